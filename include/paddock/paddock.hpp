@@ -1,0 +1,3 @@
+#pragma once
+
+#include <paddock/runtime.hpp>  // IWYU pragma: export

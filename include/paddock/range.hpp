@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <paddock/callback.hpp>
+#include <paddock/status.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace paddock {
+
+namespace detail {
+class RangeState;
+}
+
+enum class Stream { out, err };
+
+struct RangeOptions {
+  /// By default standard error shares standard output's pipe, so that their order holds.
+  bool separate_stderr = false;
+  /// How much of each stream `Range::output` keeps: the newest bytes.
+  std::size_t keep_bytes = std::size_t{16} << 20;
+  /// Gets every byte, in order and on the executor, and `Range::output` then keeps none.
+  /// If it falls far behind, the command waits for it, as it would for any reader.
+  std::function<void(Stream, std::string_view)> on_output{};
+};
+
+/// Raw bytes, as the command wrote them.
+struct Output {
+  std::string bytes{};
+  std::uint64_t dropped_bytes = 0;  ///< How many came before these and were not kept.
+};
+
+enum class Event {
+  exit,        ///< The command itself has exited. Others in its range may live.
+  output_end,  ///< No more output will come.
+  settled,     ///< The range is proven empty and its output is drained.
+};
+
+struct WaitOptions {
+  Event event = Event::settled;
+  std::optional<Duration> timeout{};  ///< Bounds the wait, and stops nothing.
+};
+
+/// A program and every process that it starts. Destroying the handle stops them, without waiting.
+/// Thread-safe, and safe to use after its runtime is gone.
+class Range {
+ public:
+  explicit Range(std::shared_ptr<detail::RangeState> state);
+  Range(Range&& other) noexcept;
+  Range& operator=(Range&& other) noexcept;
+  ~Range();
+
+  /// Also returns when a stop could not be confirmed or the keeper was lost: check the status.
+  /// The blocking form does not wait for `on_output` calls that are still queued; the other comes after them.
+  Status wait(const WaitOptions& options = {});
+  Pending wait(const WaitOptions& options, Callback<Status> done);
+
+  /// Asks everything in the range to end, and kills what is left after the grace period. Returns at once.
+  /// A second stop joins the first, and one that comes after the end does nothing.
+  void stop(std::string reason = "stopped");
+
+  [[nodiscard]] Status status() const;
+  [[nodiscard]] std::int64_t pid() const;
+  /// One snapshot of all that is in the range now.
+  [[nodiscard]] std::vector<Process> processes() const;
+  [[nodiscard]] Output output(Stream stream = Stream::out) const;
+
+ private:
+  std::shared_ptr<detail::RangeState> state_;
+};
+
+}  // namespace paddock

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <paddock/callback.hpp>
+#include <paddock/command.hpp>
+#include <paddock/error.hpp>
+#include <paddock/range.hpp>
+#include <string>
+
+namespace paddock {
+
+namespace detail {
+class Core;
+struct Access;
+}  // namespace detail
+
+struct RuntimeOptions {
+  /// How long a stop waits between asking and killing.
+  Duration grace = std::chrono::seconds(3);
+  /// By default each command gets the strongest that works. One named here is used, or the start fails.
+  std::optional<Containment> containment{};
+  /// Called at most once: the first time that a command falls back to a weaker containment.
+  Callback<std::string> on_note{};
+  /// Keeps idle keepers for later commands, which halves the cost of a start. A keeper has the user id,
+  /// limits and sandbox that the host had when it was born: leave this off if those change.
+  bool reuse_keepers = false;
+  /// Runs `Command::script`. By default bash, `sh` without it, and `cmd.exe` on Windows.
+  std::string shell{};
+  /// The `paddock-keeper` program. By default it is looked for beside the host's program, then in `PATH`.
+  std::filesystem::path keeper{};
+  /// Where callbacks run; by default, one after another on a thread of the runtime's. It must only queue
+  /// the function, to be run in order, and must not call Paddock itself.
+  std::function<void(std::function<void()>)> executor{};
+};
+
+/// Owns all ranges. Thread-safe. It installs no signal handler, reaps no child of the host's, never exits
+/// and prints nothing.
+class Runtime {
+ public:
+  /// Throws `std::system_error` if the system has no thread or descriptor for it.
+  explicit Runtime(RuntimeOptions options = {});
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+  ~Runtime();
+
+  /// Returns once the program runs, or with the reason that it cannot.
+  Result<Range> start(const Command& command, RangeOptions options = {});
+  Pending start(const Command& command, RangeOptions options, Callback<Result<Range>> done);
+
+  /// Ends everything: asks all ranges, waits at most 500 ms, then kills. It claims no proof.
+  /// Later starts fail. The destructor calls it.
+  void shutdown();
+
+ private:
+  friend struct detail::Access;
+  std::shared_ptr<detail::Core> core_;
+};
+
+}  // namespace paddock

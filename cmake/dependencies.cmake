@@ -11,5 +11,4 @@ endfunction()
 
 paddock_find_headers(asio asio/io_context.hpp ASIO_STANDALONE ASIO_NO_DEPRECATED ASIO_HAS_STD_INVOKE_RESULT)
 paddock_find_headers(cli11 CLI/CLI.hpp)
-paddock_find_headers(fmt fmt/format.h)
 paddock_find_headers(json nlohmann/json.hpp)

@@ -1,0 +1,43 @@
+# Adds sources to a target. A file named `*_posix`, `*_linux`, `*_macos` or `*_windows` is built only there.
+function(paddock_sources target)
+  if(WIN32)
+    set(foreign "_(posix|linux|macos)\\.cpp$")
+  elseif(APPLE)
+    set(foreign "_(linux|windows)\\.cpp$")
+  else()
+    set(foreign "_(macos|windows)\\.cpp$")
+  endif()
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  list(FILTER sources EXCLUDE REGEX "${foreign}")
+  target_sources(${target} PRIVATE ${sources})
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/src")
+endfunction()
+
+add_library(paddock STATIC)
+add_library(paddock::paddock ALIAS paddock)
+paddock_sources(paddock base/*.cpp text/*.cpp os/*.cpp output/*.cpp screen/*.cpp containment/*.cpp keeper/wire.cpp
+                range/*.cpp jobs/*.cpp terminal/*.cpp runtime/*.cpp)
+target_compile_features(paddock PUBLIC cxx_std_20)
+target_include_directories(paddock PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+                                          "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+target_link_libraries(paddock PUBLIC tl::expected Threads::Threads PRIVATE "$<BUILD_INTERFACE:paddock::asio>")
+
+# The linker takes only what the keeper uses from the library, which leaves out the loop and Asio.
+add_executable(paddock-keeper)
+paddock_sources(paddock-keeper keeper/main.cpp keeper/keeper.cpp keeper/host_link*.cpp keeper/spawn*.cpp
+                keeper/system*.cpp)
+target_link_libraries(paddock-keeper PRIVATE paddock)
+paddock_link_lean(paddock-keeper)
+
+# What the program offers to other processes. A library of its own, so that fuzzers can link it.
+add_library(paddock-serving STATIC)
+paddock_sources(paddock-serving json/*.cpp mcp/*.cpp control/*.cpp)
+target_link_libraries(paddock-serving PUBLIC paddock paddock::json)
+target_compile_definitions(paddock-serving PUBLIC PADDOCK_VERSION="${PROJECT_VERSION}")
+
+add_executable(paddock-cli)
+paddock_sources(paddock-cli cli/*.cpp)
+set_target_properties(paddock-cli PROPERTIES OUTPUT_NAME paddock)
+target_link_libraries(paddock-cli PRIVATE paddock-serving paddock::cli11)
+add_dependencies(paddock-cli paddock-keeper)
+paddock_link_lean(paddock-cli)

@@ -1,0 +1,27 @@
+#include <paddock/status.hpp>
+
+namespace paddock {
+
+std::string_view name(Containment containment) {
+  switch (containment) {
+    case Containment::systemd_scope: return "systemd-scope";
+    case Containment::cgroup: return "cgroup";
+    case Containment::job_object: return "job-object";
+    case Containment::subreaper: return "subreaper";
+    case Containment::process_group: return "process-group";
+  }
+  return {};
+}
+
+std::string_view name(State state) {
+  switch (state) {
+    case State::running: return "running";
+    case State::stopping: return "stopping";
+    case State::completed: return "completed";
+    case State::killed: return "killed";
+    case State::failed: return "failed";
+  }
+  return {};
+}
+
+}  // namespace paddock

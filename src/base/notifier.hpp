@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <utility>
+#include <vector>
+
+namespace paddock {
+
+/// Tells listeners that something has changed. A listener may subscribe, unsubscribe, or destroy the
+/// notifier while it is being told.
+class Notifier {
+ public:
+  /// The listener hears for as long as this is held.
+  using Subscription = std::shared_ptr<std::function<void()>>;
+
+  [[nodiscard]] Subscription subscribe(std::function<void()> listener) {
+    std::erase_if(listeners_, [](const auto& known) { return known.expired(); });
+    auto subscription = std::make_shared<std::function<void()>>(std::move(listener));
+    listeners_.emplace_back(subscription);
+    return subscription;
+  }
+
+  void notify() const {
+    for (const auto& known : std::vector(listeners_)) {
+      if (const auto listener = known.lock()) (*listener)();
+    }
+  }
+
+ private:
+  std::vector<std::weak_ptr<std::function<void()>>> listeners_;
+};
+
+}  // namespace paddock

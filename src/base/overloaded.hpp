@@ -1,0 +1,13 @@
+#pragma once
+
+namespace paddock {
+
+/// A visitor for `std::visit`, made of one lambda for each alternative.
+template <class... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <class... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+}  // namespace paddock

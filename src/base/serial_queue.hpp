@@ -1,0 +1,31 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+namespace paddock {
+
+/// Runs functions one after another on a thread of its own, which starts with the first. Thread-safe.
+class SerialQueue {
+ public:
+  SerialQueue();
+  SerialQueue(const SerialQueue&) = delete;
+  SerialQueue& operator=(const SerialQueue&) = delete;
+  /// Does not wait: what is queued still runs, and the thread then ends.
+  ~SerialQueue();
+
+  void post(std::function<void()> task);
+  /// Waits until fewer than `limit` tasks are queued or running. False if that took too long.
+  bool wait_below(std::size_t limit, std::chrono::milliseconds patience);
+  /// Waits until all has run and the thread has ended, unless called from that thread. A later `post` starts
+  /// a new one.
+  void drain();
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace paddock

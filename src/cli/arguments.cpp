@@ -1,0 +1,129 @@
+#include <CLI/CLI.hpp>
+#include <sstream>
+
+#include "cli/commands.hpp"
+#include "os/console.hpp"
+#include "text/quantity.hpp"
+#include "text/strings.hpp"
+#include "text/utf8.hpp"
+
+namespace paddock::cli {
+namespace {
+
+/// An option whose value `read` understands, or else refuses with what it `expects`.
+template <class Target, class Read>
+void add(CLI::App& command, const std::string& flag, const std::string& kind, Target& target, Read read,
+         const std::string& expects, const std::string& help) {
+  const auto store = [=, &target](const std::string& words) {
+    const auto value = read(words);
+    if (!value) throw CLI::ValidationError(flag, "'" + text::one_line(words) + "' is not " + expects);
+    target = *value;
+  };
+  command.add_option_function<std::string>(flag, store, help)->type_name(kind);
+}
+
+template <class Target>
+void add_duration(CLI::App& command, const std::string& flag, Target& target, const std::string& help) {
+  add(command, flag, "DURATION", target, text::parse_duration, "a duration such as 500ms, 1.5s, 2m or 1h",
+      help);
+}
+
+template <class Target>
+void add_count(CLI::App& command, const std::string& flag, Target& target, const std::string& help) {
+  const auto positive = [](const std::string& words) {
+    const auto count = text::to_number<std::uint32_t>(words);
+    return count == 0U ? std::nullopt : count;
+  };
+  add(command, flag, "N", target, positive, "a whole number above 0", help);
+}
+
+std::optional<std::optional<Containment>> read_containment(const std::string& words) {
+  if (words == "auto") return std::make_optional(std::optional<Containment>());
+  for (const auto kind : {Containment::systemd_scope, Containment::cgroup, Containment::job_object,
+                          Containment::subreaper, Containment::process_group}) {
+    if (words == name(kind)) return kind;
+  }
+  return std::nullopt;
+}
+
+void add_range_flags(CLI::App& command, RangeFlags& flags) {
+  const std::string names = "auto, systemd-scope, cgroup, job-object, subreaper or process-group";
+  add_duration(command, "--grace", flags.grace, "Time between asking and killing (3s)");
+  add(command, "--containment", "NAME", flags.containment, read_containment, names, names + " (auto)");
+  add(command, "--memory", "SIZE", flags.memory_bytes, text::parse_size, "a size such as 512M or 2G",
+      "Stop a range that uses more memory than this");
+  add_count(command, "--max-processes", flags.max_processes, "Most processes and threads in a range");
+  command.add_flag("--quiet", flags.quiet, "Print errors only");
+}
+
+/// Adds a subcommand that, if it is chosen, makes `options` the invocation.
+template <class Options>
+CLI::App& add_command(CLI::App& app, Invocation& chosen, Options& options, const std::string& word,
+                      const std::string& summary, const std::string& example) {
+  return *app.add_subcommand(word, summary)->footer("Example:\n  " + example)->callback([&] {
+    chosen = options;
+  });
+}
+
+/// Moves `run`'s program and its arguments out of the parser's sight, which would read meanings into them.
+std::vector<std::string> take_program(std::vector<std::string>& arguments) {
+  if (arguments.size() < 2 || arguments[1] != "run") return {};
+  auto word = arguments.begin() + 2;
+  while (word != arguments.end() && word->starts_with('-') && *word != "--") {
+    const bool takes_value =
+        word->starts_with("--") && !text::contains(*word, "=") && *word != "--quiet" && *word != "--help";
+    word += takes_value && word + 1 != arguments.end() ? 2 : 1;
+  }
+  std::vector<std::string> program(word != arguments.end() && *word == "--" ? word + 1 : word,
+                                   arguments.end());
+  arguments.erase(word, arguments.end());
+  return program;
+}
+
+void add_run(CLI::App& app, Invocation& chosen, Run& run) {
+  auto& command =
+      add_command(app, chosen, run, "run", "Run a program, and return when all that it started is gone",
+                  "paddock run --timeout 10m -- make -j8");
+  command.add_option("program", "After --, the program and its arguments")->type_name("");
+  add_duration(command, "--timeout", run.timeout, "Stop the range after this long, and exit with 124");
+  const auto waits = [](const std::string& word) {
+    return word == "wait" || word == "stop" ? std::optional(word == "wait") : std::nullopt;
+  };
+  add(command, "--leftovers", "stop|wait", run.wait_for_leftovers, waits, "stop or wait",
+      "What to do with what outlives the program (stop)");
+  command.add_option("--report", run.report, "Write the outcome there, as JSON")->type_name("FILE");
+  add_range_flags(command, run.range);
+}
+
+}  // namespace
+
+Invocation parse(std::vector<std::string> arguments) {
+  CLI::App app("Paddock runs commands, background jobs and terminals, and can stop all that they started.",
+               "paddock");
+  app.set_version_flag("--version", "paddock " PADDOCK_VERSION);
+  app.require_subcommand(0, 1);
+  Invocation chosen;
+  Run run;
+  run.argv = take_program(arguments);
+  add_run(app, chosen, run);
+  app.footer("Example:\n  paddock run --timeout 10m -- make -j8\n\n'paddock COMMAND --help' tells more.");
+
+  try {
+    app.parse(std::vector(arguments.rbegin(), arguments.rend() - (arguments.empty() ? 0 : 1)));
+    if (app.get_subcommands().empty()) {
+      os::console::write_error(app.help());
+      return Exit{own_failure};
+    }
+  } catch (const CLI::Success& request) {
+    std::ostringstream help;
+    app.exit(request, help, help);
+    os::console::write(help.str());
+    return Exit{};
+  } catch (const CLI::ParseError& error) {
+    say(error.what() + std::string(". See 'paddock --help'."));
+    return Exit{own_failure};
+  }
+  return chosen;
+}
+
+}  // namespace paddock::cli

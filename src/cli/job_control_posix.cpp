@@ -1,0 +1,116 @@
+#include <termios.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "cli/job_control.hpp"
+#include "os/posix.hpp"
+#include "os/signal_posix.hpp"
+
+namespace paddock::cli {
+
+struct JobControl::State {
+  os::Handle terminal = os::open_file("/dev/tty", O_RDWR | O_NONBLOCK);
+  std::optional<termios> modes;
+  os::ProcessId command;
+  bool own_group = false;
+  bool suspend_typed = false;
+
+  [[nodiscard]] bool has_foreground(os::Pid group) const {
+    return terminal && ::tcgetpgrp(terminal.fd()) == group;
+  }
+
+  void give_foreground(os::Pid group) const {
+    // From the background this would otherwise stop us.
+    sigset_t stopper;
+    sigset_t previous;
+    sigemptyset(&stopper);
+    sigaddset(&stopper, SIGTTOU);
+    ::pthread_sigmask(SIG_BLOCK, &stopper, &previous);
+    ::tcsetpgrp(terminal.fd(), static_cast<pid_t>(group));
+    ::pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  }
+
+  /// Asked afresh each time, since the shell may have continued it after the news was sent.
+  [[nodiscard]] bool command_is_stopped() const {
+    const auto entry = os::inspect(command.pid);
+    return entry && entry->id == command && entry->stopped;
+  }
+
+  /// Returns when we are continued, or at once in an orphaned group, which nobody could continue.
+  void stop_ourselves(bool whole_group) {
+    suspend_typed = false;
+    struct sigaction stop{};
+    struct sigaction previous{};
+    stop.sa_handler = SIG_DFL;
+    ::sigaction(SIGTSTP, &stop, &previous);
+    if (whole_group) {
+      os::send_to_group(::getpgrp(), {os::Signal::suspend});
+    } else {
+      std::ignore = std::raise(SIGTSTP);
+    }
+    ::sigaction(SIGTSTP, &previous, nullptr);
+  }
+};
+
+JobControl::JobControl() : state_(std::make_unique<State>()) {
+  termios modes{};
+  if (state_->has_foreground(::getpgrp()) && ::tcgetattr(state_->terminal.fd(), &modes) == 0)
+    state_->modes = modes;
+}
+
+JobControl::~JobControl() = default;
+
+void JobControl::started(std::int64_t pid, bool own_group) {
+  const auto entry = state_->terminal ? os::inspect(pid) : std::nullopt;
+  state_->command = entry ? entry->id : os::ProcessId{pid, 0};
+  state_->own_group = own_group;
+}
+
+void JobControl::on_typed_suspend() {
+  state_->suspend_typed = true;
+  const bool command_exited = !os::is_alive(state_->command);
+  if (command_exited || state_->command_is_stopped()) {
+    state_->stop_ourselves(false);
+  } else if (state_->own_group) {
+    os::send_to_group(state_->command.pid, {os::Signal::suspend});
+  }
+}
+
+void JobControl::on_command_suspended(int signal) {
+  // A plain STOP is a debugger's or a person's, who will continue the command and not us. But some programs
+  // answer Ctrl-Z with one.
+  const bool by_job_control =
+      signal != SIGSTOP || state_->suspend_typed || state_->has_foreground(state_->command.pid);
+  if (!by_job_control || !state_->command_is_stopped()) return;
+  take_back_terminal();
+  state_->stop_ourselves(state_->own_group);
+  on_resumed();
+}
+
+void JobControl::on_resumed() {
+  state_->suspend_typed = false;
+  if (!state_->own_group || !os::exists(state_->command)) return;
+  if (state_->has_foreground(::getpgrp())) state_->give_foreground(state_->command.pid);
+  os::send_to_group(state_->command.pid, {os::Signal::resume});
+}
+
+bool JobControl::take_back_terminal() {
+  if (!state_->terminal) return false;
+  const bool command_had_it = state_->has_foreground(state_->command.pid);
+  // A shell that was killed in the range leaves the foreground with a group that is no more.
+  const pid_t holder = ::tcgetpgrp(state_->terminal.fd());
+  const bool vacant = holder > 1 && ::killpg(holder, 0) != 0 && errno == ESRCH;
+  if (command_had_it || (vacant && state_->modes)) state_->give_foreground(::getpgrp());
+  return command_had_it;
+}
+
+void JobControl::restore_modes(bool cut_short) {
+  // In a pipeline, the modes may by now be those of a pager that is still running.
+  const bool alone = ::isatty(STDIN_FILENO) == 1 && ::isatty(STDOUT_FILENO) == 1;
+  if (state_->modes && (alone || cut_short) && state_->has_foreground(::getpgrp())) {
+    ::tcsetattr(state_->terminal.fd(), TCSANOW, &*state_->modes);
+  }
+}
+
+}  // namespace paddock::cli

@@ -1,0 +1,15 @@
+#include <exception>
+
+#include "cli/commands.hpp"
+#include "os/console.hpp"
+
+void paddock::cli::say(const std::string& message) { os::console::write_error("paddock: " + message + "\n"); }
+
+int main(int argc, char** argv) try {
+  using namespace paddock;
+  return std::visit([](const auto& options) { return cli::execute(options); },
+                    cli::parse(os::console::prepare(argc, argv)));
+} catch (const std::exception& error) {
+  paddock::cli::say(error.what());
+  return paddock::cli::own_failure;
+}

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+namespace paddock::cli {
+
+/// A signal or console event that has reached the program.
+struct Notice {
+  enum class Kind {
+    leave,            ///< TERM, HUP, or INT from a process.
+    typed_interrupt,  ///< Ctrl-C or Ctrl-\, which the foreground command got too.
+    typed_suspend,
+    resumed,
+    resized,
+    child_changed,
+  };
+  Kind kind = Kind::leave;
+  int signal = 0;
+};
+
+/// The main thread's queue of signals and posted functions. There is one in the process.
+/// Signals that were ignored at the program's start stay ignored.
+class MainLoop {
+ public:
+  /// `shares_job_control`: Ctrl-Z is reported, where it would otherwise stop the program.
+  explicit MainLoop(bool shares_job_control);
+  MainLoop(const MainLoop&) = delete;
+  MainLoop& operator=(const MainLoop&) = delete;
+  ~MainLoop();
+
+  /// Thread-safe.
+  void post(std::function<void()> task);
+  /// Thread-safe. What was posted before still runs.
+  void quit();
+  void run(const std::function<void(Notice)>& on_notice);
+
+ private:
+  struct Platform;
+  void wake();
+  /// Sleeps until `wake` or a notice.
+  std::vector<Notice> wait();
+
+  std::unique_ptr<Platform> platform_;
+  std::mutex mutex_;
+  std::vector<std::function<void()>> tasks_;
+  bool quitting_ = false;
+};
+
+/// Ends the process as that signal would have, so that a calling shell sees the interrupt and stops its loop.
+void die_of(int signal);
+
+}  // namespace paddock::cli

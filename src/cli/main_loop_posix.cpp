@@ -1,0 +1,96 @@
+#include <unistd.h>
+
+#include <csignal>
+#include <stdexcept>
+
+#include "cli/main_loop.hpp"
+#include "os/posix.hpp"
+#include "os/signal_posix.hpp"
+
+namespace paddock::cli {
+namespace {
+
+/// One byte for each signal: its number, with this bit if it came from the terminal. 0 only wakes.
+constexpr unsigned char typed = 0x80;
+volatile std::sig_atomic_t bell = -1;
+
+void ring(unsigned char news) {
+  const int cause = errno;
+  [[maybe_unused]] const auto full = ::write(bell, &news, 1);
+  errno = cause;
+}
+
+void on_signal(int signal, siginfo_t* origin, void* /*context*/) {
+  ring(static_cast<unsigned char>(signal | (os::came_from_terminal(*origin) ? typed : 0)));
+}
+
+/// A handler, unlike a block or SIG_IGN, is not handed on to the command.
+void listen_for(int signal) {
+  struct sigaction action{};
+  ::sigaction(signal, nullptr, &action);
+  if (action.sa_handler == SIG_IGN) return;
+  action.sa_sigaction = on_signal;
+  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  ::sigaction(signal, &action, nullptr);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  ::pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+}
+
+std::optional<Notice::Kind> kind_of(int signal, bool from_terminal) {
+  using Kind = Notice::Kind;
+  switch (signal) {
+    case SIGINT:
+    case SIGQUIT: return from_terminal ? Kind::typed_interrupt : Kind::leave;
+    case SIGTERM:
+    case SIGHUP: return Kind::leave;
+    case SIGTSTP: return Kind::typed_suspend;
+    case SIGCONT: return Kind::resumed;
+    case SIGWINCH: return Kind::resized;
+    case SIGCHLD: return Kind::child_changed;
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+struct MainLoop::Platform {
+  os::Handle alarm;
+};
+
+MainLoop::MainLoop(bool shares_job_control) : platform_(std::make_unique<Platform>()) {
+  auto pipe = os::make_pipe();
+  if (!pipe) throw std::runtime_error(pipe.error().message);
+  platform_->alarm = std::move((*pipe)[0]);
+  os::set_nonblocking((*pipe)[1]);
+  bell = static_cast<int>((*pipe)[1].release());  // Handlers may use it until the process ends.
+  for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGCONT, SIGWINCH, SIGCHLD, SIGPIPE})
+    listen_for(signal);
+  if (shares_job_control) listen_for(SIGTSTP);
+}
+
+// The pipe stays open, or a late signal's write would raise SIGPIPE, whose handler writes.
+MainLoop::~MainLoop() { platform_->alarm.release(); }
+
+void MainLoop::wake() { ring(0); }
+
+std::vector<Notice> MainLoop::wait() {
+  std::array<unsigned char, 256> news{};
+  const auto count = os::retry([&] { return ::read(platform_->alarm.fd(), news.data(), news.size()); });
+  std::vector<Notice> notices;
+  for (ssize_t index = 0; index < count; ++index) {
+    const unsigned char item = news[static_cast<std::size_t>(index)];
+    const int signal = item & ~typed;
+    if (const auto kind = kind_of(signal, (item & typed) != 0)) notices.push_back({*kind, signal});
+  }
+  return notices;
+}
+
+void die_of(int signal) {
+  if (signal != SIGINT) return;  // Shells treat no other specially, and QUIT would dump our core.
+  std::ignore = std::signal(signal, SIG_DFL);
+  std::ignore = std::raise(signal);
+}
+
+}  // namespace paddock::cli

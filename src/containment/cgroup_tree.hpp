@@ -1,0 +1,34 @@
+#pragma once
+
+// The cgroup v2 file system. A cgroup is named by the absolute path of its folder.
+
+#include <cstdint>
+#include <optional>
+#include <paddock/error.hpp>
+#include <string>
+#include <string_view>
+
+#include "os/process.hpp"
+
+namespace paddock::containment::cgroup {
+
+/// Every cgroup and scope that Paddock makes has a name that begins so.
+inline constexpr std::string_view prefix = "paddock-";
+
+/// The cgroup that a process is in.
+Result<std::string> of(os::Pid pid);
+/// Whether we may make cgroups in this one: it is writable, and systemd has no claim on it.
+Result<void> check_ours(const std::string& folder);
+std::string parent(const std::string& folder);
+
+/// The number after `key` in text such as `cgroup.events` holds.
+std::optional<std::uint64_t> value(std::string_view content, std::string_view key);
+/// A cgroup that is gone counts as empty. One that cannot be read does not.
+bool is_empty(const std::string& folder);
+
+// These three cover the cgroups below it too.
+os::ProcessTable members(const std::string& folder);
+void kill(const std::string& folder);
+bool remove(const std::string& folder);
+
+}  // namespace paddock::containment::cgroup

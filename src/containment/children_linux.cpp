@@ -1,0 +1,38 @@
+#include "containment/children_linux.hpp"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "os/posix.hpp"
+#include "os/signal_posix.hpp"
+#include "text/strings.hpp"
+
+namespace paddock::containment {
+
+bool is_child(os::Pid pid) {
+  siginfo_t unused{};
+  return pid > 1 && ::waitid(P_PID, static_cast<id_t>(pid), &unused, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+os::Pid group_within_range(os::Pid child) {
+  const auto pid = static_cast<pid_t>(child);
+  const pid_t group = ::getpgid(pid);
+  return group == pid || (group > 0 && ::getsid(pid) != ::getsid(0)) ? group : 0;
+}
+
+void kill_child(os::Pid child) {
+  ::kill(static_cast<pid_t>(child), SIGKILL);
+  os::send_to_group(group_within_range(child), {os::Signal::kill});
+}
+
+void kill_newest_children(const std::function<bool(os::Pid)>& is_target) {
+  constexpr os::Pid span = 64;
+  const std::string load = os::read_file("/proc/loadavg").value_or("");
+  const auto words = text::split(text::trim(load), ' ');
+  const os::Pid newest = words.empty() ? 0 : text::to_number<os::Pid>(words.back()).value_or(0);
+  for (os::Pid pid = newest - span; pid <= newest + span; ++pid) {
+    if (is_child(pid) && is_target(pid)) kill_child(pid);
+  }
+}
+
+}  // namespace paddock::containment

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <paddock/status.hpp>
+#include <string>
+
+namespace paddock::containment {
+
+/// How one range is to be held. The host chooses it, and the keeper carries it out.
+struct Plan {
+  Containment kind = Containment::process_group;
+  std::string place{};             ///< The cgroup's folder, or the job's name.
+  std::uint64_t memory_bytes = 0;  ///< 0 for no cap.
+  std::uint32_t max_processes = 0;
+
+  [[nodiscard]] bool capped() const { return memory_bytes != 0 || max_processes != 0; }
+};
+
+struct Usage {
+  Duration cpu{};
+  std::uint64_t peak_memory_bytes = 0;  ///< 0 if it is not known.
+};
+
+}  // namespace paddock::containment

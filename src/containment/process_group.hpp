@@ -1,0 +1,31 @@
+#pragma once
+
+#include "containment/hold.hpp"
+
+namespace paddock::containment {
+
+/// Holds the leader's process group and session, and the descendants that snapshots have shown.
+/// The leader stays unreaped until the end, so that the group's id cannot pass to a stranger.
+class ProcessGroupHold final : public Hold {
+ public:
+  void adopt(Leader leader) override { leader_ = leader.pid; }
+  std::optional<LeaderEvent> collect() override;
+  void ask(bool hang_up) override;
+  void kill() override;
+  bool prove_empty() override;
+  Wakeup wakeup() override;
+  [[nodiscard]] std::vector<os::ProcessId> remembered() const override { return seen_; }
+  Usage usage() override { return usage_; }
+
+ private:
+  os::ProcessTable snapshot();
+  void signal_all(std::initializer_list<os::Signal> signals);
+
+  os::Pid leader_ = 0;
+  bool leader_exited_ = false;
+  std::vector<os::ProcessId> seen_;
+  os::Handle watched_;
+  Usage usage_;
+};
+
+}  // namespace paddock::containment

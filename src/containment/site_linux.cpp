@@ -1,0 +1,56 @@
+#include <unistd.h>
+
+#include "base/failure.hpp"
+#include "containment/cgroup_tree.hpp"
+#include "containment/lineage.hpp"
+#include "containment/site.hpp"
+
+namespace paddock::containment {
+namespace {
+
+Result<Site> probe_cgroup(Plan plan, std::string_view token) {
+  const auto own = cgroup::of(os::own_pid());
+  if (!own) return fail(own.error());
+  if (auto ours = cgroup::check_ours(*own); !ours) return fail(ours.error());
+  plan.place = (*own + "/").append(cgroup::prefix).append(token);
+  return Site{.plan = std::move(plan)};
+}
+
+}  // namespace
+
+std::vector<Containment> preference() {
+  return {Containment::cgroup, Containment::subreaper, Containment::process_group};
+}
+
+Result<Site> probe(const Plan& plan, std::string_view token) {
+  if (plan.kind == Containment::cgroup) return probe_cgroup(plan, token);
+  if (plan.capped()) return fail(ErrorCode::cap_unenforceable, "it has no caps");
+  return Site{.plan = plan};
+}
+
+os::ProcessTable list(const Site& site) {
+  os::ProcessTable table;
+  if (site.plan.kind != Containment::process_group && os::is_alive(site.keeper)) {
+    table = os::descendants(site.keeper);
+  } else {
+    table = lineage(site);
+  }
+  if (table.empty() && !site.plan.place.empty()) table = cgroup::members(site.plan.place);
+  std::erase_if(table, [](const os::ProcessEntry& entry) { return entry.zombie; });
+  return table;
+}
+
+void kill(Site& site) {
+  kill_lineage(site);
+  if (!site.plan.place.empty()) cgroup::kill(site.plan.place);
+}
+
+bool vacant(const Site& site) { return !site.plan.place.empty() && cgroup::is_empty(site.plan.place); }
+
+void clear_away(const Plan& plan) {
+  if (!plan.place.empty()) cgroup::remove(plan.place);
+}
+
+void sweep_abandoned() {}
+
+}  // namespace paddock::containment

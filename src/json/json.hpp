@@ -1,0 +1,22 @@
+#pragma once
+
+// The JSON form of the runtime's facts, shared by replies, reports and the control socket.
+
+#include <nlohmann/json.hpp>
+#include <paddock/status.hpp>
+#include <string>
+#include <vector>
+
+namespace paddock::json {
+
+using Json = nlohmann::json;
+
+/// One line, with invalid UTF-8 replaced.
+std::string dump(const Json& value);
+
+/// `pid` and `command` of each.
+Json describe(const std::vector<Process>& processes);
+/// Adds how the work ended, or stands. Fields that do not apply are left out.
+void add_outcome(Json& object, const Status& status);
+
+}  // namespace paddock::json

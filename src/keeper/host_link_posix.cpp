@@ -1,0 +1,128 @@
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+#include <span>
+
+#include "keeper/posix.hpp"
+#include "os/error.hpp"
+#include "os/posix.hpp"
+
+namespace paddock::keeper {
+namespace {
+
+volatile std::sig_atomic_t bell = -1;
+
+void ring(int /*signal*/) {
+  const int cause = errno;
+  [[maybe_unused]] const auto full = ::write(bell, "", 1);
+  errno = cause;
+}
+
+/// Returns the byte count, as `read` does.
+ssize_t receive(const os::Handle& socket, std::span<char> buffer, std::vector<os::Handle>& handles) {
+  constexpr std::size_t most_handles = 8;
+  alignas(cmsghdr) std::array<char, 64 + most_handles * sizeof(int)> control{};
+  iovec data{buffer.data(), buffer.size()};
+  msghdr message{};
+  message.msg_iov = &data;
+  message.msg_iovlen = 1;
+  message.msg_control = control.data();
+  message.msg_controllen = control.size();
+  const auto count = os::retry([&] { return ::recvmsg(socket.fd(), &message, MSG_DONTWAIT); });
+  const cmsghdr* header = count > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
+  if (header == nullptr || header->cmsg_type != SCM_RIGHTS) return count;
+  for (std::size_t at = 0; CMSG_LEN(at) < header->cmsg_len; at += sizeof(int)) {
+    int fd = -1;
+    std::memcpy(&fd, CMSG_DATA(header) + at, sizeof fd);
+    ::fcntl(fd, F_SETFD, FD_CLOEXEC);
+    handles.emplace_back(fd);
+  }
+  if ((message.msg_flags & MSG_CTRUNC) != 0) handles.clear();  // Out of descriptors: the launch will say so.
+  return count;
+}
+
+}  // namespace
+
+HostLink::HostLink(os::Native connection, os::Pid host, bool shares_callers_streams)
+    : platform_(std::make_unique<Platform>()) {
+  shield();
+  Platform& own = *platform_;
+  own.socket = os::Handle(connection);
+  ::fcntl(own.socket.fd(), F_SETFD, FD_CLOEXEC);
+  if (!shares_callers_streams) {
+    os::close_descriptors(3, {own.socket.fd()});
+    [[maybe_unused]] const int left = ::chdir("/");  // So as not to keep a file system busy.
+  }
+
+  own.host_pid = host;
+  if (const auto entry = os::inspect(host)) own.host_process = os::open_process(entry->id);
+  gone_ =
+      ::getppid() != host;  // Checked last: if it is still our parent, the handle is to the right process.
+
+  auto pipe = os::make_pipe();
+  if (!pipe) throw std::runtime_error(pipe.error().message);
+  own.alarm = std::move((*pipe)[0]);
+  own.alarm_bell = std::move((*pipe)[1]);
+  os::set_nonblocking(own.alarm);
+  os::set_nonblocking(own.alarm_bell);
+  bell = own.alarm_bell.fd();
+  struct sigaction action{};
+  struct sigaction previous{};
+  action.sa_handler = ring;
+  ::sigaction(SIGCONT, &action, nullptr);
+  ::sigaction(SIGCHLD, &action, &previous);
+  own.children_were_ignored = previous.sa_handler == SIG_IGN;
+}
+
+HostLink::~HostLink() {
+  bell = -1;
+  // The host takes the end of the connection for our death, so leave its closing to the kernel.
+  platform_->socket.release();
+}
+
+void HostLink::wait(const containment::Wakeup& wakeup) {
+  const Platform& own = *platform_;
+  const auto watch = [](os::Native handle, int events) {
+    return pollfd{static_cast<int>(handle), static_cast<short>(events), 0};
+  };
+  std::array watched{
+      watch(gone() ? os::no_handle : own.socket.native(), POLLIN | (unsent_.empty() ? 0 : POLLOUT)),
+      watch(gone() ? os::no_handle : own.host_process.native(), POLLIN),
+      watch(own.alarm.native(), POLLIN),
+      watch(wakeup.handle, wakeup.urgent_only ? POLLPRI : POLLIN),
+  };
+  const auto& [socket, host, alarm, hold] = watched;
+  const auto timeout = wakeup.after ? std::min<Duration>(*wakeup.after, std::chrono::hours(1)).count() : -1;
+  const bool interrupted = ::poll(watched.data(), watched.size(), static_cast<int>(timeout)) < 0;
+
+  std::array<char, 16384> buffer;
+  if (interrupted || alarm.revents != 0) {
+    [[maybe_unused]] const auto rung = ::read(own.alarm.fd(), buffer.data(), buffer.size());
+  }
+  if (socket.revents != 0) {
+    const auto count = receive(own.socket, buffer, handles_);
+    if (count > 0) orders_.feed({buffer.data(), static_cast<std::size_t>(count)});
+    if (count == 0 || (count < 0 && errno != EAGAIN)) gone_ = true;
+  }
+  if (host.revents != 0 || ::getppid() != own.host_pid) gone_ = true;
+}
+
+std::optional<wire::Order> HostLink::next_order() { return orders_.next(); }
+
+void HostLink::flush() {
+  if (unsent_.empty()) return;
+  const auto count =
+      os::retry([&] { return ::send(platform_->socket.fd(), unsent_.data(), unsent_.size(), MSG_DONTWAIT); });
+  if (count >= 0) {
+    unsent_.erase(0, static_cast<std::size_t>(count));
+  } else if (errno != EAGAIN) {
+    unsent_.clear();
+    gone_ = true;
+  }
+}
+
+}  // namespace paddock::keeper

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "containment/hold.hpp"
+#include "keeper/host_link.hpp"
+#include "keeper/spawn.hpp"
+
+namespace paddock::keeper {
+
+/// The parent of a command. It holds one range at a time, stops it when told to or when the host is gone,
+/// and reports when it is proven empty.
+class Keeper {
+ public:
+  explicit Keeper(HostLink& host) : host_(host) {}
+
+  /// Returns when there is neither a range nor a host that may send another.
+  void run();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  enum class Phase { idle, running, asking, killing, done };
+
+  void launch(const wire::Launch& order);
+  Result<containment::Leader> start(const wire::Launch& order);
+  void stop(Duration grace);
+  /// Collects, reports, and kills if that is due.
+  void advance();
+  /// True if the range has ended.
+  bool observe();
+  containment::Wakeup next_wakeup();
+
+  HostLink& host_;
+  Phase phase_ = Phase::idle;
+  std::unique_ptr<containment::Hold> hold_;  ///< Kept while idle, in case it fits the next range.
+  Spawner spawner_;
+
+  /// What the keeper keeps in mind for the present range.
+  struct Range {
+    Duration grace{};
+    bool on_terminal = false;
+    bool last = false;
+    bool out_of_memory = false;
+    Clock::time_point kill_at{};
+    std::vector<os::ProcessId> reported{};
+  } range_;
+};
+
+}  // namespace paddock::keeper

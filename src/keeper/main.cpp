@@ -1,0 +1,25 @@
+// paddock-keeper VERSION CONNECTION HOST_PID own|caller
+
+#include <cstdio>
+#include <exception>
+
+#include "keeper/keeper.hpp"
+#include "text/strings.hpp"
+
+int main(int argc, char** argv) try {
+  using namespace paddock;
+  const std::vector<std::string_view> arguments(argv, argv + argc);
+  const bool fits = arguments.size() == 5 && arguments[1] == wire::version;
+  const auto connection = fits ? text::to_number<os::Native>(arguments[2]) : std::nullopt;
+  const auto host_pid = fits ? text::to_number<os::Pid>(arguments[3]) : std::nullopt;
+  if (!connection || !host_pid) {
+    std::ignore = std::fputs(
+        "paddock-keeper is started by the Paddock of its own version. Try 'paddock --help'.\n", stderr);
+    return 2;
+  }
+  keeper::HostLink host(*connection, *host_pid, arguments[4] == "caller");
+  keeper::Keeper(host).run();
+  return 0;
+} catch (const std::exception&) {
+  return 1;  // The host sees the connection end, and clears up.
+}

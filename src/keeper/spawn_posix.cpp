@@ -1,0 +1,217 @@
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+
+#include "keeper/posix.hpp"
+#include "keeper/spawn.hpp"
+#include "os/error.hpp"
+#include "os/posix.hpp"
+#include "text/strings.hpp"
+#include "text/utf8.hpp"
+
+namespace paddock::keeper {
+namespace {
+
+using wire::Attachment;
+
+enum class Step { placement, session, folder, streams, announcement, program };
+
+struct Failure {
+  Step step = Step::program;
+  int cause = 0;
+};
+
+/// The files that the program's name may mean, by the command's own `PATH`.
+std::vector<std::string> candidates(const wire::Launch& order) {
+  const std::string& program = order.argv.front();
+  if (program.empty() || text::contains(program, "/")) return {program};
+  std::string_view path = os::default_path;
+  for (const std::string_view entry : order.environment) {
+    if (entry.starts_with("PATH=")) path = entry.substr(5);
+  }
+  std::vector<std::string> files;
+  for (std::size_t at = 0; at <= path.size();) {
+    const auto folder = path.substr(at, path.find(':', at) - at);
+    files.push_back(std::string(folder.empty() ? "." : folder) + "/" + program);
+    at += folder.size() + 1;
+  }
+  return files;
+}
+
+/// What happens between fork and exec. The child may share the keeper's memory, so all is allocated first.
+class Birth {
+ public:
+  Birth(const wire::Launch& order, const std::vector<os::Handle>& handles, os::Native cgroup,
+        const HostLink::Platform& link, pid_t callers_group)
+      : order_(order), handles_(handles), cgroup_(cgroup), link_(link), callers_group_(callers_group) {
+    script_argv_.insert(script_argv_.begin(), const_cast<char*>("sh"));
+  }
+
+  /// Returns only if the program was not started.
+  Failure run(bool placed) {
+    if (!placed && !enter_cgroup()) return {Step::placement, errno};
+    if (!take_session()) return {Step::session, errno};
+    if (!order_.folder.empty() && ::chdir(order_.folder.c_str()) != 0) return {Step::folder, errno};
+    if (!announce()) return {Step::announcement, errno};
+    if (!take_streams()) return {Step::streams, errno};
+    restore_limit_and_signals();
+    return {Step::program, execute()};
+  }
+
+ private:
+  [[nodiscard]] bool enter_cgroup() const {
+    const int procs = ::openat(static_cast<int>(cgroup_), "cgroup.procs", O_WRONLY | O_CLOEXEC);
+    return procs >= 0 && ::write(procs, "0", 1) == 1;
+  }
+
+  [[nodiscard]] bool take_session() const {
+    switch (order_.attachment) {
+      case Attachment::pipes: return ::setsid() >= 0;
+      case Attachment::terminal: return ::setsid() >= 0 && ::ioctl(handles_[0].fd(), TIOCSCTTY, 0) == 0;
+      case Attachment::caller: break;
+    }
+    if (order_.plan.kind != Containment::process_group) {
+      return callers_group_ == 0 || ::setpgid(0, callers_group_) == 0;
+    }
+    if (::setpgid(0, 0) != 0) return false;
+    const int terminal = ::open("/dev/tty", O_RDWR | O_CLOEXEC);
+    if (terminal >= 0 && ::tcgetpgrp(terminal) == callers_group_) ::tcsetpgrp(terminal, ::getpid());
+    return true;
+  }
+
+  bool announce() {
+    const os::Pid pid = ::getpid();
+    std::memcpy(&announcement_[announcement_.size() - sizeof pid], &pid, sizeof pid);
+    return ::write(link_.socket.fd(), announcement_.data(), announcement_.size()) ==
+           static_cast<ssize_t>(announcement_.size());
+  }
+
+  /// The keeper's own descriptors lie below the handles, so none is overwritten before it is used.
+  [[nodiscard]] bool take_streams() const {
+    for (std::size_t target = 0; target < handles_.size(); ++target) {
+      if (::dup2(handles_[target].fd(), static_cast<int>(target)) < 0) return false;
+    }
+    return true;
+  }
+
+  void restore_limit_and_signals() const {
+    rlimit limit{};
+    if (order_.descriptor_limit != 0 && ::getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+      limit.rlim_cur = std::min<rlim_t>(order_.descriptor_limit, limit.rlim_max);
+      ::setrlimit(RLIMIT_NOFILE, &limit);
+    }
+    struct sigaction ignore{};
+    ignore.sa_handler = SIG_IGN;
+    if (link_.children_were_ignored) ::sigaction(SIGCHLD, &ignore, nullptr);
+    sigset_t none;
+    sigemptyset(&none);
+    ::sigprocmask(SIG_SETMASK, &none, nullptr);
+  }
+
+  /// As `execvp` does it.
+  int execute() {
+    int cause = ENOENT;
+    for (std::string& file : files_) {
+      ::execve(file.c_str(), argv_.data(), environment_.data());
+      if (errno == ENOEXEC) {
+        script_argv_[1] = file.data();
+        ::execve("/bin/sh", script_argv_.data(), environment_.data());
+        return ENOEXEC;
+      }
+      if (errno == ENOENT || errno == ENOTDIR) continue;
+      if (errno != EACCES) return errno;
+      // A folder in PATH that we may not search is no sign that the program exists.
+      if (files_.size() == 1 || ::access(file.c_str(), F_OK) == 0) cause = EACCES;
+    }
+    return cause;
+  }
+
+  const wire::Launch& order_;
+  const std::vector<os::Handle>& handles_;
+  os::Native cgroup_;
+  const HostLink::Platform& link_;
+  pid_t callers_group_;
+  std::vector<std::string> files_ = candidates(order_);
+  std::vector<char*> argv_ = os::c_strings(order_.argv);
+  std::vector<char*> script_argv_ = argv_;
+  std::vector<char*> environment_ = os::c_strings(order_.environment);
+  std::string announcement_ = wire::encode(wire::Report(wire::Spawned{}));
+};
+
+tl::unexpected<Error> explain(Failure failure, const wire::Launch& order) {
+  const std::error_code cause(failure.cause, std::generic_category());
+  switch (failure.step) {
+    case Step::placement:
+      return os::cannot("enter the cgroup " + order.plan.place, cause, ErrorCode::containment_unavailable);
+    case Step::session: return os::cannot("give the command its session", cause);
+    case Step::folder:
+      return os::cannot("enter the folder '" + text::one_line(order.folder) + "'", cause,
+                        ErrorCode::bad_folder);
+    case Step::streams: return os::cannot("give the command its streams", cause);
+    case Step::announcement: return os::cannot("reach the host", cause);
+    case Step::program: break;
+  }
+  ErrorCode code = ErrorCode::program_not_executable;
+  if (failure.cause == ENOENT) code = ErrorCode::program_not_found;
+  if (failure.cause == ENOMEM || failure.cause == EAGAIN) code = ErrorCode::system;
+  return os::cannot("run '" + text::one_line(order.argv.front()) + "'", cause, code);
+}
+
+/// Closes what the caller left open for the program. Those are the ones that do not close on exec.
+void let_go_of_callers_descriptors() {
+  for (const auto& name : os::list_folder("/dev/fd")) {
+    const int fd = text::to_number<int>(name).value_or(-1);
+    if (::fcntl(fd, F_GETFD) == 0) ::close(fd);
+  }
+}
+
+}  // namespace
+
+Result<containment::Leader> Spawner::spawn(const wire::Launch& order, std::vector<os::Handle> handles,
+                                           os::Native birthplace, HostLink& host) {
+  const bool with_caller = order.attachment == Attachment::caller;
+  if (order.argv.empty() || (!with_caller && handles.size() < 3)) {
+    return fail(ErrorCode::system, "cannot pass the command its streams: too many open files");
+  }
+  auto failures = os::make_pipe();
+  if (!failures) return fail(failures.error());
+  auto& [failure_in, failure_out] = *failures;
+
+  // The keeper leaves the caller's group before the program can signal it. A group from outside our pid
+  // namespace has no number to join it by, though: then the program inherits it, and we leave afterwards.
+  static const pid_t callers_group = ::getpgrp();
+  if (with_caller && callers_group != 0) ::setpgid(0, 0);
+
+  host.flush();  // The child writes to the same socket.
+  Birth birth(order, handles, birthplace, host.platform(), callers_group);
+  const pid_t pid = start_child(birthplace, [&birth, out = failure_out.fd()](bool placed) {
+    const Failure failure = birth.run(placed);
+    [[maybe_unused]] const auto told = ::write(out, &failure, sizeof failure);
+    ::_exit(127);
+  });
+  if (pid < 0) return os::cannot("start a process");
+
+  failure_out.close();
+  Failure failure;
+  if (os::retry([&, in = failure_in.fd()] { return ::read(in, &failure, sizeof failure); }) ==
+      sizeof failure) {
+    os::retry([&] { return ::waitpid(pid, nullptr, 0); });
+    return explain(failure, order);
+  }
+  if (with_caller) {
+    ::setpgid(0, 0);
+    let_go_of_callers_descriptors();
+  }
+  return containment::Leader{pid, !with_caller || order.plan.kind == Containment::process_group};
+}
+
+// On POSIX the host holds the terminal.
+void Spawner::resize(wire::TerminalSize /*size*/) {}
+void Spawner::release() {}
+
+}  // namespace paddock::keeper

@@ -1,0 +1,43 @@
+#include <linux/sched.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "keeper/posix.hpp"
+
+namespace paddock::keeper {
+
+void shield() {
+  // The C library keeps signals 32 and 33 out of reach, and its posix_spawn leaves them ignored, which the
+  // command would inherit. So these calls go straight to the kernel.
+  const std::uint64_t mask = ~(std::uint64_t{1} << (SIGCHLD - 1) | std::uint64_t{1} << (SIGCONT - 1));
+  ::syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
+  const std::array<std::uint64_t, 4> default_action{};
+  for (const int reserved : {32, 33})
+    ::syscall(SYS_rt_sigaction, reserved, &default_action, nullptr, sizeof mask);
+  // A keeper that a command has stopped must still see its host die. This also fires when the thread that
+  // started us ends, which does no harm.
+  ::prctl(PR_SET_PDEATHSIG, SIGCONT);
+}
+
+pid_t start_child(os::Native cgroup, const std::function<void(bool)>& child) {
+  if (cgroup != os::no_handle) {
+    // Being born in the cgroup spares the milliseconds that a move can take.
+    clone_args arguments{};
+    arguments.flags = CLONE_INTO_CGROUP | CLONE_VFORK;
+    arguments.exit_signal = SIGCHLD;
+    arguments.cgroup = static_cast<std::uint64_t>(cgroup);
+    const auto pid = static_cast<pid_t>(::syscall(SYS_clone3, &arguments, sizeof arguments));
+    if (pid == 0) child(true);
+    if (pid > 0) return pid;
+    // Linux is older than 5.7, or a container's filter refuses the call. Any other cause will show again.
+  }
+  const pid_t pid = ::vfork();  // NOLINT(bugprone-unsafe-functions,cert-msc24-c,cert-msc33-c)
+  if (pid == 0) child(cgroup == os::no_handle);
+  return pid;
+}
+
+}  // namespace paddock::keeper

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+#include <system_error>
+
+#include "os/loop.hpp"
+#include "os/process.hpp"
+
+namespace paddock::os {
+
+/// Readable when the process exits. Null if it cannot be watched, so use it only as a second source of news.
+inline std::unique_ptr<Watch> watch_process(Loop& loop, const ProcessId& process) try {
+  Handle handle = open_process(process);
+  return handle ? std::make_unique<Watch>(loop, std::move(handle)) : nullptr;
+} catch (const std::system_error&) {
+  return nullptr;
+}
+
+}  // namespace paddock::os

@@ -1,0 +1,192 @@
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "keeper/wire.hpp"
+#include "os/error.hpp"
+#include "os/host.hpp"
+#include "os/posix.hpp"
+#include "os/process_watch.hpp"
+#include "range/keeper_link.hpp"
+
+namespace paddock::range {
+namespace {
+
+Result<pid_t> spawn_keeper(const std::filesystem::path& program, const os::Handle& socket, bool with_caller) {
+  // Among the caller's descriptors, the socket needs a number that is none of theirs.
+  const os::Handle spare(with_caller ? ::fcntl(socket.fd(), F_DUPFD_CLOEXEC, 3) : os::no_handle);
+  if (with_caller && !spare) return os::cannot("start the keeper");
+  const int target = with_caller ? spare.fd() : 3;
+
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  ::posix_spawn_file_actions_adddup2(&actions, socket.fd(), target);
+  posix_spawnattr_t attributes;
+  ::posix_spawnattr_init(&attributes);
+  sigset_t all;
+  sigfillset(&all);
+  ::posix_spawnattr_setsigmask(&attributes, &all);
+  int flags = POSIX_SPAWN_SETSIGMASK;
+  if (!with_caller) {
+    ::posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDWR, 0);
+    ::posix_spawn_file_actions_adddup2(&actions, 0, 1);
+    ::posix_spawn_file_actions_adddup2(&actions, 0, 2);
+    ::posix_spawnattr_setsigdefault(&attributes, &all);
+    flags |= POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID;
+  }
+  ::posix_spawnattr_setflags(&attributes, static_cast<short>(flags));
+
+  const std::vector<std::string> arguments{program.string(), std::string(wire::version),
+                                           std::to_string(target), std::to_string(os::own_pid()),
+                                           with_caller ? "caller" : "own"};
+  const std::vector<std::string> environment = os::environment();
+  pid_t pid = 0;
+  const int error = ::posix_spawn(&pid, program.c_str(), &actions, &attributes,
+                                  os::c_strings(arguments).data(), os::c_strings(environment).data());
+  ::posix_spawnattr_destroy(&attributes);
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (error == 0) return pid;
+  const bool missing = error == ENOENT || error == EACCES || error == ENOEXEC;
+  return os::cannot("start the keeper " + program.string(), {error, std::generic_category()},
+                    missing ? ErrorCode::keeper_missing : ErrorCode::system);
+}
+
+ssize_t send_with_handles(int socket, std::string_view bytes, std::span<const os::Handle> handles) {
+  iovec data{const_cast<char*>(bytes.data()), bytes.size()};
+  msghdr message{};
+  message.msg_iov = &data;
+  message.msg_iovlen = 1;
+  alignas(cmsghdr) std::array<char, 128> control{};
+  if (!handles.empty()) {
+    message.msg_control = control.data();
+    message.msg_controllen = CMSG_SPACE(handles.size() * sizeof(int));
+    cmsghdr* header = CMSG_FIRSTHDR(&message);
+    header->cmsg_level = SOL_SOCKET;
+    header->cmsg_type = SCM_RIGHTS;
+    header->cmsg_len = CMSG_LEN(handles.size() * sizeof(int));
+    for (std::size_t index = 0; index < handles.size(); ++index) {
+      const int fd = handles[index].fd();
+      std::memcpy(CMSG_DATA(header) + index * sizeof fd, &fd, sizeof fd);
+    }
+  }
+  return os::retry([&] { return ::sendmsg(socket, &message, MSG_NOSIGNAL); });
+}
+
+class PosixKeeperLink final : public KeeperLink {
+ public:
+  PosixKeeperLink(os::Loop& loop, os::Handle socket, Handlers handlers)
+      : loop_(loop), socket_(loop, std::move(socket)), handlers_(std::move(handlers)) {}
+
+  void attach(pid_t pid) {
+    const auto entry = os::inspect(pid);
+    id_ = entry ? entry->id : os::ProcessId{pid, 0};
+    await();
+    // A child that the host forked at the wrong moment holds the keeper's end too, and hides its closing.
+    if (process_ = os::watch_process(loop_, id_); process_) {
+      process_->when_readable([this] {
+        receive();
+        finish();
+      });
+    }
+  }
+
+  [[nodiscard]] os::ProcessId id() const override { return id_; }
+
+  Result<void> send(std::string_view frame, std::span<const os::Handle> handles) override {
+    if (!handles.empty()) {
+      if (!unsent_.empty()) return fail(ErrorCode::system, "the keeper does not read its orders");
+      const auto count = send_with_handles(socket_.fd(), frame, handles);
+      if (count < 0 && errno != EPIPE && errno != ECONNRESET) return os::cannot("reach the keeper");
+      frame.remove_prefix(count < 0 ? frame.size() : static_cast<std::size_t>(count));
+    }
+    unsent_ += frame;
+    flush();
+    return {};
+  }
+
+  void hang_up() override { ::shutdown(socket_.fd(), SHUT_WR); }
+  void resume() override { signal(SIGCONT); }
+  void kill() override { signal(SIGKILL); }
+
+ private:
+  /// The host may reap children that are not its own, and the pid could then be anyone's.
+  [[nodiscard]] bool is_still_ours() const {
+    siginfo_t unused{};
+    if (gone_ || ::waitid(P_PID, static_cast<id_t>(id_.pid), &unused, WEXITED | WNOHANG | WNOWAIT) != 0)
+      return false;
+    const auto entry = os::inspect(id_.pid);
+    return !entry || id_.start == 0 || entry->id == id_;
+  }
+
+  void signal(int number) const {
+    if (is_still_ours()) ::kill(static_cast<pid_t>(id_.pid), number);
+  }
+
+  void flush() {
+    while (!unsent_.empty()) {
+      const auto count = send_with_handles(socket_.fd(), unsent_, {});
+      if (count < 0 && errno == EAGAIN) return socket_.when_writable([this] { flush(); });
+      if (count < 0) hang_up();  // A keeper that cannot get its orders must not wait for them.
+      unsent_.erase(0, count < 0 ? unsent_.size() : static_cast<std::size_t>(count));
+    }
+    unsent_.shrink_to_fit();
+  }
+
+  void await() {
+    socket_.when_readable([this] {
+      if (receive()) return await();
+      finish();
+    });
+  }
+
+  /// False at the end of the stream.
+  bool receive() {
+    std::array<char, 4096> buffer;
+    while (true) {
+      const auto count = os::retry([&] { return ::read(socket_.fd(), buffer.data(), buffer.size()); });
+      if (count <= 0) return count < 0 && errno == EAGAIN;
+      handlers_.on_data({buffer.data(), static_cast<std::size_t>(count)});
+      if (static_cast<std::size_t>(count) < buffer.size()) return true;
+    }
+  }
+
+  void finish() {
+    if (gone_) return;
+    // The keeper's end closes only as it dies, so this is brief. The signal is for a read that failed.
+    if (is_still_ours()) {
+      ::kill(static_cast<pid_t>(id_.pid), SIGKILL);
+      os::retry([&] { return ::waitpid(static_cast<pid_t>(id_.pid), nullptr, 0); });
+    }
+    gone_ = true;
+    std::exchange(handlers_.on_gone, nullptr)();
+  }
+
+  os::Loop& loop_;
+  os::Watch socket_;
+  std::unique_ptr<os::Watch> process_;
+  Handlers handlers_;
+  os::ProcessId id_;
+  std::string unsent_;
+  bool gone_ = false;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<KeeperLink>> KeeperLink::spawn(os::Loop& loop, const std::filesystem::path& program,
+                                                      bool with_caller, Handlers handlers) try {
+  auto sockets = os::make_socket_pair();
+  if (!sockets) return fail(sockets.error());
+  auto link = std::make_unique<PosixKeeperLink>(loop, std::move((*sockets)[0]), std::move(handlers));
+  const auto pid = spawn_keeper(program, (*sockets)[1], with_caller);
+  if (!pid) return fail(pid.error());
+  link->attach(*pid);
+  return link;
+} catch (const std::system_error& error) {
+  return os::cannot("watch the keeper", error.code());
+}
+
+}  // namespace paddock::range

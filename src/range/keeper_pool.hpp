@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "base/notifier.hpp"
+#include "keeper/wire.hpp"
+#include "range/keeper_link.hpp"
+
+namespace paddock::range {
+
+/// A keeper, as the host sees it.
+struct Keeper {
+  struct Listener {
+    std::function<void(const wire::Report&)> on_report{};
+    std::function<void()> on_lost{};
+  };
+
+  std::unique_ptr<KeeperLink> link;
+  Listener listener;
+  wire::Decoder<wire::Report> reports;
+  std::string token;            ///< Names its cgroup, scope or job.
+  containment::Plan last_plan;  ///< What it may leave behind, if it is killed while idle.
+  bool has_served = false;
+};
+
+/// Owns every keeper until it is reaped, and keeps a few idle ones for reuse.
+class KeeperPool {
+ public:
+  /// An empty `program` is looked for. `hint` is one more place to look.
+  KeeperPool(os::Loop& loop, std::filesystem::path program, std::filesystem::path hint);
+
+  /// An idle keeper that last served the same containment, or null.
+  std::shared_ptr<Keeper> take_idle(Containment kind);
+  Result<std::shared_ptr<Keeper>> spawn(std::string token, bool with_caller);
+  /// For a keeper that holds no range.
+  void give_back(const std::shared_ptr<Keeper>& keeper, bool reusable);
+  void dismiss_idle();
+  /// Leaves the keepers to finish alone, as if the host had died.
+  void abandon_all();
+
+  [[nodiscard]] bool empty() const { return all_.empty(); }
+  [[nodiscard]] bool is_keeper(os::Pid pid) const { return all_.contains(pid); }
+  Notifier keeper_gone;
+
+ private:
+  Result<std::filesystem::path> find_program();
+  void on_gone(const std::shared_ptr<Keeper>& keeper);
+
+  os::Loop& loop_;
+  std::filesystem::path program_;
+  std::filesystem::path hint_;
+  std::multimap<os::Pid, std::shared_ptr<Keeper>> all_;
+  std::vector<std::shared_ptr<Keeper>> idle_;
+};
+
+}  // namespace paddock::range

@@ -1,0 +1,111 @@
+#include "range/request.hpp"
+
+#include <algorithm>
+
+#include "os/error.hpp"
+#include "os/host.hpp"
+#include "os/stream.hpp"
+#include "text/path.hpp"
+#include "text/strings.hpp"
+#include "text/utf8.hpp"
+
+namespace paddock::range {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool has_nul(std::string_view string) { return string.find('\0') != std::string_view::npos; }
+
+Result<void> check(const Command& command) {
+  const auto refuse = [](std::string message) {
+    return fail(ErrorCode::invalid_argument, std::move(message));
+  };
+  if (command.argv.empty() && command.script.empty()) return refuse("there is no program or command to run");
+  if (!command.argv.empty() && !command.script.empty()) return refuse("give a program or a script, not both");
+  if (has_nul(command.script) || std::ranges::any_of(command.argv, has_nul)) {
+    return refuse("a command cannot hold a NUL character");
+  }
+  if (has_nul(text::from_path(command.cwd))) return refuse("a folder's name cannot hold a NUL character");
+  for (const auto& [name, value] : command.env) {
+    if (name.empty() || text::contains(name, "=") || has_nul(name) || has_nul(value.value_or(""))) {
+      return refuse("the environment variable '" + text::one_line(name) +
+                    "' needs a name without '=', and no NUL character");
+    }
+  }
+  if (command.timeout && *command.timeout < Duration(0)) return refuse("the timeout cannot be negative");
+  if (command.memory_bytes == 0U || command.max_processes == 0U) return refuse("a cap must be more than 0");
+  return {};
+}
+
+Result<std::string> absolute_folder(const fs::path& wanted) {
+  if (wanted.is_absolute()) return text::from_path(wanted);
+  std::error_code error;
+  const fs::path folder = wanted.empty() ? fs::current_path(error) : fs::absolute(wanted, error);
+  if (!error) return text::from_path(folder);
+  const std::string last_known = text::one_line(os::variable("PWD").value_or("."));
+  return os::cannot("find the present folder, once '" + last_known + "'", error, ErrorCode::bad_folder);
+}
+
+std::vector<std::string> overlay(const Environment& changes) {
+  std::vector<std::string> entries = os::environment();
+  for (const auto& [name, value] : changes) {
+    std::erase_if(entries, [&key = name](const std::string& entry) { return os::sets_variable(entry, key); });
+    if (value) entries.push_back(name + "=" + *value);
+  }
+  return entries;
+}
+
+/// Makes a pipe, gives its far end to the command, and keeps the near one in `ours`.
+Result<void> add_pipe(Request& request, Result<os::Pipe> pipe, os::Handle& ours) {
+  if (!pipe) return fail(pipe.error());
+  request.handles.push_back(std::move(pipe->theirs));
+  ours = std::move(pipe->ours);
+  return {};
+}
+
+Result<void> add_handle(Request& request, Result<os::Handle> handle) {
+  if (!handle) return fail(handle.error());
+  request.handles.push_back(std::move(*handle));
+  return {};
+}
+
+}  // namespace
+
+Result<Request> describe(const Command& command, wire::Attachment attachment) {
+  if (auto checked = check(command); !checked) return fail(checked.error());
+  Request request{.timeout = command.timeout};
+  wire::Launch& order = request.order;
+  if (attachment != wire::Attachment::caller || !command.cwd.empty()) {
+    auto folder = absolute_folder(command.cwd);
+    if (!folder) return fail(folder.error());
+    order.folder = std::move(*folder);
+  }
+  Environment changes = command.env;
+  // The host's would be wrong, and a shell sets it anew.
+  if (!command.cwd.empty()) changes.try_emplace("PWD", std::nullopt);
+  order.environment = overlay(changes);
+  order.attachment = attachment;
+  order.argv = command.argv;
+  order.plan.memory_bytes = command.memory_bytes.value_or(0);
+  order.plan.max_processes = command.max_processes.value_or(0);
+  return request;
+}
+
+Result<Request> with_pipes(const Command& command, const std::string& shell, bool separate_stderr) {
+  auto described = describe(command, wire::Attachment::pipes);
+  if (!described) return described;
+  Request& request = *described;
+  request.input = command.input.value_or("");
+  auto made = command.input ? add_pipe(request, os::pipe_to_child(), request.in)
+                            : add_handle(request, os::null_input());
+  if (made) made = add_pipe(request, os::pipe_from_child(), request.out);
+  if (made) {
+    made = separate_stderr ? add_pipe(request, os::pipe_from_child(), request.err)
+                           : add_handle(request, os::duplicate(request.handles.back()));
+  }
+  if (made && !command.script.empty()) made = add_script(request, command.script, shell);
+  if (!made) return fail(made.error());
+  return described;
+}
+
+}  // namespace paddock::range

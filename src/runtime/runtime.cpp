@@ -1,0 +1,48 @@
+#include <paddock/runtime.hpp>
+
+#include "os/host.hpp"
+#include "runtime/access.hpp"
+#include "runtime/calls.hpp"
+
+namespace paddock {
+
+bool Pending::cancel() const {
+  const auto call = call_.lock();
+  return call && call->cancel();
+}
+
+Runtime::Runtime(RuntimeOptions options)
+    : core_(std::make_shared<detail::Core>(std::move(options), std::filesystem::path())) {}
+
+Runtime::~Runtime() {
+  if (core_->is_forked_copy()) {
+    // Destroying the copy would wait for threads that it lacks, and unhook the parent's descriptors.
+    static auto* const never_destroyed = new std::vector<std::shared_ptr<detail::Core>>();
+    never_destroyed->push_back(std::move(core_));
+    return;
+  }
+  core_->shutdown();
+}
+
+void Runtime::shutdown() { core_->shutdown(); }
+
+namespace detail {
+
+void Access::adopt_orphans(Runtime& runtime) {
+  const std::lock_guard lock(runtime.core_->loop);
+  runtime.core_->context.adopts_orphans = containment::orphans::adopt();
+}
+
+void Access::tend_children(Runtime& runtime) {
+  const std::lock_guard lock(runtime.core_->loop);
+  containment::orphans::tend(runtime.core_->context.is_keeper());
+}
+
+void Access::raise_descriptor_limit(Runtime& runtime) {
+  const std::lock_guard lock(runtime.core_->loop);
+  runtime.core_->context.commands_descriptor_limit = os::descriptor_limit();
+  os::raise_descriptor_limit();
+}
+
+}  // namespace detail
+}  // namespace paddock

@@ -1,0 +1,55 @@
+# To add a folder of tests, give it a CMakeLists.txt that calls paddock_add_tests(). It is found by itself.
+find_package(GTest REQUIRED)
+
+# Tests are compiled far more often than they are run for long.
+if(NOT MSVC)
+  add_compile_options(-O0)
+endif()
+
+# paddock_add_run(NAME [AS root|user] COMMAND PROGRAM [ARG...])
+# One CTest entry. On Linux it runs inside support/sandbox_linux.sh, which explains AS.
+function(paddock_add_run name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "AS" "COMMAND")
+  if(NOT arg_AS)
+    set(arg_AS anyone)
+  endif()
+  if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    list(PREPEND arg_COMMAND bash "${PROJECT_SOURCE_DIR}/tests/support/sandbox_linux.sh" ${arg_AS})
+  endif()
+  add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)
+endfunction()
+
+# paddock_add_tests(AREA [NO_RUN] SOURCES FILE... [LIBRARIES TARGET...])
+# Builds paddock-AREA-tests, which sees the internal headers and support/, and runs it as the CTest entry AREA.
+# A source named *_posix.cpp, *_linux.cpp, *_macos.cpp or *_windows.cpp is built on that system alone.
+function(paddock_add_tests area)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_RUN" "" "SOURCES;LIBRARIES")
+  set(target paddock-${area}-tests)
+  paddock_keep_native(arg_SOURCES)
+  add_executable(${target} ${arg_SOURCES})
+  target_link_libraries(${target} PRIVATE paddock-test-support ${arg_LIBRARIES})
+  add_dependencies(${target} paddock-keeper paddock-test-child paddock-test-host)
+  if(NOT arg_NO_RUN)
+    paddock_add_run(${area} COMMAND $<TARGET_FILE:${target}>)
+  endif()
+endfunction()
+
+# Drops other systems' files from the list with this name.
+function(paddock_keep_native list_name)
+  set(sources ${${list_name}})
+  if(WIN32)
+    list(FILTER sources EXCLUDE REGEX "_(posix|linux|macos)\\.cpp$")
+  elseif(APPLE)
+    list(FILTER sources EXCLUDE REGEX "_(linux|windows)\\.cpp$")
+  else()
+    list(FILTER sources EXCLUDE REGEX "_(macos|windows)\\.cpp$")
+  endif()
+  set(${list_name} ${sources} PARENT_SCOPE)
+endfunction()
+
+file(GLOB folders CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*/CMakeLists.txt")
+list(TRANSFORM folders REPLACE "/CMakeLists.txt$" "")
+foreach(folder IN LISTS folders)
+  add_subdirectory("${folder}")
+endforeach()

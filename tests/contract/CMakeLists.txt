@@ -1,0 +1,24 @@
+paddock_add_tests(contract NO_RUN SOURCES
+  contract.cpp
+  contract_linux.cpp
+  command_test.cpp
+  stop_test.cpp
+  escape_test_posix.cpp
+  shell_test_posix.cpp
+  guest_test_posix.cpp
+  proof_test_linux.cpp
+  launch_failure_test_linux.cpp
+  fault_injector_linux.cpp)
+
+# Newer architectures have only these calls' successors.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  set(older_calls "CALL(dup2),CALL(mkdir),CALL(fork),CALL(vfork),")
+endif()
+set_source_files_properties(fault_injector_linux.cpp PROPERTIES COMPILE_DEFINITIONS "OLDER_CALLS=${older_calls}")
+
+# Each test's name ends in its containment. Suites named AsRoot* and AsUser* make sense for that identity alone.
+set(program $<TARGET_FILE:paddock-contract-tests>)
+foreach(containment IN ITEMS cgroup subreaper process_group)
+  paddock_add_run(contract.${containment}.root AS root COMMAND ${program} --gtest_filter=*/${containment}-AsUser*)
+  paddock_add_run(contract.${containment}.user AS user COMMAND ${program} --gtest_filter=*/${containment}-AsRoot*)
+endforeach()

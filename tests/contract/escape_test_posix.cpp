@@ -1,0 +1,185 @@
+// Every known way to outlive a stop, against every way in which a range can end.
+#include <array>
+#include <csignal>
+#include <list>
+
+#include "contract/contract.hpp"
+
+namespace paddock::test {
+namespace {
+
+struct Escape {
+  const char* name;
+  /// It stays in the group, or its parent stays alive so that a snapshot shows whose it is.
+  bool caught_by_process_group;
+};
+
+constexpr std::array<Escape, 11> escapes{{
+    {"plain", true},
+    {"background", true},
+    {"nohup", true},
+    {"setsid", true},
+    {"daemon", false},
+    {"ignores-signals", true},
+    {"stopped", true},
+    {"own-group", true},
+    {"bare-setsid", true},
+    {"chain", true},
+    {"setsid-chain", false},
+}};
+
+Arguments escaping(const std::string& escape, const Witness& witness) {
+  return child({"escape", witness.path(), escape});
+}
+
+void await_escape(Witness& witness) {
+  witness.await("escaped");
+  witness.await("ready");
+}
+
+class Escapes : public Contract {
+ protected:
+  /// Those that this containment promises to catch.
+  static Arguments catchable() {
+    Arguments names;
+    for (const auto& escape : escapes) {
+      if (escape.caught_by_process_group || GetParam() != Containment::process_group)
+        names.emplace_back(escape.name);
+    }
+    return names;
+  }
+
+  /// With `signal` as SIGKILL the test kills the host. Otherwise the host ends by itself.
+  static void expect_none_survive_host(const std::string& ending, const Program::Ending& expected) {
+    for (const auto& escape : catchable()) {
+      SCOPED_TRACE(escape);
+      Witness witness;
+      Program app(host(ending, escaping(escape, witness)));
+      await_escape(witness);
+      if (expected.signal == SIGKILL) {
+        app.kill();
+      } else {
+        app.close_input();
+      }
+      const auto actual = app.wait();
+      EXPECT_EQ(actual.exit_code, expected.exit_code) << app.output();
+      EXPECT_EQ(actual.signal, expected.signal);
+      EXPECT_TRUE(witness.await_all_gone());
+      if (ending != "uncaught-exception") {
+        EXPECT_EQ(app.output(), "") << "the library prints nothing";
+      }
+    }
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, Escapes, testing::ValuesIn(all_containments()), test_name);
+
+TEST_P(Escapes, NoneSurvivesAStop) {
+  Runtime runtime(options());
+  for (const auto& escape : catchable()) {
+    SCOPED_TRACE(escape);
+    Witness witness;
+    auto range = start(runtime, {.argv = escaping(escape, witness)});
+    await_escape(witness);
+    ASSERT_TRUE(witness.anyone_alive());
+    EXPECT_TRUE(proven_empty(stop_and_await(range), State::killed));
+    EXPECT_FALSE(witness.anyone_alive());
+  }
+}
+
+TEST_P(Escapes, NoneSurvivesATimeout) {
+  Runtime runtime(options());
+  std::list<Witness> witnesses;
+  std::vector<Range> ranges;
+  // All at once, so that one wait serves them all and can be ample for each escape to be made.
+  for (const auto& escape : catchable()) {
+    ranges.push_back(start(runtime, {.argv = escaping(escape, witnesses.emplace_back()), .timeout = 1500ms}));
+  }
+  auto witness = witnesses.begin();
+  for (std::size_t i = 0; i < ranges.size(); ++i, ++witness) {
+    SCOPED_TRACE(catchable()[i]);
+    await_escape(*witness);
+    const Status status = await(ranges[i]);
+    EXPECT_TRUE(proven_empty(status, State::killed));
+    EXPECT_EQ(status.reason, "timeout");
+    EXPECT_FALSE(witness->anyone_alive());
+  }
+}
+
+TEST_P(Escapes, NoneSurvivesTheHostsReturn) { expect_none_survive_host("return", {.exit_code = 7}); }
+
+TEST_P(Escapes, NoneSurvivesTheHostsExit) { expect_none_survive_host("exit", {.exit_code = 7}); }
+
+TEST_P(Escapes, NoneSurvivesAnExceptionThatUnwindsTheHost) {
+  expect_none_survive_host("caught-exception", {.exit_code = 7});
+}
+
+TEST_P(Escapes, NoneSurvivesAnUncaughtException) {
+  expect_none_survive_host("uncaught-exception", {.signal = SIGABRT});
+}
+
+TEST_P(Escapes, NoneSurvivesTheHostsSigkill) { expect_none_survive_host("return", {.signal = SIGKILL}); }
+
+TEST_P(Escapes, NoneSurvivesASigkillOfTheHostsWholeGroup) {
+  Witness witness;
+  const Program app(host("return", escaping("ignores-signals", witness)));
+  await_escape(witness);
+  ASSERT_EQ(killpg(static_cast<pid_t>(app.pid()), SIGKILL), 0);
+  EXPECT_TRUE(witness.await_all_gone());
+}
+
+TEST_P(Escapes, NoneIsBornInTheGracePeriodAndSurvives) {
+  Witness witness;
+  Runtime runtime(options(500ms));
+  auto range = start(runtime, {.argv = child({"breed", witness.path()})});
+  witness.await("ready");
+  EXPECT_TRUE(proven_empty(stop_and_await(range), State::killed));
+  EXPECT_EQ(witness.count("bred"), 1);
+  EXPECT_FALSE(witness.anyone_alive());
+}
+
+CONTRACT_SUITE(SealedRanges, sealed_containments());
+
+TEST_P(SealedRanges, KeepRunningForADaemonThatTheCommandLeft) {
+  Witness witness;
+  Runtime runtime(options());
+  auto range = start(runtime, {.argv = escaping("abandoned-daemon", witness)});
+  const auto daemon = witness.await_number("escaped");
+  const Status status = await(range, Event::exit);
+  EXPECT_EQ(status.state, State::running);
+  EXPECT_EQ(status.exit_code, 0);
+  EXPECT_TRUE(lists(status.processes, daemon));
+  EXPECT_TRUE(proven_empty(stop_and_await(range), State::killed));
+  EXPECT_FALSE(witness.anyone_alive());
+}
+
+TEST_P(SealedRanges, HoldTheRangesOfAPaddockInsideThem) {
+  Witness witness;
+  Runtime runtime(options());
+  // The inner host lives as long as its input, which a sleep holds open.
+  Arguments argv = host("return", escaping("daemon", witness));
+  argv.insert(argv.begin(), {"sh", "-c", "sleep 60 | \"$@\"", "sh"});
+  auto range = start(runtime, {.argv = argv});
+  await_escape(witness);
+  EXPECT_TRUE(lists(range.processes(), witness.await_number("escaped")));
+  EXPECT_TRUE(proven_empty(stop_and_await(range), State::killed));
+  EXPECT_FALSE(witness.anyone_alive());
+}
+
+CONTRACT_SUITE(ProcessGroupLimits, std::vector{Containment::process_group});
+
+// The documented weakness. The survivor also holds the output pipe, which must not delay the end.
+TEST_P(ProcessGroupLimits, WhatLeftTheGroupUnseenSurvives) {
+  Runtime runtime(options());
+  for (const auto& escape : escapes) {
+    if (escape.caught_by_process_group) continue;
+    SCOPED_TRACE(escape.name);
+    Witness witness;
+    auto range = start(runtime, {.argv = escaping(escape.name, witness)});
+    await_escape(witness);
+    EXPECT_TRUE(proven_empty(stop_and_await(range), State::killed));
+    EXPECT_TRUE(witness.anyone_alive());
+  }
+}
+
+}  // namespace
+}  // namespace paddock::test

@@ -1,0 +1,249 @@
+// Proof, identity and the choice of containment, where Linux lets a test force the hard cases.
+#include <linux/sched.h>
+#include <poll.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <system_error>
+#include <thread>
+
+#include "contract/contract_linux.hpp"
+
+namespace paddock::test {
+namespace {
+
+/// An unrelated process that has a chosen id, and leads the group of that id.
+class Bystander {
+ public:
+  explicit Bystander(std::int64_t id) : pid_(static_cast<pid_t>(id)) {
+    clone_args arguments{};
+    arguments.exit_signal = SIGCHLD;
+    arguments.set_tid = reinterpret_cast<std::uintptr_t>(&pid_);
+    arguments.set_tid_size = 1;
+    const long result = syscall(SYS_clone3, &arguments, sizeof arguments);
+    if (result < 0) throw std::system_error(errno, std::generic_category(), "reusing a process id");
+    if (result == 0) {
+      // Bare system calls, because neither the C library nor a sanitizer knows of this process.
+      const timespec lifetime{.tv_sec = 60, .tv_nsec = 0};
+      syscall(SYS_close_range, 0, ~0U, 0);
+      syscall(SYS_nanosleep, &lifetime, nullptr);
+      syscall(SYS_exit, 0);
+    }
+    setpgid(pid_, pid_);
+  }
+  Bystander(const Bystander&) = delete;
+  Bystander& operator=(const Bystander&) = delete;
+  ~Bystander() {
+    // The first fatal signal decides how a process ends, so any other one shows here.
+    kill(pid_, SIGVTALRM);
+    int status = 0;
+    EXPECT_EQ(waitpid(pid_, &status, 0), pid_);
+    EXPECT_EQ(WTERMSIG(status), SIGVTALRM) << "the bystander was signalled";
+  }
+
+ private:
+  pid_t pid_;
+};
+
+/// The id of the escapee, once it is older than a clock tick. Start times are no finer than that, and only a
+/// privileged choice of id, as here, can reuse one within a tick.
+std::int64_t await_aged_escapee(Witness& witness) {
+  const auto id = witness.await_number("escaped");
+  std::this_thread::sleep_for(2000ms / sysconf(_SC_CLK_TCK));
+  return id;
+}
+
+class AsRootReusedIds : public Contract {
+  void SetUp() override {
+    if (environment_variable("PADDOCK_TEST_PID_NAMESPACE").empty()) GTEST_SKIP() << "needs a pid namespace";
+    Contract::SetUp();
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, AsRootReusedIds, testing::ValuesIn(all_containments()), test_name);
+
+TEST_P(AsRootReusedIds, OfAFinishedCommandAreNeverSignalled) {
+  Runtime runtime(options());
+  auto range = start(runtime, {.argv = child({"exit", "0"})});
+  ASSERT_TRUE(proven_empty(await(range), State::completed));
+  const Bystander bystander(range.pid());
+  stop_and_await(range);
+  runtime.shutdown();
+}
+
+TEST_P(AsRootReusedIds, OfAProcessSeenEarlierAreNeverSignalled) {
+  Witness witness;
+  Runtime runtime(options());
+  auto range = start(runtime, {.argv = child({"outlive-child", witness.path()})});
+  const auto id = await_aged_escapee(witness);
+  ASSERT_TRUE(lists(range.processes(), id));
+  ASSERT_EQ(kill(static_cast<pid_t>(id), SIGTERM), 0);
+  witness.await("reaped");
+  const Bystander bystander(id);
+  EXPECT_FALSE(lists(range.processes(), id));
+  EXPECT_TRUE(proven_empty(stop_and_await(range), State::killed));
+}
+
+TEST_P(AsRootReusedIds, FreedBetweenTermAndKillAreNeverSignalled) {
+  Witness witness;
+  Runtime runtime(options(500ms));
+  auto range = start(runtime, {.argv = child({"outlive-child", witness.path()})});
+  const auto id = await_aged_escapee(witness);
+  range.stop();
+  witness.await("reaped");
+  const Bystander bystander(id);
+  EXPECT_TRUE(proven_empty(await(range), State::killed));
+}
+
+class AsUserChildThatBecameRoot : public Contract {
+ protected:
+  void SetUp() override {
+    if (setuid_child().empty()) GTEST_SKIP() << "needs root, to prepare a set-user-id program";
+    Contract::SetUp();
+  }
+  static std::string setuid_child() { return environment_variable("PADDOCK_TEST_SETUID_CHILD"); }
+};
+INSTANTIATE_TEST_SUITE_P(, AsUserChildThatBecameRoot, testing::ValuesIn(all_containments()), test_name);
+
+TEST_P(AsUserChildThatBecameRoot, IsKilledByACgroupAndOtherwiseReported) {
+  auto witness = std::make_unique<Witness>();
+  Runtime runtime(options());
+  auto range = start(
+      runtime, {.argv = {"sh", "-c", "\"$@\"; :", "sh", setuid_child(), "become-root", witness->path()}});
+  const auto survivor = witness->await_number("escaped");
+  const auto asked = Clock::now();
+  const Status status = stop_and_await(range);
+  if (GetParam() != Containment::subreaper && GetParam() != Containment::process_group) {
+    EXPECT_TRUE(proven_empty(status, State::killed));
+    EXPECT_FALSE(witness->anyone_alive());
+    return;
+  }
+  EXPECT_LT(Clock::now() - asked, patience) << "the wait must return by itself";
+  EXPECT_TRUE(witness->anyone_alive());
+  EXPECT_EQ(status.state, State::stopping);
+  EXPECT_FALSE(status.confirmed_empty);
+  EXPECT_TRUE(contains(status.detail, "could not confirm the range is gone"));
+  EXPECT_TRUE(lists(status.processes, survivor));
+
+  // Proof that comes late still counts. There is no event for it: a wait on an unconfirmed range returns at
+  // once.
+  witness.reset();
+  const auto deadline = Clock::now() + patience;
+  while (!await(range).settled() && Clock::now() < deadline) poll(nullptr, 0, 5);
+  EXPECT_TRUE(proven_empty(range.status(), State::killed));
+}
+
+CONTRACT_SUITE(Resources, all_containments());
+
+TEST_P(Resources, AreAllReturnedWhenTheRuntimeEnds) {
+  const auto descriptors = open_descriptors();
+  const auto cgroups = cgroups_made();
+  for (const bool reuse : {false, true}) {
+    auto chosen = options();
+    chosen.reuse_keepers = reuse;
+    Runtime runtime(chosen);
+    auto finished = start(runtime, {.argv = child({"cat"}), .input = "text"}, {.separate_stderr = true});
+    auto stopped = start(runtime, {.argv = {"sleep", "60"}});
+    EXPECT_FALSE(runtime.start({.argv = {"no-such-program"}}));
+    await(finished);
+    stop_and_await(stopped);
+  }
+  EXPECT_EQ(open_descriptors(), descriptors);
+  EXPECT_EQ(cgroups_made(), cgroups);
+  EXPECT_FALSE(has_children());
+}
+
+CONTRACT_SUITE(Orphans, sealed_containments());
+
+TEST_P(Orphans, AreReapedWhileTheCommandRuns) {
+  // A zombie keeps its entry in /proc, so this script ends only if every orphan is reaped.
+  EXPECT_EQ(output_of({.script = "for pid in $(for i in $(seq 200); do (true & echo $!); done); do "
+                                 "while [ -e /proc/$pid ]; do sleep 0.01; done; done; echo reaped"}),
+            "reaped\n");
+}
+
+CONTRACT_SUITE(Cgroups, std::vector{Containment::cgroup});
+
+TEST_P(Cgroups, AreNotProofForAProcessThatMovedOut) {
+  Witness witness;
+  Runtime runtime(options());
+  Arguments argv = child({"stubborn", witness.path()});
+  argv.insert(argv.begin(),
+              {"sh", "-c", "echo 0 >\"$0\" && setsid -f \"$@\"", own_cgroup() / "cgroup.procs"});
+  auto range = start(runtime, {.argv = argv});
+  witness.await("ready");
+  EXPECT_EQ(await(range, Event::exit).state, State::running);
+  EXPECT_TRUE(proven_empty(stop_and_await(range), State::killed));
+  EXPECT_FALSE(witness.anyone_alive());
+}
+
+TEST_P(Cgroups, AreRemovedWithThoseThatTheCommandMade) {
+  const auto before = cgroups_made();
+  output_of({.script =
+                 "ours=$(sed -n \"s|^0::.*/${TOP##*/}|$TOP|p\" /proc/self/cgroup) && [ -d \"$ours\" ] && "
+                 "mkdir -p \"$ours/a/b\" && echo 0 >\"$ours/a/b/cgroup.procs\"",
+             .env = {{"TOP", own_cgroup()}}});
+  EXPECT_EQ(cgroups_made(), before);
+}
+
+/// For its lifetime an ordinary user can make no cgroup.
+class ReadOnlyCgroup {
+ public:
+  ReadOnlyCgroup() { set_writable(std::filesystem::perm_options::remove); }
+  ReadOnlyCgroup(const ReadOnlyCgroup&) = delete;
+  ReadOnlyCgroup& operator=(const ReadOnlyCgroup&) = delete;
+  ~ReadOnlyCgroup() { set_writable(std::filesystem::perm_options::add); }
+
+ private:
+  static void set_writable(std::filesystem::perm_options change) {
+    auto folders = cgroups_made();
+    folders.push_back(own_cgroup());
+    // A range's cgroup may be removed at any moment.
+    std::error_code ignored;
+    for (const auto& folder : folders)
+      std::filesystem::permissions(folder, std::filesystem::perms::owner_write, change, ignored);
+  }
+};
+
+CONTRACT_SUITE(AsUserChoice, std::vector{Containment::cgroup});
+
+TEST_P(AsUserChoice, FollowsTheMachineWithOneNote) {
+  Arguments notes;
+  Runtime runtime({.on_note = [&](std::string note) { notes.push_back(std::move(note)); }});
+  const auto containment_of_next_command = [&] {
+    auto range = start(runtime, {.argv = child({"arguments", "once"})});
+    // By callback, which comes after any note.
+    Delivery<Status> settled;
+    range.wait({}, settled);
+    const Status status = settled.take();
+    EXPECT_EQ(range.output().bytes, "[once]");
+    return status.containment;
+  };
+  EXPECT_EQ(containment_of_next_command(), Containment::cgroup);
+  EXPECT_EQ(notes, Arguments{});
+  for (int round = 0; round < 2; ++round) {
+    {
+      const ReadOnlyCgroup read_only;
+      EXPECT_EQ(containment_of_next_command(), Containment::subreaper);
+      EXPECT_EQ(containment_of_next_command(), Containment::subreaper);
+    }
+    EXPECT_EQ(containment_of_next_command(), Containment::cgroup);
+  }
+  ASSERT_EQ(notes.size(), 1U);
+  EXPECT_TRUE(contains(notes[0], "weaker process containment"));
+  EXPECT_TRUE(contains(notes[0], "subreaper"));
+  EXPECT_TRUE(contains(notes[0], "cgroup")) << "the reason";
+}
+
+TEST_P(AsUserChoice, ByNameIsAnErrorWhereItIsUnavailable) {
+  Witness witness;
+  const ReadOnlyCgroup read_only;
+  const auto range = Runtime(options()).start({.argv = child({"linger", witness.path()})});
+  ASSERT_FALSE(range);
+  EXPECT_EQ(range.error().code, ErrorCode::containment_unavailable);
+  EXPECT_EQ(witness.count("ready"), 0);
+}
+
+}  // namespace
+}  // namespace paddock::test

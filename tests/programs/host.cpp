@@ -1,0 +1,47 @@
+// An app that uses the library: paddock-test-host CONTAINMENT ENDING PROGRAM [ARG...]
+// It starts the program, and when its own input ends it leaves in the way that ENDING names.
+#include <cstdlib>
+#include <iostream>
+#include <limits>
+#include <paddock/paddock.hpp>
+#include <stdexcept>
+
+namespace {
+
+constexpr int own_exit_code = 7;
+
+/// Nothing for `auto`.
+std::optional<paddock::Containment> containment_named(std::string_view wanted) {
+  using enum paddock::Containment;
+  for (const auto containment : {systemd_scope, cgroup, job_object, subreaper, process_group}) {
+    if (name(containment) == wanted) return containment;
+  }
+  return std::nullopt;
+}
+
+int serve(const std::vector<std::string>& argv) {
+  paddock::Runtime runtime(
+      {.grace = std::chrono::milliseconds(100), .containment = containment_named(argv.at(1))});
+  auto range = runtime.start({.argv = {argv.begin() + 3, argv.end()}});
+  if (!range) {
+    std::cerr << range.error().message << '\n';
+    return EXIT_FAILURE;
+  }
+  std::cin.ignore(std::numeric_limits<std::streamsize>::max());
+
+  const std::string& ending = argv.at(2);
+  if (ending == "exit") std::exit(own_exit_code);  // Runs no destructor of ours.
+  if (ending == "caught-exception") throw std::range_error("main catches this");
+  if (ending == "uncaught-exception") throw std::logic_error("nobody catches this");
+  return own_exit_code;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return serve({argv, argv + argc});
+  } catch (const std::range_error&) {
+    return own_exit_code;
+  }
+}

@@ -1,0 +1,5 @@
+set(sources support.cpp support_posix.cpp)
+paddock_keep_native(sources)
+add_library(paddock-test-support STATIC ${sources})
+target_include_directories(paddock-test-support PUBLIC "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(paddock-test-support PUBLIC paddock::paddock GTest::gtest)

@@ -1,0 +1,8 @@
+# Tests that use the built program as its callers do. scripts/test installs their npm packages.
+if(NOT CMAKE_CROSSCOMPILING)
+  file(GLOB files CONFIGURE_DEPENDS *.test.js)
+  foreach(file IN LISTS files)
+    get_filename_component(name "${file}" NAME_WE)
+    paddock_add_run(clients.${name} COMMAND env PADDOCK_BIN=$<TARGET_FILE:paddock-cli> node "${file}")
+  endforeach()
+endif()

@@ -16,7 +16,7 @@ endfunction()
 add_library(paddock STATIC)
 add_library(paddock::paddock ALIAS paddock)
 paddock_sources(paddock base/*.cpp text/*.cpp os/*.cpp output/*.cpp screen/*.cpp containment/*.cpp keeper/wire.cpp
-                range/*.cpp jobs/*.cpp terminal/*.cpp runtime/*.cpp)
+                range/*.cpp owners/*.cpp jobs/*.cpp terminal/*.cpp runtime/*.cpp)
 target_compile_features(paddock PUBLIC cxx_std_20)
 target_include_directories(paddock PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
                                           "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")

@@ -7,8 +7,10 @@
 #include <paddock/callback.hpp>
 #include <paddock/command.hpp>
 #include <paddock/error.hpp>
+#include <paddock/job.hpp>
 #include <paddock/range.hpp>
 #include <string>
+#include <vector>
 
 namespace paddock {
 
@@ -34,10 +36,16 @@ struct RuntimeOptions {
   /// Where callbacks run; by default, one after another on a thread of the runtime's. It must only queue
   /// the function, to be run in order, and must not call Paddock itself.
   std::function<void(std::function<void()>)> executor{};
+
+  /// How many jobs an owner may have running or stopping.
+  std::size_t max_jobs = 10;
+  Callback<JobInfo> on_job_settled{};
+  /// Holds the counters that keep ids unique across restarts. By default `$XDG_STATE_HOME/paddock`.
+  std::filesystem::path state_folder{};
 };
 
-/// Owns all ranges. Thread-safe. It installs no signal handler, reaps no child of the host's, never exits
-/// and prints nothing.
+/// Owns all ranges, jobs and terminals. Thread-safe. It installs no signal handler, reaps no child of the
+/// host's, never exits and prints nothing.
 class Runtime {
  public:
   /// Throws `std::system_error` if the system has no thread or descriptor for it.
@@ -49,6 +57,28 @@ class Runtime {
   /// Returns once the program runs, or with the reason that it cannot.
   Result<Range> start(const Command& command, RangeOptions options = {});
   Pending start(const Command& command, RangeOptions options, Callback<Result<Range>> done);
+
+  // An owner is the chat that work belongs to. This separates chats; it is no security boundary.
+
+  /// Runs a command for an owner, and answers with its output so far. Cancelling stops a foreground command.
+  Result<JobReply> run(const std::string& owner, const Command& command, const RunOptions& options = {});
+  Pending run(const std::string& owner, const Command& command, const RunOptions& options,
+              Callback<Result<JobReply>> done);
+  Result<Job> start_job(const std::string& owner, HostJob job);
+
+  /// Refuses another owner's.
+  [[nodiscard]] Result<Job> job(const std::string& owner, const std::string& id) const;
+  /// Whoever owns it.
+  [[nodiscard]] Result<Job> job(const std::string& id) const;
+  /// In start order. Without an owner, everyone's.
+  [[nodiscard]] std::vector<Job> jobs(const std::optional<std::string>& owner = std::nullopt) const;
+  /// The owner's jobs that have settled since this was last asked.
+  std::vector<JobInfo> take_settled(const std::string& owner);
+
+  /// Stops all the owner's work with the reason `session archived`. Answers with the jobs that were in
+  /// progress, once all has settled or is unconfirmed. The owner may start new work afterwards.
+  std::vector<JobInfo> archive(const std::string& owner);
+  Pending archive(const std::string& owner, Callback<std::vector<JobInfo>> done);
 
   /// Ends everything: asks all ranges, waits at most 500 ms, then kills. It claims no proof.
   /// Later starts fail. The destructor calls it.

@@ -1,3 +1,4 @@
+#include <paddock/reading.hpp>
 #include <paddock/status.hpp>
 
 namespace paddock {
@@ -20,6 +21,19 @@ std::string_view name(State state) {
     case State::completed: return "completed";
     case State::killed: return "killed";
     case State::failed: return "failed";
+  }
+  return {};
+}
+
+std::string_view name(WaitEnd end) {
+  switch (end) {
+    case WaitEnd::finished: return "finished";
+    case WaitEnd::matched: return "matched";
+    case WaitEnd::output: return "output";
+    case WaitEnd::input: return "input";
+    case WaitEnd::exited: return "exited";
+    case WaitEnd::elapsed: return "elapsed";
+    case WaitEnd::quiet: return "quiet";
   }
   return {};
 }

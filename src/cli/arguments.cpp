@@ -95,6 +95,20 @@ void add_run(CLI::App& app, Invocation& chosen, Run& run) {
   add_range_flags(command, run.range);
 }
 
+void add_mcp(CLI::App& app, Invocation& chosen, Mcp& mcp) {
+  auto& command =
+      add_command(app, chosen, mcp, "mcp", "Serve an agent over MCP, on standard input and output",
+                  "paddock mcp --max-jobs 20");
+  command.add_flag("--structured", mcp.structured, "Add structuredContent to replies");
+  command.add_option("--owner", mcp.owner, "The owner of calls that name none")->type_name("NAME");
+  command.add_option("--shell", mcp.shell, "The shell for commands (bash)")->type_name("PROGRAM");
+  add_count(command, "--max-jobs", mcp.max_jobs, "Jobs in progress for each owner (10)");
+  add_duration(command, "--max-wait", mcp.max_wait, "The longest that a call waits (50s)");
+  command.add_flag("--no-control", mcp.no_control,
+                   "Stay out of sight of ps, follow, attach, stop and archive");
+  add_range_flags(command, mcp.range);
+}
+
 }  // namespace
 
 Invocation parse(std::vector<std::string> arguments) {
@@ -106,6 +120,8 @@ Invocation parse(std::vector<std::string> arguments) {
   Run run;
   run.argv = take_program(arguments);
   add_run(app, chosen, run);
+  Mcp mcp;
+  add_mcp(app, chosen, mcp);
   app.footer("Example:\n  paddock run --timeout 10m -- make -j8\n\n'paddock COMMAND --help' tells more.");
 
   try {

@@ -29,17 +29,28 @@ struct Run {
   std::vector<std::string> argv;
 };
 
+struct Mcp {
+  RangeFlags range;
+  bool structured = false;
+  std::string owner;
+  std::string shell;
+  std::uint32_t max_jobs = 10;
+  Duration max_wait = std::chrono::seconds(50);
+  bool no_control = false;
+};
+
 /// Help or a usage error has been printed, and there is nothing more to do.
 struct Exit {
   int status = 0;
 };
 
-using Invocation = std::variant<Exit, Run>;
+using Invocation = std::variant<Exit, Run, Mcp>;
 
 Invocation parse(std::vector<std::string> arguments);
 
 inline int execute(const Exit& exit) { return exit.status; }
 int execute(const Run& options);
+int execute(const Mcp& options);
 
 /// One line on standard error.
 void say(const std::string& message);

@@ -20,4 +20,26 @@ void add_outcome(Json& object, const Status& status) {
   if (!status.processes.empty()) object["processes"] = describe(status.processes);
 }
 
+void add_excerpt(Json& object, const Excerpt& excerpt) {
+  object["output"] = excerpt.text;
+  object["next_offset"] = excerpt.next_offset;
+  if (excerpt.dropped_bytes != 0) object["dropped_bytes"] = excerpt.dropped_bytes;
+  if (excerpt.skipped) object["skipped"] = {{"from", excerpt.skipped->from}, {"to", excerpt.skipped->to}};
+}
+
+Json describe(const JobInfo& job) {
+  Json object{{"state", name(job.status.state)}};
+  if (!job.id.empty()) object["job_id"] = job.id;
+  if (!job.id.empty() && !job.label.empty()) object["label"] = job.label;
+  add_outcome(object, job.status);
+  return object;
+}
+
+Json describe(const JobReply& reply) {
+  Json object = describe(static_cast<const JobInfo&>(reply));
+  add_excerpt(object, reply.output);
+  object["wait"] = name(reply.wait);
+  return object;
+}
+
 }  // namespace paddock::json

@@ -3,7 +3,7 @@
 // The JSON form of the runtime's facts, shared by replies, reports and the control socket.
 
 #include <nlohmann/json.hpp>
-#include <paddock/status.hpp>
+#include <paddock/job.hpp>
 #include <string>
 #include <vector>
 
@@ -18,5 +18,9 @@ std::string dump(const Json& value);
 Json describe(const std::vector<Process>& processes);
 /// Adds how the work ended, or stands. Fields that do not apply are left out.
 void add_outcome(Json& object, const Status& status);
+void add_excerpt(Json& object, const Excerpt& excerpt);
+
+Json describe(const JobInfo& job);
+Json describe(const JobReply& reply);
 
 }  // namespace paddock::json

@@ -28,6 +28,9 @@ bool is_executable(const std::filesystem::path& file);
 /// Looks in the host's `PATH`.
 std::optional<std::filesystem::path> find_program(std::string_view name);
 
+/// Where Paddock keeps this user's lasting data. Empty if there is no such place. It may not exist yet.
+std::filesystem::path state_folder();
+
 /// How many descriptors this process may have open.
 std::uint64_t descriptor_limit();
 void raise_descriptor_limit();

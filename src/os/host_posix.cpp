@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "os/account_posix.hpp"
 #include "os/error.hpp"
 #include "os/host.hpp"
 #include "os/posix.hpp"
@@ -38,6 +39,13 @@ std::optional<std::filesystem::path> find_program(std::string_view name) {
     if (file.is_absolute() && is_executable(file)) return file;
   }
   return std::nullopt;
+}
+
+std::filesystem::path state_folder() {
+  const std::filesystem::path chosen = variable("XDG_STATE_HOME").value_or("");
+  if (chosen.is_absolute()) return chosen / "paddock";
+  const std::filesystem::path home = home_folder();
+  return home.is_absolute() ? home / ".local/state/paddock" : std::filesystem::path();
 }
 
 std::uint64_t descriptor_limit() {

@@ -10,8 +10,6 @@
 namespace paddock::range {
 namespace {
 
-/// How long after the kill the proof may take.
-constexpr Duration proof_time = std::chrono::seconds(2);
 constexpr Duration tick{100};
 
 std::string why_unconfirmed(const os::ProcessTable& remaining) {

@@ -10,6 +10,8 @@
 namespace paddock::range {
 
 inline constexpr std::string_view unconfirmed_message = "could not confirm the range is gone";
+/// How long after the kill the proof may take.
+inline constexpr Duration proof_time = std::chrono::seconds(2);
 
 /// The host's side of one range, from its launch to its proof. The keeper does the stopping and the proving;
 /// this records what it reports, reads the output, and steps in when the keeper cannot.

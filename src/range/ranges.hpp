@@ -17,6 +17,7 @@ class Ranges {
 
   /// Refuses new ranges, and stops all with at most this much grace.
   void close(Duration grace);
+  [[nodiscard]] bool closed() const { return closed_; }
   /// Whether every range is finished and every keeper reaped.
   [[nodiscard]] bool all_gone() const { return live_.empty() && context_.keepers.empty(); }
   void abandon_all();

@@ -1,5 +1,7 @@
 #include "runtime/core.hpp"
 
+#include "jobs/host_work.hpp"
+
 namespace paddock::detail {
 namespace {
 
@@ -21,7 +23,9 @@ Core::Core(RuntimeOptions options, std::filesystem::path keeper_hint)
               .containment = options.containment,
               .reuse_keepers = options.reuse_keepers,
               .on_note = from_host(std::move(options.on_note))},
-      ranges(context) {
+      ranges(context),
+      ids(std::move(options.state_folder)),
+      jobs(ids, options.max_jobs, from_host(std::move(options.on_job_settled))) {
   containment::sweep_abandoned();
 }
 
@@ -34,9 +38,16 @@ void Core::shutdown() {
       const auto subscription = ranges.shrunk.subscribe([&] { shrunk.notify_one(); });
       const auto give_up_at = os::Clock::now() + leaving_grace + tidying_time;
       ranges.close(leaving_grace);
+      for (const auto& entry : jobs.entries(std::nullopt)) {
+        if (auto* work = jobs::HostWork::of(*entry)) {
+          work->stop("stopped");
+          work->settle(State::failed, "the runtime has shut down", "");
+        }
+      }
       shrunk.wait_until(lock, give_up_at, [&] { return ranges.all_gone(); });
       ranges.abandon_all();
       context.on_note = nullptr;
+      jobs.close();
     }
     loop.stop();
   });

@@ -5,6 +5,7 @@
 #include <paddock/runtime.hpp>
 
 #include "base/serial_queue.hpp"
+#include "jobs/table.hpp"
 #include "range/ranges.hpp"
 
 namespace paddock::detail {
@@ -51,6 +52,8 @@ class Core {
   const std::string shell;
   range::Context context;
   range::Ranges ranges;
+  owners::IdCounter ids;
+  jobs::Table jobs;
 };
 
 }  // namespace paddock::detail

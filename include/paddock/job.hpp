@@ -1,0 +1,89 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <paddock/callback.hpp>
+#include <paddock/error.hpp>
+#include <paddock/reading.hpp>
+#include <paddock/status.hpp>
+#include <string>
+#include <vector>
+
+namespace paddock {
+
+namespace detail {
+class Core;
+}
+namespace jobs {
+class Entry;
+}
+
+struct RunOptions {
+  /// Takes one of the owner's places before anything starts. Otherwise the command becomes a job only if it
+  /// outlasts the wait, leaves others running, or wrote more than fits.
+  bool background = false;
+  /// By default 10 s; 0 with `background` and no `until`.
+  std::optional<Duration> wait{};
+  std::vector<std::string> until{};
+  std::size_t max_bytes = default_max_bytes;
+  std::string label{};  ///< By default the command itself.
+  /// With no place free, a foreground command may run for this long. Then it is stopped, with the reason
+  /// `job limit`.
+  Duration wait_without_place = std::chrono::seconds(50);
+};
+
+/// Work that the host runs itself and reports on, such as a subagent.
+struct HostJob {
+  std::string kind{};  ///< The first part of its id: letters, digits, `_` and `-`. `term` is reserved.
+  std::string label{};
+  /// A request to stop, with the job's id and the reason. The job is `stopping` until the host settles it.
+  std::function<void(std::string id, std::string reason)> on_stop{};
+};
+
+struct JobInfo {
+  std::string id{};  ///< Empty for a command that ended without becoming a job.
+  std::string owner{};
+  std::string label{};  ///< Made safe to print on one line.
+  Status status{};
+};
+
+struct JobReply : JobInfo {
+  Excerpt output{};
+  WaitEnd wait = WaitEnd::finished;
+};
+
+/// Refers to background work, which goes on without it. Thread-safe, and safe to use after its runtime is
+/// gone.
+class Job {
+ public:
+  Job(std::shared_ptr<detail::Core> core, std::shared_ptr<jobs::Entry> entry);
+
+  [[nodiscard]] const std::string& id() const;
+  [[nodiscard]] JobInfo info() const;
+  /// One snapshot of all that is in its range now.
+  [[nodiscard]] std::vector<Process> processes() const;
+
+  /// Without an offset, moves the owner's one cursor, so that each byte is delivered once.
+  JobReply read(const ReadOptions& options = {}) const;  // NOLINT(modernize-use-nodiscard): may be to skip.
+  Pending read(const ReadOptions& options, Callback<JobReply> done) const;
+
+  /// Until it has settled, or a stop is unconfirmed. Consumes no output.
+  JobInfo wait(std::optional<Duration> timeout = std::nullopt) const;  // NOLINT(modernize-use-nodiscard)
+  Pending wait(std::optional<Duration> timeout, Callback<JobInfo> done) const;
+
+  /// A request, which returns at once. It leaves a finished job as it was.
+  void stop(const std::string& reason = "stopped") const;
+
+  /// For the host's own work. Refused once it has settled.
+  [[nodiscard]] Result<void> append(std::string_view output) const;
+  /// For the host's own work. The first settlement stands, and later ones do nothing. After a request to
+  /// stop, `completed` counts as `killed`.
+  [[nodiscard]] Result<void> settle(State state, const std::string& reason = {},
+                                    const std::string& detail = {}) const;
+
+ private:
+  std::shared_ptr<detail::Core> core_;
+  std::shared_ptr<jobs::Entry> entry_;
+};
+
+}  // namespace paddock

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <paddock/command.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace paddock {
+
+inline constexpr std::size_t default_max_bytes = std::size_t{16} << 10;
+
+struct ReadOptions {
+  /// Waits this long for the work to finish. It never stops the work.
+  Duration wait{};
+  /// Ends the wait when one of these literal strings is in the unread text.
+  std::vector<std::string> until{};
+  /// Ends the wait as soon as there is anything to read, as a follower wants.
+  bool until_output = false;
+  /// Reads one contiguous piece from here, and consumes nothing. Offsets count raw bytes.
+  std::optional<std::uint64_t> offset{};
+  /// Bounds the text. Clamped to between 4 bytes and 256 KiB.
+  std::size_t max_bytes = default_max_bytes;
+};
+
+struct ByteRange {
+  std::uint64_t from = 0;
+  std::uint64_t to = 0;  ///< Exclusive.
+};
+
+/// Output for a model: valid UTF-8 without escape sequences, and without what carriage returns overwrote.
+struct Excerpt {
+  std::string text{};
+  std::uint64_t dropped_bytes = 0;  ///< The gap that this read met: output that is no longer kept.
+  /// What did not fit between the start and the end, where a one-line marker stands. Read it by offset.
+  std::optional<ByteRange> skipped{};
+  std::uint64_t next_offset = 0;
+};
+
+/// Why a call returned.
+enum class WaitEnd {
+  finished,  ///< The work settled, or its command ended.
+  matched,
+  output,  ///< With `until_output`.
+  input,   ///< A terminal's program seems to wait for input. An estimate.
+  exited,  ///< A terminal's program has exited.
+  elapsed,
+  quiet,  ///< 500 ms of silence in a terminal where nothing better can be observed. It proves nothing.
+};
+
+std::string_view name(WaitEnd end);
+
+}  // namespace paddock

@@ -1,0 +1,124 @@
+#include "output/log.hpp"
+
+#include "output/plain_text.hpp"
+#include "text/escape.hpp"
+#include "text/utf8.hpp"
+
+namespace paddock::output {
+namespace {
+
+using Cut = PlainText::Cut;
+
+/// Room for the longest marker, and the line ends around it.
+constexpr std::size_t marker_room = 128;
+
+/// At most `size` bytes of the start, in whole lines if that costs little.
+Cut end_of_head(const PlainText& plain, std::size_t size) {
+  const std::size_t line_end = std::string_view(plain.text()).substr(0, size).rfind('\n');
+  const bool near = line_end != std::string_view::npos && line_end >= size / 2 && size < plain.text().size();
+  return plain.cut_before(near ? line_end + 1 : size);
+}
+
+Cut start_of_tail(const PlainText& plain, std::size_t size) {
+  if (size >= plain.text().size()) return {};
+  const std::size_t place = plain.text().size() - size;
+  const std::size_t line_end = plain.text().find('\n', place - 1);
+  return plain.cut_after(line_end < place + size / 2 ? line_end + 1 : place);
+}
+
+std::string marker(const Excerpt& excerpt) {
+  std::string line = "[... ";
+  if (excerpt.dropped_bytes != 0) line += std::to_string(excerpt.dropped_bytes) + " bytes dropped";
+  if (excerpt.dropped_bytes != 0 && excerpt.skipped) line += ", ";
+  if (const auto& range = excerpt.skipped) {
+    line += "bytes " + std::to_string(range->from) + "-" + std::to_string(range->to) + " skipped";
+  }
+  return line + " ...]\n";
+}
+
+}  // namespace
+
+void Log::append(std::string_view bytes) {
+  // It is copied only when the ring is about to lose it.
+  if (cursor_ == 0 && opening_.empty() && ring_.end() + bytes.size() > capacity) {
+    opening_ = ring_.from(0).substr(0, opening_size);
+    opening_ += bytes.substr(0, opening_size - opening_.size());
+  }
+  ring_.append(bytes);
+}
+
+void Log::close() {
+  closed_ = true;
+  shrink();
+}
+
+Excerpt Log::read(const ReadOptions& options) {
+  const std::size_t max_bytes = clamp_max_bytes(options.max_bytes);
+  return options.offset ? peek(*options.offset, max_bytes) : consume(max_bytes);
+}
+
+Excerpt Log::consume(std::size_t max_bytes) {
+  const Offset start = first_kept(cursor_);
+  PlainText recent;
+  Excerpt excerpt{.dropped_bytes = start - cursor_};
+  excerpt.next_offset = start + recent.feed(ring_.from(start), closed_);
+
+  PlainText opening;
+  opening.feed(std::string_view(opening_).substr(0, static_cast<std::size_t>(start)), false);
+  const bool has_opening = !opening.text().empty();
+  if (!has_opening && recent.text().size() <= max_bytes) {
+    excerpt.text = recent.text();
+  } else {
+    // A reply that is too small for the marker as well has it on top. The end of a log matters most.
+    const std::size_t room = max_bytes >= 2 * marker_room ? max_bytes - marker_room : max_bytes;
+    const PlainText& source = has_opening ? opening : recent;
+    const Cut head = end_of_head(source, room / 3);
+    const Cut tail = start_of_tail(recent, room - head.text);
+    if (has_opening) excerpt.dropped_bytes -= head.raw;
+    const ByteRange between{start + (has_opening ? 0 : head.raw), start + tail.raw};
+    if (between.from < between.to) excerpt.skipped = skipped_.emplace_back(between);
+    excerpt.text = source.text().substr(0, head.text);
+    if (excerpt.skipped || excerpt.dropped_bytes != 0) {
+      if (!excerpt.text.empty() && !excerpt.text.ends_with('\n')) excerpt.text += '\n';
+      excerpt.text += marker(excerpt);
+    }
+    excerpt.text.append(recent.text(), tail.text);
+  }
+  cursor_ = excerpt.next_offset;
+  std::string().swap(opening_);
+  shrink();
+  return excerpt;
+}
+
+Excerpt Log::peek(Offset offset, std::size_t max_bytes) const {
+  offset = std::min(offset, ring_.end());
+  const Offset start = first_kept(offset);
+  PlainText plain;
+  plain.feed(ring_.from(start), closed_);
+  const Cut end = plain.cut_before(max_bytes);
+  return {.text = plain.text().substr(0, end.text),
+          .dropped_bytes = start - offset,
+          .next_offset = start + end.raw};
+}
+
+bool Log::has_more(Offset offset) const {
+  return offset < ring_.begin() ||
+         PlainText().feed(ring_.from(offset).substr(0, text::longest_escape), closed_) != 0;
+}
+
+Offset Log::first_kept(Offset offset) const {
+  if (offset >= ring_.begin()) return offset;
+  const std::string_view first = ring_.from(0).substr(0, 3);
+  return ring_.begin() +
+         static_cast<Offset>(std::ranges::find_if_not(first, text::is_continuation) - first.begin());
+}
+
+Offset Log::first_unread() const { return skipped_.empty() ? cursor_ : skipped_.front().from; }
+
+void Log::shrink() {
+  std::erase_if(skipped_, [&](const ByteRange& range) { return range.to <= ring_.begin(); });
+  if (!closed_) return;
+  ring_.drop_before(std::min(first_unread(), ring_.end() - std::min<Offset>(ring_.end(), kept_when_read)));
+}
+
+}  // namespace paddock::output

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <algorithm>
+#include <paddock/reading.hpp>
+
+#include "output/ring.hpp"
+
+namespace paddock::output {
+
+/// The output of one job or terminal: what is kept of it, and how far its owner has read.
+///
+/// While the work runs, the newest 256 KiB are kept. Afterwards, the newest 16 KiB and all that is unread.
+/// The cursor passes each byte once: as delivered, skipped or dropped.
+class Log {
+ public:
+  static constexpr std::size_t capacity = std::size_t{256} << 10;
+  static constexpr std::size_t kept_when_read = std::size_t{16} << 10;
+  /// The first read can draw on this much of the start, even if that has been dropped.
+  static constexpr std::size_t opening_size = std::size_t{4} << 10;
+
+  void append(std::string_view bytes);
+  /// No more will come.
+  void close();
+
+  /// At the options' offset, or else at the cursor, which it moves.
+  Excerpt read(const ReadOptions& options);
+  /// Whether a read from there would get anywhere.
+  [[nodiscard]] bool has_more(Offset offset) const;
+
+  [[nodiscard]] Offset cursor() const { return cursor_; }
+  [[nodiscard]] bool closed() const { return closed_; }
+  [[nodiscard]] bool fully_read() const { return first_unread() == ring_.end(); }
+  [[nodiscard]] const Ring& ring() const { return ring_; }
+
+ private:
+  Excerpt consume(std::size_t max_bytes);
+  [[nodiscard]] Excerpt peek(Offset offset, std::size_t max_bytes) const;
+  /// `offset`, or the first whole character after a gap.
+  [[nodiscard]] Offset first_kept(Offset offset) const;
+  [[nodiscard]] Offset first_unread() const;
+  void shrink();
+
+  Ring ring_{capacity};
+  std::string opening_;
+  Offset cursor_ = 0;
+  std::vector<ByteRange> skipped_;  ///< The cursor has passed these, but they count as unread.
+  bool closed_ = false;
+};
+
+inline std::size_t clamp_max_bytes(std::size_t wanted) {
+  return std::clamp<std::size_t>(wanted, 4, Log::capacity);
+}
+
+}  // namespace paddock::output

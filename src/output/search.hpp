@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "output/log.hpp"
+#include "output/plain_text.hpp"
+
+namespace paddock::output {
+
+/// Watches a log for what a wait's `until` and `until_output` ask. Each byte is looked at once.
+class Search {
+ public:
+  /// Starts at the options' offset, or else at what is unread now.
+  Search(const Log& log, const ReadOptions& options);
+
+  /// Call it after every change to the log, so that nothing is dropped unseen.
+  std::optional<WaitEnd> check();
+
+ private:
+  const Log& log_;
+  std::vector<std::string> wanted_;
+  bool until_output_;
+  Offset start_;
+  Offset next_;
+  PlainText recent_;
+  bool matched_ = false;
+};
+
+}  // namespace paddock::output

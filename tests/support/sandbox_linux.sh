@@ -48,7 +48,9 @@ enter() {
   # In the background, because a shell runs no trap while it waits for a foreground command.
   (
     if [[ -n ${PADDOCK_TEST_CGROUP:-} ]]; then echo 0 >"$PADDOCK_TEST_CGROUP/cgroup.procs"; fi
-    exec env --default-signal=INT,QUIT "${namespaces[@]}" bash "$0" "inside-$identity" "$@"
+    # Sooner than CTest's own limit, which would kill this script before it could clean up.
+    exec timeout --foreground --verbose --signal KILL 280 \
+      env --default-signal=INT,QUIT "${namespaces[@]}" bash "$0" "inside-$identity" "$@"
   ) &
   wait $!
 }

@@ -53,10 +53,15 @@ export class RawServer {
   #changes = new Changes();
   #taken = new Set();
   #nextId = 1;
+  #closed = false;
 
   constructor(t, flags = defaultFlags) {
     Object.assign(this, launch(t, [paddock, 'mcp', ...flags]));
     this.child.stdout.on('data', () => this.#changes.notify());
+    this.child.on('close', () => {
+      this.#closed = true;
+      this.#changes.notify();
+    });
   }
 
   static async initialized(t, flags) {
@@ -103,6 +108,7 @@ export class RawServer {
       const messages = this.messages();
       const index = messages.findIndex((message, i) => !this.#taken.has(i) && fits(message));
       if (index >= 0) this.#taken.add(index);
+      else if (this.#closed) throw new Error(`the server has ended: ${this.output.stderr}`);
       return messages[index];
     };
     return this.#changes.until(find, () => `${fits} in ${this.output.stdout.slice(-2000)}${this.output.stderr}`);

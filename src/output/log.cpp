@@ -14,8 +14,9 @@ constexpr std::size_t marker_room = 128;
 
 /// At most `size` bytes of the start, in whole lines if that costs little.
 Cut end_of_head(const PlainText& plain, std::size_t size) {
+  size = std::min(size, plain.text().size());
   const std::size_t line_end = std::string_view(plain.text()).substr(0, size).rfind('\n');
-  const bool near = line_end != std::string_view::npos && line_end >= size / 2 && size < plain.text().size();
+  const bool near = line_end != std::string_view::npos && line_end >= size / 2;
   return plain.cut_before(near ? line_end + 1 : size);
 }
 

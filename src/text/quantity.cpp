@@ -41,7 +41,9 @@ std::optional<Duration> parse_duration(std::string_view words) {
 
 std::optional<std::uint64_t> parse_size(std::string_view words) {
   for (const std::string_view suffix : {"iB", "ib", "B", "b"}) {
-    if (words.ends_with(suffix)) words.remove_suffix(suffix.size());
+    if (!words.ends_with(suffix)) continue;
+    words.remove_suffix(suffix.size());
+    break;
   }
   return parse_quantity(words, {{"", 1}, {"k", 0x1p10}, {"m", 0x1p20}, {"g", 0x1p30}, {"t", 0x1p40}});
 }

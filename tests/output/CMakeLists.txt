@@ -1,0 +1,1 @@
+paddock_add_tests(output SOURCES text_test.cpp log_test.cpp)

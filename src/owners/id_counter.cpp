@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "os/file.hpp"
 #include "os/host.hpp"
@@ -36,8 +37,10 @@ std::string IdCounter::next(const std::string& kind) {
     line.resize(std::max(line.size() + 1, content.size()) - 1, ' ');
     return file && os::rewind(file) && os::write_all(file.native(), line + "\n");
   };
-  last.number = std::max(last.number, stored < largest ? stored : random_large()) + 1;
-  if (!store() && !std::exchange(last.random, true)) last.number = std::max(last.number, random_large());
+  // Another server may have taken the numbers after our last, so each loss of the count is a leap past them.
+  last.number = (stored < largest ? std::max(last.number, stored) : last.number + random_large()) + 1;
+  const bool was_adrift = std::exchange(last.adrift, !store());
+  if (last.adrift && !was_adrift) last.number += random_large();
   return kind + "-" + std::to_string(last.number);
 }
 

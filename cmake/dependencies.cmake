@@ -12,3 +12,16 @@ endfunction()
 paddock_find_headers(asio asio/io_context.hpp ASIO_STANDALONE ASIO_NO_DEPRECATED ASIO_HAS_STD_INVOKE_RESULT)
 paddock_find_headers(cli11 CLI/CLI.hpp)
 paddock_find_headers(json nlohmann/json.hpp)
+
+# The archive is preferred, so that the programs need no further shared library.
+# A cross build sets utf8proc_LIBRARY and utf8proc_INCLUDE_DIR, or defines the target itself.
+if(NOT TARGET paddock::utf8proc)
+  find_path(utf8proc_INCLUDE_DIR utf8proc.h REQUIRED)
+  find_library(utf8proc_LIBRARY NAMES libutf8proc.a utf8proc_static utf8proc REQUIRED)
+  add_library(paddock::utf8proc UNKNOWN IMPORTED)
+  set_target_properties(paddock::utf8proc PROPERTIES IMPORTED_LOCATION "${utf8proc_LIBRARY}"
+                                                     INTERFACE_INCLUDE_DIRECTORIES "${utf8proc_INCLUDE_DIR}")
+  if(utf8proc_LIBRARY MATCHES "(utf8proc\\.a|_static\\.lib)$")
+    target_compile_definitions(paddock::utf8proc INTERFACE UTF8PROC_STATIC)
+  endif()
+endif()

@@ -7,14 +7,21 @@
 namespace paddock::screen {
 
 struct Size {
+  static constexpr int max_cols = 1000;
+  static constexpr int max_rows = 1000;
+
   int cols = 80;  ///< 2 to 1000.
   int rows = 24;  ///< 1 to 1000.
+
+  bool operator==(const Size&) const = default;
 };
 
 /// From 0.
 struct Position {
   int row = 0;
   int col = 0;
+
+  bool operator==(const Position&) const = default;
 };
 
 /// What a person would see in a DEC or xterm terminal that is fed these bytes. It does no I/O.

@@ -1,0 +1,183 @@
+#include "screen/dispatcher.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace paddock::screen {
+namespace {
+
+/// The DEC special graphics, which stand in for the characters from ` to ~.
+constexpr std::array<std::string_view, 31> line_drawing{"◆", "▒", "␉", "␌", "␍", "␊", "°", "±", "␤", "␋", "┘",
+                                                        "┐", "┌", "└", "┼", "⎺", "⎻", "─", "⎼", "⎽", "├", "┤",
+                                                        "┴", "┬", "│", "≤", "≥", "π", "≠", "£", "·"};
+
+constexpr char shift_out = '\x0e';
+constexpr char shift_in = '\x0f';
+
+}  // namespace
+
+void Dispatcher::on_ascii(std::string_view run) {
+  if (const Pen& pen = display_.pen(); pen.line_drawing[pen.shifted_out ? 1 : 0]) {
+    for (const char& byte : run)
+      write(byte >= '`' ? line_drawing[byte - '`'] : std::string_view(&byte, 1), 1);
+    return;
+  }
+  display_.write_ascii(run);
+  last_written_ = {.bytes = {run.back()}, .size = 1};
+}
+
+void Dispatcher::on_character(std::string_view utf8, char32_t code_point) {
+  write(utf8, width_of(code_point));
+}
+
+void Dispatcher::write(std::string_view utf8, int width) {
+  display_.write(utf8, width);
+  if (width > 0) last_written_ = Cell::of(utf8, width, {});
+}
+
+void Dispatcher::on_control(char control) {
+  switch (control) {
+    case '\b': display_.move_to_column(display_.position().col - 1); break;
+    case '\t': display_.move_tabs(1); break;
+    case '\n':
+    case '\v':
+    case '\f':
+      display_.index();
+      if (display_.modes().newline) display_.move_to_column(0);
+      break;
+    case '\r': display_.move_to_column(0); break;
+    case shift_out: display_.pen().shifted_out = true; break;
+    case shift_in: display_.pen().shifted_out = false; break;
+    default: break;
+  }
+  last_written_ = {};
+}
+
+void Dispatcher::on_escape(std::string_view name) {
+  switch (name.front()) {
+    case '(': display_.pen().line_drawing[0] = name == "(0"; break;
+    case ')': display_.pen().line_drawing[1] = name == ")0"; break;
+    case '7': display_.save_cursor(); break;
+    case '8': display_.restore_cursor(); break;
+    case '=': display_.modes().set(Mode::application_keypad, true); break;
+    case '>': display_.modes().set(Mode::application_keypad, false); break;
+    case 'D': display_.index(); break;
+    case 'E':
+      display_.index();
+      display_.move_to_column(0);
+      break;
+    case 'H': display_.set_tab_stop(true); break;
+    case 'M': display_.reverse_index(); break;
+    case 'c': display_.reset(); break;
+    default: break;
+  }
+  last_written_ = {};
+}
+
+void Dispatcher::on_control_sequence(const ControlSequence& sequence) {
+  const auto& [marker, parameters, intermediate, final] = sequence;
+  const bool is_private = marker == '?' && intermediate == 0;
+  // No cell is ever protected, so selective erasing is plain erasing.
+  const bool is_standard =
+      (marker == 0 && intermediate == 0) || (is_private && (final == 'J' || final == 'K'));
+  if (is_private && (final == 'h' || final == 'l')) {
+    for (std::size_t at = 0; at < parameters.size(); ++at) set_private_mode(parameters[at], final == 'h');
+  } else if (marker == 0 && intermediate == '!' && final == 'p') {
+    display_.soft_reset();
+  } else if (marker == 0 && intermediate == ' ' && final == 'q') {
+    if (parameters[0] <= 6) display_.modes().cursor_shape = parameters[0];
+  } else if (!is_standard || !run_standard(final, parameters)) {
+    replies_.answer(sequence, display_);
+  }
+  last_written_ = {};
+}
+
+void Dispatcher::on_command(std::string_view command, std::string_view terminator) {
+  replies_.answer_command(command, terminator);
+  last_written_ = {};
+}
+
+bool Dispatcher::run_standard(char final, const Parameters& parameters) {
+  const int choice = parameters[0];
+  const int count = parameters.positive(0);
+  const auto [row, col] = display_.address();
+  switch (final) {
+    case 'A': display_.move_rows(-count); break;                                 // CUU
+    case 'B': display_.move_rows(count); break;                                  // CUD
+    case 'C':                                                                    // CUF
+    case 'a': display_.move_to_column(col + count); break;                       // HPR
+    case 'D': display_.move_to_column(col - count); break;                       // CUB
+    case 'G':                                                                    // CHA
+    case '`': display_.move_to_column(count - 1); break;                         // HPA
+    case 'd': display_.move_to({count - 1, col}); break;                         // VPA
+    case 'e': display_.move_to({row + count, col}); break;                       // VPR
+    case 'H':                                                                    // CUP
+    case 'f': display_.move_to({count - 1, parameters.positive(1) - 1}); break;  // HVP
+    case 'I': display_.move_tabs(count); break;                                  // CHT
+    case 'Z': display_.move_tabs(-count); break;                                 // CBT
+    case '@': display_.insert_cells(count); break;                               // ICH
+    case 'P': display_.delete_cells(count); break;                               // DCH
+    case 'X': display_.erase_cells(count); break;                                // ECH
+    case 'L': display_.insert_rows(count); break;                                // IL
+    case 'M': display_.delete_rows(count); break;                                // DL
+    case 'S': display_.scroll_up(count); break;                                  // SU
+    case 'T': display_.scroll_down(count); break;                                // SD
+    case 'b': repeat(count); break;                                              // REP
+    case 'm': display_.pen().style.apply(parameters); break;                     // SGR
+    case 's': display_.save_cursor(); break;                                     // SCOSC
+    case 'u': display_.restore_cursor(); break;                                  // SCORC
+    case 'E':                                                                    // CNL
+    case 'F':                                                                    // CPL
+      display_.move_rows(final == 'E' ? count : -count);
+      display_.move_to_column(0);
+      break;
+    case 'J':  // ED
+      if (choice <= 2) display_.erase_in_screen(static_cast<Extent>(choice));
+      if (choice == 3 && !display_.on_alternate()) display_.erase_scrollback();
+      break;
+    case 'K':  // EL
+      if (choice <= 2) display_.erase_in_row(static_cast<Extent>(choice));
+      break;
+    case 'g':  // TBC
+      if (choice == 0) display_.set_tab_stop(false);
+      if (choice == 3) display_.clear_tab_stops();
+      break;
+    case 'h':  // SM
+    case 'l':  // RM
+      for (std::size_t at = 0; at < parameters.size(); ++at) {
+        if (parameters[at] == 4) display_.modes().insert = final == 'h';
+        if (parameters[at] == 20) display_.modes().newline = final == 'h';
+      }
+      break;
+    case 'r':  // DECSTBM
+      display_.set_region({count - 1, (parameters[1] > 0 ? parameters[1] : display_.size().rows) - 1});
+      break;
+    default: return false;
+  }
+  return true;
+}
+
+void Dispatcher::set_private_mode(int number, bool on) {
+  switch (number) {
+    case 6: display_.set_origin_mode(on); break;
+    case 47:
+    case 1047: display_.use_alternate(on); break;
+    case 1048: on ? display_.save_cursor() : display_.restore_cursor(); break;
+    case 1049:
+      if (on) display_.save_cursor();
+      display_.use_alternate(on);
+      if (!on) display_.restore_cursor();
+      break;
+    default:
+      if (const auto mode = Modes::find(number)) display_.modes().set(*mode, on);
+  }
+}
+
+// Curses repeats within one row. With no limit, eight bytes could ask for 65,535 characters.
+void Dispatcher::repeat(int count) {
+  if (last_written_.is_blank()) return;
+  count = std::min(count, display_.size().cols);
+  while (count-- > 0) display_.write(last_written_.text(), last_written_.width);
+}
+
+}  // namespace paddock::screen

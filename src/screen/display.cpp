@@ -1,0 +1,261 @@
+#include "screen/display.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "screen/reflow.hpp"
+
+namespace paddock::screen {
+namespace {
+
+constexpr int tab_width = 8;
+
+Size within_limits(Size size) {
+  return {std::clamp(size.cols, 2, Size::max_cols), std::clamp(size.rows, 1, Size::max_rows)};
+}
+
+}  // namespace
+
+Display::Display(Size size) : size_(within_limits(size)) {
+  main_.grid = Grid(size_.rows);
+  reset();
+}
+
+Position Display::position() const {
+  return {cursor_.position.row, std::min(cursor_.position.col, size_.cols - 1)};
+}
+
+Position Display::address() const {
+  return {position().row - (cursor_.origin_mode ? region_.top : 0), position().col};
+}
+
+void Display::write_ascii(std::string_view run) {
+  int& col = cursor_.position.col;
+  while (!run.empty()) {
+    if (col == size_.cols) {
+      if (modes_[Mode::autowrap]) {
+        wrap();
+      } else {
+        --col;
+        run = run.substr(run.size() - 1);  // Each of the others would be overwritten.
+      }
+    }
+    const std::string_view part = run.substr(0, size_.cols - col);
+    const int count = static_cast<int>(part.size());
+    if (modes_.insert) row().insert(col, count, size_.cols, blank());
+    row().write_ascii(col, part, cursor_.pen.style);
+    col += count;
+    run.remove_prefix(part.size());
+  }
+}
+
+void Display::write(std::string_view utf8, int width) {
+  int& col = cursor_.position.col;
+  if (width == 0) {
+    if (col > 0) row().combine(col - 1, utf8);
+    return;
+  }
+  if (col + width > size_.cols) {
+    if (modes_[Mode::autowrap]) {
+      if (col < size_.cols) row().erase_from(col, blank());
+      wrap();
+    } else {
+      col = size_.cols - 1;
+      if (width > 1) return;
+    }
+  }
+  if (modes_.insert) row().insert(col, width, size_.cols, blank());
+  row().write(col, Cell::of(utf8, width, cursor_.pen.style));
+  col += width;
+}
+
+void Display::wrap() {
+  // Below the scroll region, the last row wraps onto itself.
+  const bool stays = cursor_.position.row == size_.rows - 1 && cursor_.position.row != region_.bottom;
+  cursor_.position.col = 0;
+  index();
+  if (!stays) row().continues = true;
+}
+
+void Display::place(Position position) {
+  const Region bounds = cursor_.origin_mode ? region_ : whole_screen();
+  cursor_.position.row = std::clamp(position.row, bounds.top, bounds.bottom);
+  move_to_column(position.col);
+}
+
+void Display::move_to(Position address) {
+  place({address.row + (cursor_.origin_mode ? region_.top : 0), address.col});
+}
+
+void Display::move_to_column(int col) { cursor_.position.col = std::clamp(col, 0, size_.cols - 1); }
+
+void Display::move_rows(int count) {
+  const auto [from, col] = cursor_.position;
+  const int top = from >= region_.top ? region_.top : 0;
+  const int bottom = from <= region_.bottom ? region_.bottom : size_.rows - 1;
+  place({std::clamp(from + count, top, bottom), col});
+}
+
+void Display::move_tabs(int count) {
+  if (count > 0 && cursor_.position.col == size_.cols) return;
+  const int step = count > 0 ? 1 : -1;
+  const int edge = count > 0 ? size_.cols - 1 : 0;
+  int col = position().col;
+  for (int left = std::abs(count); left > 0 && col != edge;) {
+    col += step;
+    if (tab_stops_[col]) --left;
+  }
+  cursor_.position.col = col;
+}
+
+void Display::index() {
+  cursor_.position = position();
+  if (cursor_.position.row == region_.bottom) {
+    scroll_up(1);
+  } else if (cursor_.position.row < size_.rows - 1) {
+    ++cursor_.position.row;
+  }
+}
+
+void Display::reverse_index() {
+  if (cursor_.position.row == region_.top) scroll_down(1);
+  move_rows(-1);
+}
+
+void Display::save_cursor() {
+  active_page().saved = cursor_;
+  active_page().saved.position = position();
+}
+
+void Display::restore_cursor() {
+  cursor_ = page().saved;
+  place(cursor_.position);
+}
+
+// While a wrap waits, the cursor is past the last cell, so erasing to the end spares a full row.
+void Display::erase_in_row(Extent extent) {
+  const int col = cursor_.position.col;
+  if (extent == Extent::all || (extent == Extent::to_end && col == 0)) {
+    row().clear(blank());
+  } else if (extent == Extent::to_end) {
+    row().erase_from(col, blank());
+  } else {
+    row().erase(0, position().col + 1, blank());
+  }
+}
+
+void Display::erase_in_screen(Extent extent) {
+  erase_in_row(extent);
+  if (extent != Extent::to_end) {
+    grid().clear({0, cursor_.position.row - 1}, blank());
+    row().continues = false;
+  }
+  if (extent != Extent::from_start) grid().clear({cursor_.position.row + 1, size_.rows - 1}, blank());
+}
+
+int Display::cells_from_cursor(int count) {
+  cursor_.position = position();
+  return std::min(count, size_.cols - cursor_.position.col);
+}
+
+void Display::erase_cells(int count) {
+  count = cells_from_cursor(count);
+  row().erase(cursor_.position.col, count, blank());
+}
+
+void Display::insert_cells(int count) {
+  count = cells_from_cursor(count);
+  row().insert(cursor_.position.col, count, size_.cols, blank());
+}
+
+void Display::delete_cells(int count) {
+  count = cells_from_cursor(count);
+  row().remove(cursor_.position.col, count, size_.cols, blank());
+}
+
+void Display::insert_rows(int count) {
+  cursor_.position = position();
+  if (!region_.contains(cursor_.position.row)) return;
+  const Region below{cursor_.position.row, region_.bottom};
+  grid().scroll_down(below, std::min(count, below.height()), blank());
+  cursor_.position.col = 0;
+}
+
+void Display::delete_rows(int count) {
+  cursor_.position = position();
+  if (!region_.contains(cursor_.position.row)) return;
+  const Region below{cursor_.position.row, region_.bottom};
+  grid().scroll_up(below, std::min(count, below.height()), blank());
+  row().continues = false;
+  cursor_.position.col = 0;
+}
+
+void Display::scroll_up(int count) {
+  count = std::min(count, region_.height());
+  if (!on_alternate_ && region_.top == 0) {
+    for (int leaving = 0; leaving < count; ++leaving) {
+      scrollback_.push(main_.grid[leaving], size_.cols, Screen::scrollback_lines);
+    }
+  }
+  grid().scroll_up(region_, count, blank());
+}
+
+void Display::scroll_down(int count) {
+  grid().scroll_down(region_, std::min(count, region_.height()), blank());
+}
+
+void Display::set_region(Region region) {
+  region = {std::max(region.top, 0), std::min(region.bottom, size_.rows - 1)};
+  if (region.top >= region.bottom) return;
+  region_ = region;
+  move_to({});
+}
+
+void Display::set_origin_mode(bool on) {
+  cursor_.origin_mode = on;
+  move_to({});
+}
+
+void Display::use_alternate(bool on) {
+  if (on == on_alternate_) return;
+  on_alternate_ = on;
+  alternate_ = {Grid(on ? size_.rows : 0), {}};
+  if (on) erase_in_screen(Extent::all);
+}
+
+void Display::soft_reset() {
+  cursor_ = {cursor_.position, {}, false};
+  active_page().saved = {};
+  region_ = whole_screen();
+  modes_.insert = false;
+  modes_.set(Mode::application_cursor_keys, false);
+  modes_.set(Mode::application_keypad, false);
+  modes_.set(Mode::autowrap, true);
+  modes_.set(Mode::cursor_visible, true);
+}
+
+void Display::reset() {
+  use_alternate(false);
+  soft_reset();
+  cursor_ = {};
+  modes_ = {};
+  erase_in_screen(Extent::all);
+  tab_stops_.reset();
+  for (int col = tab_width; col < Size::max_cols; col += tab_width) tab_stops_[col] = true;
+}
+
+void Display::resize(Size size) {
+  size = within_limits(size);
+  if (size == size_) return;
+  if (on_alternate_) {
+    // The cursor will return to where it was saved.
+    reflow(main_.grid, scrollback_, size_.cols, size, std::array{&main_.saved.position});
+    crop(alternate_.grid, size, cursor_.position);
+  } else {
+    reflow(main_.grid, scrollback_, size_.cols, size, std::array{&cursor_.position, &main_.saved.position});
+  }
+  size_ = size;
+  region_ = whole_screen();
+}
+
+}  // namespace paddock::screen

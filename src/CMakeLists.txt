@@ -21,6 +21,15 @@ target_compile_features(paddock PUBLIC cxx_std_20)
 target_include_directories(paddock PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
                                           "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_link_libraries(paddock PUBLIC tl::expected Threads::Threads PRIVATE "$<BUILD_INTERFACE:paddock::asio>")
+target_link_libraries(paddock PRIVATE paddock::utf8proc)
+
+# The shell hooks are kept as shell files, and compiled in as text.
+foreach(shell bash zsh)
+  file(READ terminal/hooks/hooks.${shell} ${shell}_hooks)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS terminal/hooks/hooks.${shell})
+endforeach()
+configure_file(terminal/hooks/hooks.hpp.in generated/terminal/hooks.hpp @ONLY)
+target_include_directories(paddock PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 
 # The linker takes only what the keeper uses from the library, which leaves out the loop and Asio.
 add_executable(paddock-keeper)

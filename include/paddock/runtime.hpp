@@ -9,6 +9,7 @@
 #include <paddock/error.hpp>
 #include <paddock/job.hpp>
 #include <paddock/range.hpp>
+#include <paddock/terminal.hpp>
 #include <string>
 #include <vector>
 
@@ -74,6 +75,16 @@ class Runtime {
   [[nodiscard]] std::vector<Job> jobs(const std::optional<std::string>& owner = std::nullopt) const;
   /// The owner's jobs that have settled since this was last asked.
   std::vector<JobInfo> take_settled(const std::string& owner);
+
+  /// Starts `command.argv` on a new terminal. An interactive bash or zsh is watched.
+  Result<OpenedTerminal> open_terminal(const std::string& owner, const Command& command,
+                                       const TerminalOptions& options = {});
+  Pending open_terminal(const std::string& owner, const Command& command, const TerminalOptions& options,
+                        Callback<Result<OpenedTerminal>> done);
+  [[nodiscard]] Result<Terminal> terminal(const std::string& owner, const std::string& id) const;
+  [[nodiscard]] Result<Terminal> terminal(const std::string& id) const;
+  /// All that are not closed. Without an owner, everyone's.
+  [[nodiscard]] std::vector<Terminal> terminals(const std::optional<std::string>& owner = std::nullopt) const;
 
   /// Stops all the owner's work with the reason `session archived`. Answers with the jobs that were in
   /// progress, once all has settled or is unconfirmed. The owner may start new work afterwards.

@@ -1,5 +1,6 @@
 #include <paddock/reading.hpp>
 #include <paddock/status.hpp>
+#include <paddock/terminal.hpp>
 
 namespace paddock {
 
@@ -34,6 +35,24 @@ std::string_view name(WaitEnd end) {
     case WaitEnd::exited: return "exited";
     case WaitEnd::elapsed: return "elapsed";
     case WaitEnd::quiet: return "quiet";
+  }
+  return {};
+}
+
+std::string_view name(TerminalState state) {
+  switch (state) {
+    case TerminalState::open: return "open";
+    case TerminalState::exited: return "exited";
+    case TerminalState::closed: return "closed";
+  }
+  return {};
+}
+
+std::string_view name(Activity activity) {
+  switch (activity) {
+    case Activity::idle: return "idle";
+    case Activity::busy: return "busy";
+    case Activity::unknown: return "unknown";
   }
   return {};
 }

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 #include <paddock/job.hpp>
+#include <paddock/terminal.hpp>
 #include <string>
 #include <vector>
 
@@ -22,5 +23,7 @@ void add_excerpt(Json& object, const Excerpt& excerpt);
 
 Json describe(const JobInfo& job);
 Json describe(const JobReply& reply);
+Json describe(const TerminalInfo& terminal);
+Json describe(const TerminalReply& reply);
 
 }  // namespace paddock::json

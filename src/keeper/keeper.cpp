@@ -1,6 +1,7 @@
 #include "keeper/keeper.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/failure.hpp"
 #include "base/overloaded.hpp"
@@ -51,7 +52,8 @@ void Keeper::launch(const wire::Launch& order) {
   phase_ = Phase::running;
   range_ = {.grace = order.grace,
             .on_terminal = order.attachment == wire::Attachment::terminal,
-            .last = order.last};
+            .last = order.last,
+            .scratch = order.scratch};
   host_.report(wire::Started{});
 }
 
@@ -108,6 +110,8 @@ bool Keeper::observe() {
   }
   const wire::Empty proof{.stopped = phase_ != Phase::running, .usage = hold_->usage()};
   spawner_.release();
+  std::error_code ignored;
+  if (host_.gone() && !range_.scratch.empty()) std::filesystem::remove_all(range_.scratch, ignored);
   if (range_.last) hold_.reset();  // A host that has heard "empty" may look for what is left at once.
   host_.report(proof);
   phase_ = range_.last ? Phase::done : Phase::idle;

@@ -41,6 +41,7 @@ class Keeper {
     Duration grace{};
     bool on_terminal = false;
     bool last = false;
+    std::string scratch{};
     bool out_of_memory = false;
     Clock::time_point kill_at{};
     std::vector<os::ProcessId> reported{};

@@ -15,7 +15,8 @@ void fields(auto& io, os::ProcessId& m) { io(m.pid, m.start); }
 void fields(auto& io, TerminalSize& m) { io(m.cols, m.rows); }
 void fields(auto& io, containment::Plan& m) { io(m.kind, m.place, m.memory_bytes, m.max_processes); }
 void fields(auto& io, Launch& m) {
-  io(m.plan, m.attachment, m.argv, m.verbatim, m.environment, m.folder, m.size, m.grace, m.descriptor_limit, m.last);
+  io(m.plan, m.attachment, m.argv, m.verbatim, m.environment, m.folder, m.scratch, m.size, m.grace,
+     m.descriptor_limit, m.last);
 }
 void fields(auto& io, Stop& m) { io(m.grace); }
 void fields(auto& io, Resize& m) { io(m.size); }

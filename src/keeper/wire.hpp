@@ -41,6 +41,7 @@ struct Launch {
   std::string verbatim{};
   std::vector<std::string> environment{};
   std::string folder{};
+  std::string scratch{};  ///< A folder of the host's, for the keeper to remove if the host dies.
   TerminalSize size{};
   Duration grace{};                    ///< For the stop that follows the host's death.
   std::uint64_t descriptor_limit = 0;  ///< The soft limit to give the command; 0 for the keeper's own.

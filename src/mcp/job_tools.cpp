@@ -91,6 +91,11 @@ Pending list(const Request& request) {
     answer.output += wording::job(info) + (info.label.empty() ? "" : ": " + info.label) + "\n";
     if (info.status.settled()) answer.settled_jobs.push_back(info.id);
   }
+  for (const Terminal& terminal : request.runtime.terminals(request.owner)) {
+    const TerminalInfo info = terminal.info();
+    answer.fields["terminals"].push_back(json::describe(info));
+    answer.output += wording::terminal(info) + ": " + info.label + "\n";
+  }
   answer.status = "jobs: " + std::to_string(answer.fields["jobs"].size()) +
                   ", terminals: " + std::to_string(answer.fields["terminals"].size());
   return request.conclude(std::move(answer));

@@ -68,7 +68,11 @@ Json cacheable(Json result) {
   return result;
 }
 
-std::vector<Tool> all_tools() { return job_tools(); }
+std::vector<Tool> all_tools() {
+  std::vector<Tool> tools = job_tools();
+  std::ranges::move(terminal_tools(), std::back_inserter(tools));
+  return tools;
+}
 
 }  // namespace
 

@@ -65,6 +65,7 @@ struct Tool {
 };
 
 std::vector<Tool> job_tools();
+std::vector<Tool> terminal_tools();
 /// Declared like tools, but called as JSON-RPC methods and never offered to a model.
 std::vector<Tool> host_methods();
 

@@ -85,6 +85,35 @@ std::string job_reply(const JobReply& reply, bool by_offset) {
                     gaps(reply.output, "job_read"), next});
 }
 
+std::string terminal(const TerminalInfo& terminal) {
+  const Status& range = terminal.range;
+  const bool open = terminal.state == TerminalState::open;
+  std::string words = terminal.id + " " + std::string(open ? name(terminal.activity) : name(terminal.state));
+  if (open && terminal.activity != Activity::idle) words += " (" + terminal.activity_reason + ")";
+  if (!open && !range.reason.empty()) words += " (" + range.reason + ")";
+  if (terminal.exit_code) words += ", exit " + std::to_string(*terminal.exit_code);
+  if (range.signal) words += ", signal " + signal_name(*range.signal);
+  if (range.containment) words.append("; ").append(name(*range.containment));
+  return sentences({words, range.detail, who_is_left(range.processes)});
+}
+
+std::string terminal_reply(const TerminalReply& reply, bool by_offset) {
+  std::string why;
+  switch (reply.wait) {
+    case WaitEnd::matched: why = "Matched until"; break;
+    case WaitEnd::input: why = "It seems to wait for input"; break;
+    case WaitEnd::quiet: why = "It went quiet, which proves nothing"; break;
+    case WaitEnd::elapsed:
+      why = reply.activity == Activity::busy ? "terminal_read with wait_ms waits on" : "";
+      break;
+    case WaitEnd::finished: why = reply.activity == Activity::idle ? "" : "It is back at its prompt"; break;
+    case WaitEnd::output:
+    case WaitEnd::exited: break;
+  }
+  return sentences({terminal(reply), why, gaps(reply.output, "terminal_read"),
+                    by_offset ? "Next offset: " + std::to_string(reply.output.next_offset) : ""});
+}
+
 std::string refusal(const Error& error) { return sentences({error.message, next_step(error)}); }
 
 }  // namespace paddock::mcp::wording

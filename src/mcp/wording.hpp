@@ -3,6 +3,7 @@
 // The words of status lines. All that a command could have chosen is on one line by the time it gets here.
 
 #include <paddock/job.hpp>
+#include <paddock/terminal.hpp>
 #include <string>
 
 namespace paddock::mcp::wording {
@@ -15,6 +16,8 @@ std::string job(const JobInfo& job);
 std::string gaps(const Excerpt& excerpt, std::string_view read_tool);
 /// With the next step, where there is one.
 std::string job_reply(const JobReply& reply, bool by_offset);
+std::string terminal(const TerminalInfo& terminal);
+std::string terminal_reply(const TerminalReply& reply, bool by_offset);
 std::string refusal(const Error& error);
 
 /// Joins those that are not empty.

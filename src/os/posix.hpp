@@ -43,6 +43,8 @@ Result<std::array<Handle, 2>> make_pipe();
 Result<std::array<Handle, 2>> make_socket_pair();
 Handle make_local_socket();
 Handle make_unnamed_file();
+/// The most that a terminal which gathers lines takes before the line end.
+std::size_t longest_terminal_line();
 /// Closes every descriptor from `first` up, but for `spared`, which must be sorted.
 void close_descriptors(int first, const std::vector<int>& spared);
 

@@ -45,6 +45,9 @@ ProcessTable descendants(const ProcessId& root);
 /// Arguments joined by spaces and cut short, or empty if they cannot be read.
 std::string command_line(Pid pid);
 
+/// Differs once the process has become another program, or the same one anew. Empty if it is not known.
+std::string image_of(Pid pid);
+
 /// Becomes ready when that process exits. Empty if it is gone, or if the system has no such handles.
 Handle open_process(const ProcessId& process);
 /// Does nothing if the pid has come to mean another process. Windows knows only `kill`.

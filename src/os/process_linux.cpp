@@ -116,6 +116,14 @@ std::string command_line(Pid pid) {
   return std::string(text::trim(line));
 }
 
+std::string image_of(Pid pid) {
+  const auto stat = ProcStat::read(pid);
+  if (!stat) return {};
+  // Where its code starts and ends, and where its stack starts.
+  return std::to_string(stat->fields[26]) + " " + std::to_string(stat->fields[27]) + " " +
+         std::to_string(stat->fields[28]);
+}
+
 Handle open_process(const ProcessId& process) {
   Handle handle(::syscall(SYS_pidfd_open, static_cast<pid_t>(process.pid), 0));
   // Checked after the open: if the pid means that process now, it did when the handle was made.

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "owners/refusals.hpp"
 #include "runtime/calls.hpp"
 
 namespace paddock {
@@ -15,6 +16,10 @@ class ArchiveCall final : public Call<std::vector<JobInfo>> {
       // A foreground command has no id to report it by, but one that would not go must not pass in silence.
       if (!entry->id.empty() || !entry->settled()) outcomes.push_back(entry->info());
     }
+    for (const auto& session : sessions_) {
+      const TerminalInfo info = session->info();
+      if (!info.range.confirmed_empty) outcomes.push_back({info.id, info.owner, info.label, info.range});
+    }
     return outcomes;
   }
 
@@ -23,16 +28,23 @@ class ArchiveCall final : public Call<std::vector<JobInfo>> {
     entries_ = core_.jobs.entries(owner_);
     std::erase_if(entries_, [](const auto& entry) { return entry->settled(); });
     for (const auto& entry : entries_) entry->archive();
+    sessions_ = core_.terminals.sessions(owner_);
+    for (const auto& session : sessions_) session->close(std::string(owners::archived_reason));
     const auto check = [this] {
-      if (std::ranges::all_of(entries_, &jobs::Entry::at_rest)) ready();
+      if (std::ranges::all_of(entries_, &jobs::Entry::at_rest) &&
+          std::ranges::all_of(sessions_, &terminal::Session::at_rest)) {
+        ready();
+      }
     };
     for (const auto& entry : entries_) subscriptions_.push_back(entry->changed.subscribe(check));
+    for (const auto& session : sessions_) subscriptions_.push_back(session->changed.subscribe(check));
     check();
   }
 
   detail::Core& core_;
   std::string owner_;
   jobs::Entries entries_;
+  terminal::Sessions sessions_;
   std::vector<Notifier::Subscription> subscriptions_;
 };
 

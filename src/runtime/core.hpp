@@ -7,6 +7,7 @@
 #include "base/serial_queue.hpp"
 #include "jobs/table.hpp"
 #include "range/ranges.hpp"
+#include "terminal/table.hpp"
 
 namespace paddock::detail {
 
@@ -54,6 +55,7 @@ class Core {
   range::Ranges ranges;
   owners::IdCounter ids;
   jobs::Table jobs;
+  terminal::Table terminals{ids};
 };
 
 }  // namespace paddock::detail

@@ -5,6 +5,7 @@
 #include "jobs/host_work.hpp"
 #include "jobs/run_call.hpp"
 #include "runtime/calls.hpp"
+#include "runtime/condition_call.hpp"
 #include "text/strings.hpp"
 #include "text/utf8.hpp"
 
@@ -34,28 +35,6 @@ class ReadCall final : public Call<JobReply> {
   std::shared_ptr<Entry> entry_;
   ReadOptions options_;
   std::optional<jobs::Wait> wait_;
-};
-
-class RestCall final : public Call<JobInfo> {
- public:
-  RestCall(os::Loop& loop, std::shared_ptr<Entry> entry, std::optional<Duration> timeout)
-      : entry_(std::move(entry)), timeout_(timeout), timer_(loop) {}
-
-  JobInfo take() override { return entry_->info(); }
-
- private:
-  void start() override {
-    if (entry_->at_rest()) return ready();
-    if (timeout_) timer_.start(*timeout_, [this] { ready(); });
-    subscription_ = entry_->changed.subscribe([this] {
-      if (entry_->at_rest()) ready();
-    });
-  }
-
-  std::shared_ptr<Entry> entry_;
-  std::optional<Duration> timeout_;
-  os::Timer timer_;
-  Notifier::Subscription subscription_;
 };
 
 std::unique_ptr<Call<Result<JobReply>>> run_call(Core& core, const std::string& owner, const Command& command,
@@ -157,12 +136,13 @@ Pending Job::read(const ReadOptions& options, Callback<JobReply> done) const {
 }
 
 JobInfo Job::wait(std::optional<Duration> timeout) const {
-  return detail::wait_for<JobInfo>(*core_, std::make_unique<RestCall>(core_->loop, entry_, timeout));
+  return detail::wait_for<JobInfo>(*core_,
+                                   detail::when(core_->loop, entry_, timeout, &Entry::at_rest, &Entry::info));
 }
 
 Pending Job::wait(std::optional<Duration> timeout, Callback<JobInfo> done) const {
-  return detail::call_back<JobInfo>(core_, std::make_unique<RestCall>(core_->loop, entry_, timeout),
-                                    std::move(done));
+  return detail::call_back<JobInfo>(
+      core_, detail::when(core_->loop, entry_, timeout, &Entry::at_rest, &Entry::info), std::move(done));
 }
 
 void Job::stop(const std::string& reason) const {

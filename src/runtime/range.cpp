@@ -4,6 +4,7 @@
 #include "output/ring.hpp"
 #include "runtime/access.hpp"
 #include "runtime/calls.hpp"
+#include "runtime/condition_call.hpp"
 
 namespace paddock {
 namespace detail {
@@ -94,38 +95,15 @@ class StartCall final : public Call<Result<Range>> {
   Notifier::Subscription subscription_;
 };
 
-class WaitCall final : public Call<Status> {
- public:
-  WaitCall(const RangeState& state, const WaitOptions& options)
-      : live_(state.live), options_(options), timer_(state.core->loop) {}
-
-  Status take() override { return live_->status(); }
-
- private:
-  void start() override {
-    if (is_over()) return ready();
-    if (options_.timeout) timer_.start(*options_.timeout, [this] { ready(); });
-    subscription_ = live_->changed.subscribe([this] {
-      if (is_over()) ready();
-    });
-  }
-
-  [[nodiscard]] bool is_over() const {
-    const Status& facts = live_->facts();
-    if (facts.settled() || !facts.detail.empty()) return true;
-    switch (options_.event) {
-      case Event::exit: return facts.exit_code || facts.signal;
-      case Event::output_end: return facts.output_ended;
-      case Event::settled: break;
-    }
-    return false;
-  }
-
-  std::shared_ptr<LiveRange> live_;
-  WaitOptions options_;
-  os::Timer timer_;
-  Notifier::Subscription subscription_;
-};
+std::unique_ptr<Call<Status>> wait_call(const RangeState& state, const WaitOptions& options) {
+  const auto is_over = [event = options.event](const LiveRange& live) {
+    const Status& facts = live.facts();
+    return facts.settled() || !facts.detail.empty() ||
+           (event == Event::exit && (facts.exit_code || facts.signal)) ||
+           (event == Event::output_end && facts.output_ended);
+  };
+  return when(state.core->loop, state.live, options.timeout, is_over, &LiveRange::status);
+}
 
 std::unique_ptr<Call<Result<Range>>> start_call(const std::shared_ptr<Core>& core, const Command& command,
                                                 RangeOptions options) {
@@ -168,12 +146,11 @@ Range::~Range() {
 }
 
 Status Range::wait(const WaitOptions& options) {
-  return detail::wait_for<Status>(*state_->core, std::make_unique<detail::WaitCall>(*state_, options));
+  return detail::wait_for<Status>(*state_->core, detail::wait_call(*state_, options));
 }
 
 Pending Range::wait(const WaitOptions& options, Callback<Status> done) {
-  return detail::call_back<Status>(state_->core, std::make_unique<detail::WaitCall>(*state_, options),
-                                   std::move(done));
+  return detail::call_back<Status>(state_->core, detail::wait_call(*state_, options), std::move(done));
 }
 
 void Range::stop(std::string reason) {

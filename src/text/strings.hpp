@@ -41,6 +41,22 @@ inline bool contains(std::string_view whole, std::string_view part) {
   return whole.find(part) != std::string_view::npos;
 }
 
+inline std::string replace_all(std::string_view whole, std::string_view part, std::string_view with) {
+  std::string result;
+  for (auto at = whole.find(part); at != std::string_view::npos; at = whole.find(part)) {
+    result.append(whole.substr(0, at)).append(with);
+    whole.remove_prefix(at + part.size());
+  }
+  return result.append(whole);
+}
+
+/// ASCII letters only.
+inline std::string lower(std::string_view string) {
+  std::string result(string);
+  for (char& c : result) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return result;
+}
+
 /// Set only if all of the text is a number that fits.
 template <class Integer>
 std::optional<Integer> to_number(std::string_view digits, int base = 10) {

@@ -1,0 +1,130 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <paddock/callback.hpp>
+#include <paddock/error.hpp>
+#include <paddock/reading.hpp>
+#include <paddock/status.hpp>
+#include <string>
+#include <vector>
+
+namespace paddock {
+
+namespace detail {
+class Core;
+}
+namespace terminal {
+class Session;
+}
+
+struct TerminalOptions {
+  int cols = 120;  ///< 2 to 1000.
+  int rows = 40;   ///< 1 to 1000.
+  std::string term = "xterm-256color";
+  /// How long opening waits for a watched shell's first prompt. For another program it waits at most 1 s.
+  Duration wait = std::chrono::seconds(10);
+};
+
+enum class TerminalState { open, exited, closed };
+
+/// `idle` is proven: a watched shell is at an empty prompt, and nothing else lives in the range.
+enum class Activity { idle, busy, unknown };
+
+enum class TerminalSignal { interrupt, terminate, kill, suspend, hangup };
+
+enum class View {
+  unread,      ///< New output, which this consumes. On the alternate screen, the screen.
+  screen,      ///< One line for each row.
+  scrollback,  ///< With the screen at its end. An offset counts bytes of this text.
+};
+
+/// Sent in this order: `text`, Enter if there is text to submit, `keys`.
+struct Input {
+  /// Submitted at a watched shell's empty prompt, it arrives intact as one command. Anywhere else it is
+  /// typed.
+  std::optional<std::string> text{};
+  bool submit = true;
+  /// `Enter`, `Tab`, `Escape`, `Up`, `C-c`, `M-x`, `F5`, or any one character.
+  std::vector<std::string> keys{};
+};
+
+struct TerminalInfo {
+  std::string id{};
+  std::string owner{};
+  std::string label{};
+  TerminalState state = TerminalState::open;
+  Activity activity = Activity::unknown;
+  std::string activity_reason{};  ///< Empty only when idle.
+  /// Of the command that has just finished in a watched shell; once the program has exited, the program's.
+  std::optional<int> exit_code{};
+  Status range{};
+  int cols = 0;
+  int rows = 0;
+  int cursor_row = 1;  ///< From 1.
+  int cursor_col = 1;
+};
+
+struct TerminalReply : TerminalInfo {
+  Excerpt output{};
+  WaitEnd wait = WaitEnd::elapsed;
+  /// An estimate from the kernel. Not set where it cannot be observed.
+  std::optional<bool> waiting_for_input{};
+};
+
+/// The screen, for showing it in a real terminal.
+struct Frame {
+  std::uint64_t number = 0;  ///< Grows whenever the screen may have changed.
+  std::string repaint{};     ///< Escape sequences of Paddock's own making.
+  int cols = 0;
+  int rows = 0;
+  bool last = false;
+};
+
+/// Refers to a terminal, which stays open without it. Thread-safe, and safe to use after its runtime is gone.
+class Terminal {
+ public:
+  Terminal(std::shared_ptr<detail::Core> core, std::shared_ptr<terminal::Session> session);
+
+  [[nodiscard]] const std::string& id() const;
+  [[nodiscard]] TerminalInfo info() const;
+  [[nodiscard]] std::vector<Process> processes() const;
+
+  /// Sends, then waits as `read` does. Input is sent whole or refused.
+  [[nodiscard]] Result<TerminalReply> send(const Input& input, const ReadOptions& options = {
+                                                                   .wait = std::chrono::seconds(10)}) const;
+  Pending send(const Input& input, const ReadOptions& options, Callback<Result<TerminalReply>> done) const;
+  /// Passes on a person's keystrokes as they are, and does not wait.
+  [[nodiscard]] Result<void> type(std::string_view bytes) const;
+
+  /// Waits until a watched shell's command has finished, or the program seems to want input or has exited.
+  TerminalReply read(View view = View::unread,
+                     const ReadOptions& options = {}) const;  // NOLINT(modernize-use-nodiscard)
+  Pending read(View view, const ReadOptions& options, Callback<TerminalReply> done) const;
+  /// Waits for a frame whose number is above `after`. Frames are not queued, so a slow viewer slows nothing.
+  [[nodiscard]] Frame frame(std::uint64_t after, std::optional<Duration> timeout = std::nullopt) const;
+  Pending frame(std::uint64_t after, std::optional<Duration> timeout, Callback<Frame> done) const;
+
+  [[nodiscard]] Result<void> resize(int cols, int rows) const;
+  /// Reaches the foreground work. `kill` may not target the terminal's own program: close it instead.
+  [[nodiscard]] Result<void> signal(TerminalSignal signal) const;
+
+  /// Stops the whole range. The state is `closed` only once that is proven; else see `range.detail`.
+  TerminalInfo close() const;  // NOLINT(modernize-use-nodiscard)
+  Pending close(Callback<TerminalInfo> done) const;
+
+ private:
+  std::shared_ptr<detail::Core> core_;
+  std::shared_ptr<terminal::Session> session_;
+};
+
+struct OpenedTerminal {
+  Terminal terminal;
+  TerminalReply reply;  ///< What it showed as it started.
+};
+
+std::string_view name(TerminalState state);
+std::string_view name(Activity activity);
+
+}  // namespace paddock

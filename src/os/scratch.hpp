@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <paddock/error.hpp>
+
+#include "os/handle.hpp"
+
+namespace paddock::os {
+
+/// This user's private folder for sockets and scratch files, made if need be. Its owner and mode are checked.
+/// It is the same with and without the environment of a login, where that can be told.
+Result<std::filesystem::path> runtime_folder();
+
+/// A folder in there that goes with this object. POSIX only.
+class Scratch {
+ public:
+  /// Also removes those that dead hosts have left.
+  static Result<Scratch> make();
+  Scratch(Scratch&&) = default;
+  Scratch& operator=(Scratch&&) = delete;
+  ~Scratch();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+ private:
+  Scratch(std::filesystem::path path, Handle lock) : path_(std::move(path)), lock_(std::move(lock)) {}
+
+  std::filesystem::path path_;
+  Handle lock_;
+};
+
+/// Removes the scratch folders of hosts that are dead.
+void sweep_scratch();
+
+}  // namespace paddock::os

@@ -1,0 +1,79 @@
+#include "terminal/keyboard.hpp"
+
+#include <algorithm>
+
+#include "base/failure.hpp"
+#include "text/strings.hpp"
+
+namespace paddock::terminal {
+namespace {
+
+constexpr std::size_t most_queued = std::size_t{4} << 20;
+constexpr std::size_t most_answer_bytes = std::size_t{64} << 10;
+constexpr std::size_t most_answers_remembered = 64;
+
+/// Enter, and the usual keys for end of file, interrupt, suspend, quit and erasing the line.
+bool ends_line(char byte) {
+  return std::string_view("\r\n\x04\x03\x1a\x1c\x15").find(byte) != std::string_view::npos;
+}
+
+}  // namespace
+
+Keyboard::Keyboard(os::Loop& loop, const os::Pty& pty, os::Handle input)
+    : pty_(pty), writer_(loop, std::move(input)), answer_delay_(loop) {}
+
+Result<void> Keyboard::type(std::string_view bytes) {
+  if (writer_.queued() + bytes.size() > most_queued) {
+    return fail(ErrorCode::limit_reached,
+                "too much input is waiting for the program to read it (limit: 4 MiB); nothing was sent");
+  }
+  std::size_t line_size = 0;
+  if (const auto longest = pty_.modes().longest_line) {
+    line_size = line_size_;
+    for (const char byte : bytes) {
+      line_size = ends_line(byte) ? 0 : line_size + 1;
+      if (line_size > *longest) {
+        return fail(ErrorCode::limit_reached,
+                    "the program reads whole lines, and the terminal would cut one this long (limit: " +
+                        std::to_string(*longest) +
+                        " bytes); nothing was sent. Send shorter lines, or use a file");
+      }
+    }
+  }
+  line_size_ = line_size;
+  writer_.write(bytes);
+  return {};
+}
+
+void Keyboard::answer(std::string_view replies) {
+  constexpr int tries = 20;
+  if (replies.empty() || unsent_answers_.size() + writer_.queued() > most_answer_bytes) return;
+  unsent_answers_ += replies;
+  if (!answer_delay_.running()) send_answers(tries);
+}
+
+/// A script asks first and turns the echo off second. An answer in between would be printed into its output.
+void Keyboard::send_answers(int tries_left) {
+  if (tries_left > 0 && pty_.modes().echoes) {
+    return answer_delay_.start(Duration(1), [this, tries_left] { send_answers(tries_left - 1); });
+  }
+  writer_.write(unsent_answers_);
+  if (sent_answers_.size() == most_answers_remembered) sent_answers_.erase(sent_answers_.begin());
+  sent_answers_.push_back(std::exchange(unsent_answers_, {}));
+}
+
+void Keyboard::forget_unsent_answers() {
+  unsent_answers_.clear();
+  answer_delay_.cancel();
+}
+
+void Keyboard::withdraw_stray_answers() {
+  forget_unsent_answers();
+  const auto answers = std::exchange(sent_answers_, {});
+  if (answers.empty() || !drained()) return;
+  std::string waiting = pty_.take_input();
+  for (const auto& answer : answers) waiting = text::replace_all(waiting, answer, "");
+  writer_.write(waiting);  // What is left was typed ahead.
+}
+
+}  // namespace paddock::terminal

@@ -1,0 +1,119 @@
+// What a caller can do to a terminal: send, resize and signal.
+
+#include <algorithm>
+
+#include "base/failure.hpp"
+#include "terminal/keys.hpp"
+#include "terminal/session.hpp"
+#include "text/strings.hpp"
+
+namespace paddock::terminal {
+namespace {
+
+os::Signal to_signal(TerminalSignal signal) {
+  switch (signal) {
+    case TerminalSignal::interrupt: return os::Signal::interrupt;
+    case TerminalSignal::terminate: return os::Signal::terminate;
+    case TerminalSignal::kill: return os::Signal::kill;
+    case TerminalSignal::suspend: return os::Signal::suspend;
+    case TerminalSignal::hangup: break;
+  }
+  return os::Signal::hangup;
+}
+
+}  // namespace
+
+Result<void> Session::check_open() const {
+  if (state() == TerminalState::open && range_->facts().state == State::running) return {};
+  const std::string fate = closing_ ? "is closed" : "has exited";
+  return fail(ErrorCode::refused,
+              "terminal " + id + " " + fate + ". Its output can still be read; open another to go on");
+}
+
+Result<void> Session::send(const Input& input) {
+  catch_up();
+  if (auto open = check_open(); !open) return open;
+  std::string keys;
+  for (const auto& key : input.keys) {
+    const auto bytes = key_bytes(key, screen_->application_cursor_keys());
+    if (!bytes) return fail(bytes.error());
+    keys += *bytes;
+  }
+  const bool submits = input.text && input.submit;
+  if (submits && watch_ && watch_->phase() == ShellWatch::Phase::starting) {
+    return fail(ErrorCode::refused,
+                "the shell has not shown its first prompt, so a start-up file might take this for an answer. "
+                "To answer one, send text with submit false, and the key Enter");
+  }
+  Result<std::string> line = typed(input.text.value_or(""));
+  if (submits && watch_ && watch_->at_empty_prompt()) line = link_->carry(*input.text);
+  if (!line) return fail(line.error());
+  // The watch keeps a prompt's echo out of the output by itself.
+  const bool echo_is_logged = !watch_ || watch_->phase() == ShellWatch::Phase::running;
+  return type(*line + (submits ? "\r" : "") + keys).map([&] {
+    if (echo_is_logged) expect_echo(*line);
+  });
+}
+
+void Session::expect_echo(std::string_view text) {
+  constexpr std::size_t most = 256;
+  // A program that reads bytes echoes them itself, if at all. One that reads lines leaves it to the terminal.
+  const os::Pty::Modes modes = pty_.modes();
+  if ((modes.longest_line && !modes.echoes) || screen_->on_alternate_screen()) return;
+  for (const auto line : text::split(text, '\r')) {
+    if (echoes_.size() < most && !text::trim(line).empty()) echoes_.emplace_back(text::trim(line));
+  }
+}
+
+Result<void> Session::type(std::string_view bytes) {
+  if (auto open = check_open(); !open || bytes.empty()) return open;
+  return keyboard_->type(bytes).map([&] {
+    if (watch_) watch_->on_input(bytes);
+    finish_reported = false;
+    changed.notify();
+  });
+}
+
+Result<void> Session::resize(int cols, int rows) {
+  catch_up();  // What was written for the old size is laid out for it.
+  return check_size(cols, rows).and_then([&] { return check_open(); }).map([&] {
+    screen_->resize({cols, rows});
+    pty_.resize(cols, rows);
+    range_->resize_terminal({static_cast<std::uint16_t>(cols), static_cast<std::uint16_t>(rows)});
+    ++frame_number_;
+    changed.notify();
+  });
+}
+
+Result<void> Session::signal(TerminalSignal signal) {
+  catch_up();
+  if (auto open = check_open(); !open) return open;
+  os::ProcessTable targets = foreground();
+  const auto is_shell = [&](const os::ProcessEntry& entry) { return entry.id.pid == range_->leader().pid; };
+  const auto not_the_shell = [&] {
+    return fail(ErrorCode::refused,
+                "the foreground work is the terminal's own shell or program, which this signal may "
+                "not target. To end it and all that it started, use terminal_close");
+  };
+  if (!os::Pty::has_job_control()) {
+    if (signal == TerminalSignal::interrupt) return type("\x03");
+    if (signal == TerminalSignal::suspend || signal == TerminalSignal::hangup) {
+      return fail(
+          ErrorCode::refused,
+          "this system's terminals have no suspend or hangup. Use interrupt, terminate or terminal_close");
+    }
+    std::erase_if(targets, is_shell);
+    if (targets.empty()) return not_the_shell();
+    signal = TerminalSignal::kill;
+  }
+  if (signal == TerminalSignal::kill && std::ranges::any_of(targets, is_shell)) return not_the_shell();
+
+  if (watch_) watch_->on_signal();
+  finish_reported = false;
+  const bool has_key = signal == TerminalSignal::interrupt || signal == TerminalSignal::suspend;
+  if (has_key && pty_.signal_foreground(to_signal(signal))) return {};
+  for (const auto& target : targets) os::send(target.id, {to_signal(signal)});
+  return {};
+}
+
+}  // namespace paddock::terminal

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <paddock/command.hpp>
+#include <paddock/error.hpp>
+#include <string>
+
+#include "os/loop.hpp"
+
+namespace paddock::terminal {
+
+/// What the hooks ask, while the shell waits.
+struct Question {
+  enum class Kind {
+    greeting,         ///< The hooks are in, and the user's files are next.
+    too_old,          ///< The same, from a shell that cannot be watched.
+    prompt,           ///< A prompt is next, and will end with a mark.
+    unmarked_prompt,  ///< A prompt is next, and no mark will show it.
+  };
+  Kind kind = Kind::prompt;
+  std::string doubt{};  ///< Why the shell may act without input; empty if it cannot.
+};
+
+/// The files that put Paddock's hooks into one shell, and the FIFOs that these talk through.
+class ShellLink {
+ public:
+  /// Returns the token for the shell to repeat.
+  using Answer = std::function<std::string(const Question&)>;
+
+  /// If the command starts a shell that can be watched, changes it to load the hooks. Otherwise returns null.
+  static Result<std::unique_ptr<ShellLink>> open(os::Loop& loop, Command& command, const std::string& nonce,
+                                                 Answer answer);
+  ShellLink() = default;
+  ShellLink(const ShellLink&) = delete;
+  ShellLink& operator=(const ShellLink&) = delete;
+  virtual ~ShellLink() = default;
+
+  [[nodiscard]] virtual std::string folder() const = 0;
+  /// What to type at an empty prompt, before Enter, for the shell to get `text` intact.
+  virtual Result<std::string> carry(std::string_view text) = 0;
+};
+
+}  // namespace paddock::terminal

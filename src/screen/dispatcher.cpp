@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "screen/lines.hpp"
+
 namespace paddock::screen {
 namespace {
 
@@ -17,13 +19,25 @@ constexpr char shift_in = '\x0f';
 }  // namespace
 
 void Dispatcher::on_ascii(std::string_view run) {
-  if (const Pen& pen = display_.pen(); pen.line_drawing[pen.shifted_out ? 1 : 0]) {
+  if (display_.pen().draws_lines()) {
     for (const char& byte : run)
       write(byte >= '`' ? line_drawing[byte - '`'] : std::string_view(&byte, 1), 1);
     return;
   }
   display_.write_ascii(run);
   last_written_ = {.bytes = {run.back()}, .size = 1};
+}
+
+void Dispatcher::on_lines(std::string_view lines) {
+  if (display_.pen().draws_lines()) {
+    while (!lines.empty()) {
+      on_ascii(take_line(lines));
+      display_.next_line();
+    }
+  } else {
+    display_.write_lines(lines);
+  }
+  last_written_ = {};
 }
 
 void Dispatcher::on_character(std::string_view utf8, char32_t code_point) {
@@ -62,10 +76,7 @@ void Dispatcher::on_escape(std::string_view name) {
     case '=': display_.modes().set(Mode::application_keypad, true); break;
     case '>': display_.modes().set(Mode::application_keypad, false); break;
     case 'D': display_.index(); break;
-    case 'E':
-      display_.index();
-      display_.move_to_column(0);
-      break;
+    case 'E': display_.next_line(); break;
     case 'H': display_.set_tab_stop(true); break;
     case 'M': display_.reverse_index(); break;
     case 'c': display_.reset(); break;
@@ -176,8 +187,7 @@ void Dispatcher::set_private_mode(int number, bool on) {
 // Curses repeats within one row. With no limit, eight bytes could ask for 65,535 characters.
 void Dispatcher::repeat(int count) {
   if (last_written_.is_blank()) return;
-  count = std::min(count, display_.size().cols);
-  while (count-- > 0) display_.write(last_written_.text(), last_written_.width);
+  display_.write(last_written_.text(), last_written_.width, std::min(count, display_.size().cols));
 }
 
 }  // namespace paddock::screen

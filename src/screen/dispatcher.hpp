@@ -14,6 +14,7 @@ class Dispatcher final : public Parser::Handler {
   Dispatcher(Display& display, Replies& replies) : display_(display), replies_(replies) {}
 
   void on_ascii(std::string_view run) override;
+  void on_lines(std::string_view lines) override;
   void on_character(std::string_view utf8, char32_t code_point) override;
   void on_control(char control) override;
   void on_escape(std::string_view name) override;

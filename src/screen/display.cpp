@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "screen/lines.hpp"
 #include "screen/reflow.hpp"
 
 namespace paddock::screen {
@@ -12,6 +13,12 @@ constexpr int tab_width = 8;
 
 Size within_limits(Size size) {
   return {std::clamp(size.cols, 2, Size::max_cols), std::clamp(size.rows, 1, Size::max_rows)};
+}
+
+/// 0 if there are no more lines than `count`.
+std::size_t start_of_last_lines(std::string_view lines, std::size_t count) {
+  const std::size_t total = count_line_feeds(lines);
+  return total > count ? find_line_feed(lines, total - count - 1) + 1 : 0;
 }
 
 }  // namespace
@@ -49,31 +56,60 @@ void Display::write_ascii(std::string_view run) {
   }
 }
 
-void Display::write(std::string_view utf8, int width) {
+// Lines that would scroll off before this call returns go straight to the scrollback, and never become cells.
+void Display::write_lines(std::string_view lines) {
+  const auto write_line = [this](std::string_view line) {
+    write_ascii(line);
+    next_line();
+  };
+  const int staying = size_.rows - 1;
+  std::string_view passing = lines.substr(0, start_of_last_lines(lines, staying));
+  lines.remove_prefix(passing.size());
+  const bool fits = passing.size() <= Scrollback::max_line_bytes / 2;
+  while (!passing.empty() && !(fits && scrolls_plain_lines())) write_line(take_line(passing));
+  if (!passing.empty()) {
+    if (staying > 0) scroll_up(staying);
+    scrollback_.push_lines(passing, Screen::scrollback_lines);
+    cursor_.position.row = 0;
+    row().clear({});
+  }
+  while (!lines.empty()) write_line(take_line(lines));
+}
+
+bool Display::scrolls_plain_lines() const {
+  const Row& last = main_.grid[size_.rows - 1];
+  return !on_alternate_ && cursor_.position == Position{size_.rows - 1, 0} && last.cells().empty() &&
+         !last.continues && region_.height() == size_.rows && cursor_.pen.style == Style{} &&
+         modes_[Mode::autowrap];
+}
+
+void Display::write(std::string_view utf8, int width, int count) {
   int& col = cursor_.position.col;
   if (width == 0) {
     if (col > 0) row().combine(col - 1, utf8);
     return;
   }
-  if (col + width > size_.cols) {
-    if (modes_[Mode::autowrap]) {
-      if (col < size_.cols) row().erase_from(col, blank());
-      wrap();
-    } else {
-      col = size_.cols - 1;
-      if (width > 1) return;
+  const Cell cell = Cell::of(utf8, width, cursor_.pen.style);
+  while (count > 0) {
+    if (col + width > size_.cols) {
+      if (modes_[Mode::autowrap]) {
+        if (col < size_.cols) row().erase_from(col, blank());
+        wrap();
+      } else {
+        col = size_.cols - 1;
+        if (width > 1) return;
+      }
     }
+    const int end = std::min(col + count * width, size_.cols);
+    if (modes_.insert) row().insert(col, (end - col) / width * width, size_.cols, blank());
+    for (; col + width <= end; col += width, --count) row().write(col, cell);
   }
-  if (modes_.insert) row().insert(col, width, size_.cols, blank());
-  row().write(col, Cell::of(utf8, width, cursor_.pen.style));
-  col += width;
 }
 
 void Display::wrap() {
   // Below the scroll region, the last row wraps onto itself.
   const bool stays = cursor_.position.row == size_.rows - 1 && cursor_.position.row != region_.bottom;
-  cursor_.position.col = 0;
-  index();
+  next_line();
   if (!stays) row().continues = true;
 }
 
@@ -117,19 +153,22 @@ void Display::index() {
   }
 }
 
+void Display::next_line() {
+  cursor_.position.col = 0;
+  index();
+}
+
 void Display::reverse_index() {
   if (cursor_.position.row == region_.top) scroll_down(1);
   move_rows(-1);
 }
 
-void Display::save_cursor() {
-  active_page().saved = cursor_;
-  active_page().saved.position = position();
-}
+void Display::save_cursor() { active_page().saved = cursor_; }
 
 void Display::restore_cursor() {
   cursor_ = page().saved;
   place(cursor_.position);
+  cursor_.position.col = page().saved.position.col;  // A wrap that was waiting still is.
 }
 
 // While a wrap waits, the cursor is past the last cell, so erasing to the end spares a full row.
@@ -141,6 +180,10 @@ void Display::erase_in_row(Extent extent) {
     row().erase_from(col, blank());
   } else {
     row().erase(0, position().col + 1, blank());
+  }
+  // A row whose end is erased no longer wraps, or a resize would join what is drawn here to the row below.
+  if (extent == Extent::all || (extent == Extent::to_end && col < size_.cols)) {
+    grid().begin_line_at(cursor_.position.row + 1);
   }
 }
 
@@ -251,6 +294,11 @@ void Display::resize(Size size) {
     // The cursor will return to where it was saved.
     reflow(main_.grid, scrollback_, size_.cols, size, std::array{&main_.saved.position});
     crop(alternate_.grid, size, cursor_.position);
+    Position& saved = alternate_.saved.position;
+    saved = {std::min(saved.row, size.rows - 1), std::min(saved.col, size.cols - 1)};
+  } else if (main_.saved.position == Position{}) {
+    // A cursor that was never saved is restored to the corner, whichever text comes to stand there.
+    reflow(main_.grid, scrollback_, size_.cols, size, std::array{&cursor_.position});
   } else {
     reflow(main_.grid, scrollback_, size_.cols, size, std::array{&cursor_.position, &main_.saved.position});
   }

@@ -16,6 +16,8 @@ struct Pen {
   Style style;
   std::array<bool, 2> line_drawing{};  ///< Whether G0 and G1 hold the DEC special graphics.
   bool shifted_out = false;            ///< G1 is in use.
+
+  [[nodiscard]] bool draws_lines() const { return line_drawing[shifted_out ? 1 : 0]; }
 };
 
 /// All that saving the cursor saves.
@@ -58,7 +60,9 @@ class Display {
   Pen& pen() { return cursor_.pen; }
 
   void write_ascii(std::string_view run);
-  void write(std::string_view utf8, int width);
+  /// Printable ASCII in lines that each end in CR LF.
+  void write_lines(std::string_view lines);
+  void write(std::string_view utf8, int width, int count = 1);
 
   void move_to(Position address);
   void move_to_column(int col);
@@ -66,8 +70,9 @@ class Display {
   void move_rows(int count);
   /// Forward, or back if negative.
   void move_tabs(int count);
-  /// These two scroll at the region's edge.
+  /// These three scroll at the region's edge.
   void index();
+  void next_line();
   void reverse_index();
   void save_cursor();
   void restore_cursor();
@@ -104,6 +109,8 @@ class Display {
   int cells_from_cursor(int count);
   void place(Position position);
   void wrap();
+  /// Whether lines written from here would reach the scrollback just as they are.
+  [[nodiscard]] bool scrolls_plain_lines() const;
 
   Size size_;
   Page main_;

@@ -29,6 +29,8 @@ class Grid {
   /// `count` is from 1 to the region's height. The rows that come in are blank, in `style`.
   void scroll_up(Region region, int count, Style style);
   void scroll_down(Region region, int count, Style style);
+  /// For a row that no longer continues the one above it. It may be the one past the last.
+  void begin_line_at(int row);
 
  private:
   [[nodiscard]] std::size_t slot(int row) const {
@@ -36,8 +38,6 @@ class Grid {
   }
   /// Moves the region's first `count` rows to its end.
   void rotate(Region region, int count);
-  /// For a row that has a new neighbour above it.
-  void begin_line_at(int row);
 
   std::vector<Row> rows_;
   int height_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "screen/lines.hpp"
 #include "text/utf8.hpp"
 
 namespace paddock::screen {
@@ -11,6 +12,8 @@ constexpr char bell = '\a';
 constexpr char escape = '\x1b';
 constexpr char del = '\x7f';
 constexpr std::size_t introducer_size = 2;
+/// Plain text is scanned more than once, so it is passed on in pieces that stay in the cache.
+constexpr std::size_t longest_run = std::size_t{32} << 10;
 
 bool in_range(char byte, unsigned low, unsigned high) {
   return static_cast<unsigned char>(byte) - low <= high - low;
@@ -28,6 +31,12 @@ void report(const text::Decoded& decoded, std::string_view bytes, Parser::Handle
   } else if (decoded.code_point >= 0xA0) {
     handler.on_character(bytes.substr(0, decoded.size), decoded.code_point);
   }
+}
+
+void report_plain(std::string_view text, Parser::Handler& handler) {
+  const std::size_t whole_lines = text.rfind('\n') + 1;
+  if (whole_lines > 0) handler.on_lines(text.substr(0, whole_lines));
+  if (whole_lines < text.size()) handler.on_ascii(text.substr(whole_lines));
 }
 
 }  // namespace
@@ -50,8 +59,8 @@ void Parser::read_text(std::string_view& bytes, Handler& handler) {
     const char first = bytes.front();
     std::size_t size = 1;
     if (is_printable(first)) {
-      while (size < bytes.size() && is_printable(bytes[size])) ++size;
-      handler.on_ascii({bytes.data(), size});
+      size = plain_size(bytes.substr(0, longest_run));
+      report_plain(bytes.substr(0, size), handler);
     } else if (first == escape) {
       begin_escape();
     } else if (is_ascii(first)) {

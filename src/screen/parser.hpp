@@ -28,6 +28,8 @@ class Parser {
     virtual ~Handler() = default;
     /// Printable ASCII.
     virtual void on_ascii(std::string_view run) = 0;
+    /// Lines of printable ASCII, each ended by CR LF. It means what its parts would, and is quicker.
+    virtual void on_lines(std::string_view lines) = 0;
     /// One valid character from U+00A0 up. Invalid bytes arrive as U+FFFD.
     virtual void on_character(std::string_view utf8, char32_t code_point) = 0;
     virtual void on_control(char control) = 0;
@@ -40,6 +42,7 @@ class Parser {
 
   void feed(std::string_view bytes, Handler& handler);
 
+  [[nodiscard]] bool in_sequence() const { return state_ != State::ground && state_ != State::character; }
   /// Bytes that bring a fresh parser to where this one is: the start of a character or of a sequence.
   [[nodiscard]] std::string_view unfinished() const { return held_; }
 

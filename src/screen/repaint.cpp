@@ -1,6 +1,5 @@
 #include "screen/repaint.hpp"
 
-#include <algorithm>
 #include <string_view>
 #include <utility>
 
@@ -17,6 +16,7 @@ class Painter {
     out_ = "\x18";  // Cancels any sequence that the terminal is in the middle of.
     private_mode(1049, false);
     private_mode(static_cast<int>(Mode::cursor_visible), false);
+    private_mode(static_cast<int>(Mode::autowrap), true);
     control("4l");
     control("r");
     paint_page(display_.main_page());
@@ -27,7 +27,7 @@ class Painter {
     set_tab_stops();
     const Region region = display_.region();
     control(to_string(region.top + 1) + ';' + to_string(region.bottom + 1) + 'r');
-    set_cursor();
+    set_cursor(display_.cursor(), display_.page().grid, region.top);
     set_modes();
     return std::move(out_);
   }
@@ -57,17 +57,14 @@ class Painter {
       move_to({row, 0});
       paint_row(page.grid[row]);
     }
-    const Position saved = page.saved.position;
-    private_mode(6, page.saved.origin_mode);
-    move_to({std::min(saved.row, size_.rows - 1), std::min(saved.col, size_.cols - 1)});
-    set_pen(page.saved.pen);
+    set_cursor(page.saved, page.grid, 0);
     out_ += "\0337";
   }
 
   void paint_row(const Row& row) {
-    // Blanks at the end are left to the erasing, in the last column's style.
-    const Style rest = row.at(size_.cols - 1).is_blank() ? row.at(size_.cols - 1).style : Style{};
-    const auto is_rest = [&](int col) { return row.at(col).is_blank() && row.at(col).style == rest; };
+    // Spaces at the end are left to the erasing, in the last column's background.
+    const Style rest = row.at(size_.cols - 1).style.erased();
+    const auto is_rest = [&](int col) { return row.at(col).text() == " " && row.at(col).style == rest; };
     int length = size_.cols;
     while (length > 0 && is_rest(length - 1)) --length;
     set_style(rest);
@@ -80,24 +77,23 @@ class Painter {
     out_ += cell.text();
   }
 
+  // Column by column: clearing all would also clear those that a wider window will need.
   void set_tab_stops() {
-    control("3g");
-    for (int col = 1; col < size_.cols; ++col) {
-      if (display_.is_tab_stop(col)) control(to_string(col + 1) + "G\x1bH");
-    }
+    out_ += '\r';
+    for (int col = 1; col < size_.cols; ++col)
+      out_ += display_.is_tab_stop(col) ? "\x1b[C\x1bH" : "\x1b[C\x1b[g";
   }
 
-  void set_cursor() {
-    const Cursor& cursor = display_.cursor();
+  void set_cursor(const Cursor& cursor, const Grid& grid, int region_top) {
     private_mode(6, cursor.origin_mode);
-    private_mode(static_cast<int>(Mode::autowrap), true);
+    const int address = cursor.position.row - (cursor.origin_mode ? region_top : 0);
     if (cursor.position.col < size_.cols) {
-      move_to(display_.address());
+      move_to({address, cursor.position.col});
     } else {
       // Only writing in the last column leaves a wrap waiting.
-      const Row& row = display_.page().grid[cursor.position.row];
+      const Row& row = grid[cursor.position.row];
       const int col = size_.cols - (row.at(size_.cols - 1).is_covered() ? 2 : 1);
-      move_to({display_.address().row, col});
+      move_to({address, col});
       set_pen({});
       paint_cell(row.at(col));
     }

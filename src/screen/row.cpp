@@ -81,9 +81,10 @@ void Row::reserve(int count) {
 }
 
 void Row::extend_to(int count) {
+  if (count <= size()) return;
   reserve(count);
-  const Cell blank{.style = rest_};
-  for (int missing = count - size(); missing > 0; --missing) cells_.push_back(blank);
+  const Style rest = rest_;
+  for (int missing = count - size(); missing > 0; --missing) cells_.emplace_back().style = rest;
 }
 
 void Row::split_at(int col) {

@@ -26,6 +26,7 @@ struct Position {
 
 /// What a person would see in a DEC or xterm terminal that is fed these bytes. It does no I/O.
 /// No input can crash or hang it, and its memory follows the text that it holds, up to a cap.
+/// One thread at a time may use it, even to read.
 class Screen {
  public:
   static constexpr std::size_t scrollback_lines = 10'000;

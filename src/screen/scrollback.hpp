@@ -19,6 +19,8 @@ class Scrollback {
 
   /// Adds a row of a screen `cols` wide, then drops the oldest lines past `max_lines` or `max_bytes`.
   void push(const Row& row, int cols, std::size_t max_lines);
+  /// The same for whole lines of unstyled ASCII, each ended by CR LF and shorter than `max_line_bytes`.
+  void push_lines(std::string_view lines, std::size_t max_lines);
   /// Moves the newest line into the wrapper, without ending it. Returns the columns that were unused in
   /// the last row pushed. There must be a line.
   int pop_into(Wrapper& wrapper);
@@ -30,9 +32,11 @@ class Scrollback {
  private:
   void append(std::span<const Cell> cells);
   void set_style(Style style);
-  void drop_oldest();
+  void trim(std::size_t max_lines);
+  void drop_oldest(std::size_t count);
 
   /// From `oldest_` on: for each line an LF, then its text, with a record wherever the style changes.
+  /// A CR at its end means nothing: leaving it there lets `push_lines` copy many lines at once.
   std::string bytes_;
   std::size_t oldest_ = 0;
   std::size_t lines_ = 0;

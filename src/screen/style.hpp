@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <string>
 
@@ -17,7 +18,8 @@ struct Style {
   std::uint64_t attributes : 9 = 0;  ///< Bold, italic and so on, one bit each.
   std::uint64_t underline : 3 = 0;   ///< None, single, double, curly, dotted, dashed.
 
-  bool operator==(const Style&) const = default;
+  [[nodiscard]] std::uint64_t bits() const { return std::bit_cast<std::uint64_t>(*this); }
+  bool operator==(const Style& other) const { return bits() == other.bits(); }
 
   /// What erasing leaves: the background alone.
   [[nodiscard]] Style erased() const { return {.background = background}; }

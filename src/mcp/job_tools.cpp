@@ -113,8 +113,8 @@ std::vector<Tool> job_tools() {
   return {
       {"run",
        "Run a command and get its output and exit code. If it outlasts wait_ms or leaves processes running, "
-       "it "
-       "becomes a job: see job_read and job_stop. For a server, use background with until set to its ready "
+       "it becomes a job: see job_read and job_stop. For a server, use background with until set to its "
+       "ready "
        "message. Nothing persists between calls and there is no terminal: for prompts, REPLs and editors use "
        "terminal_open.",
        {{"command", Type::text, "Shell command"},

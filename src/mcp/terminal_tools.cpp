@@ -106,8 +106,7 @@ std::vector<Tool> terminal_tools() {
   return {
       {"terminal_open",
        "Open a real terminal, for prompts, REPLs, editors, debuggers, or a shell that keeps its state. "
-       "Prefer argv "
-       "[\"bash\"] or [\"zsh\"]: these report when a command has finished, with its exit code.",
+       "Prefer argv [\"bash\"] or [\"zsh\"]: these report when a command has finished, with its exit code.",
        {{.name = "argv", .type = Type::argv, .required = true},
         {"cwd"},
         {"env", Type::environment},
@@ -119,8 +118,7 @@ std::vector<Tool> terminal_tools() {
        open},
       {"terminal_send",
        "Send text, keys or both, and get the output. Returns when the command has finished or the program "
-       "wants "
-       "input: never sleep or poll. A full-screen program's output is its screen.",
+       "wants input: never sleep or poll. A full-screen program's output is its screen.",
        {id,
         {"text"},
         {"submit", Type::flag, "Press Enter after text (true)"},

@@ -93,6 +93,7 @@ bool Pty::has_unread_input() const {
 }
 
 bool Pty::has_any_input() const {
+  if (has_unread_input()) return true;
   const LinesUngathered bytewise(slave_);
   return has_unread_input();
 }

@@ -1,6 +1,6 @@
 #include "terminal/keyboard.hpp"
 
-#include <algorithm>
+#include <utility>
 
 #include "base/failure.hpp"
 #include "text/strings.hpp"
@@ -20,26 +20,31 @@ bool ends_line(char byte) {
 }  // namespace
 
 Keyboard::Keyboard(os::Loop& loop, const os::Pty& pty, os::Handle input)
-    : pty_(pty), writer_(loop, std::move(input)), answer_delay_(loop) {}
+    : pty_(pty),
+      writer_(loop, std::move(input)),
+      longest_line_(pty.modes().longest_line),
+      answer_delay_(loop) {}
 
-Result<void> Keyboard::type(std::string_view bytes) {
+Result<void> Keyboard::type(std::string_view bytes, Gathering gathering) {
   if (writer_.queued() + bytes.size() > most_queued) {
     return fail(ErrorCode::limit_reached,
                 "too much input is waiting for the program to read it (limit: 4 MiB); nothing was sent");
   }
-  std::size_t line_size = 0;
-  if (const auto longest = pty_.modes().longest_line) {
-    line_size = line_size_;
-    for (const char byte : bytes) {
-      line_size = ends_line(byte) ? 0 : line_size + 1;
-      if (line_size > *longest) {
-        return fail(ErrorCode::limit_reached,
-                    "the program reads whole lines, and the terminal would cut one this long (limit: " +
-                        std::to_string(*longest) +
-                        " bytes); nothing was sent. Send shorter lines, or use a file");
-      }
+  bool gathered = gathering == Gathering::at_once || pty_.modes().longest_line;
+  std::size_t line_size = gathered ? line_size_ : 0;
+  for (const char byte : bytes) {
+    if (ends_line(byte)) {
+      line_size = 0;
+      gathered = gathered || gathering == Gathering::after_enter;
+    } else if (gathered && longest_line_ && ++line_size > *longest_line_) {
+      return fail(ErrorCode::limit_reached,
+                  "the terminal would cut a line this long for a program that reads whole lines (limit: " +
+                      std::to_string(*longest_line_) +
+                      " bytes); nothing was sent. Send shorter lines, or use a file");
     }
   }
+  typing_may_wait_ = true;
+  ends_with_escape_ = bytes.ends_with('\x1b');
   line_size_ = line_size;
   writer_.write(bytes);
   return {};
@@ -57,6 +62,7 @@ void Keyboard::send_answers(int tries_left) {
   if (tries_left > 0 && pty_.modes().echoes) {
     return answer_delay_.start(Duration(1), [this, tries_left] { send_answers(tries_left - 1); });
   }
+  typing_may_wait_ = typing_may_wait_ && (line_size_ != 0 || !drained() || pty_.has_unread_input());
   writer_.write(unsent_answers_);
   if (sent_answers_.size() == most_answers_remembered) sent_answers_.erase(sent_answers_.begin());
   sent_answers_.push_back(std::exchange(unsent_answers_, {}));
@@ -70,8 +76,11 @@ void Keyboard::forget_unsent_answers() {
 void Keyboard::withdraw_stray_answers() {
   forget_unsent_answers();
   const auto answers = std::exchange(sent_answers_, {});
-  if (answers.empty() || !drained()) return;
+  if (answers.empty()) return;
+  if (!typing_may_wait_) writer_.discard();
+  if (!drained()) return;
   std::string waiting = pty_.take_input();
+  if (!typing_may_wait_) return;
   for (const auto& answer : answers) waiting = text::replace_all(waiting, answer, "");
   writer_.write(waiting);  // What is left was typed ahead.
 }

@@ -12,12 +12,16 @@ namespace paddock::terminal {
 /// All that goes into a terminal: what is typed, and the screen's answers to queries. It never blocks.
 class Keyboard {
  public:
+  /// From where on the bytes may meet a terminal that gathers lines, even if it does not now.
+  enum class Gathering { unforeseen, after_enter, at_once };
+
   Keyboard(os::Loop& loop, const os::Pty& pty, os::Handle input);
 
   /// Queues all of it, or refuses all of it.
-  Result<void> type(std::string_view bytes);
+  Result<void> type(std::string_view bytes, Gathering gathering);
   /// Whether all that was typed has reached the terminal. It may still be unread there.
   [[nodiscard]] bool drained() const { return writer_.queued() == 0; }
+  [[nodiscard]] bool ends_with_escape() const { return ends_with_escape_; }
 
   void answer(std::string_view replies);
   /// Whoever asked has ended.
@@ -30,6 +34,9 @@ class Keyboard {
 
   const os::Pty& pty_;
   os::Writer writer_;
+  std::optional<std::size_t> longest_line_;
+  bool typing_may_wait_ = false;  ///< If not, all input that is unread consists of answers.
+  bool ends_with_escape_ = false;
   std::size_t line_size_ = 0;  ///< Typed since the last line end, while the terminal gathered lines.
   std::string unsent_answers_;
   std::vector<std::string> sent_answers_;

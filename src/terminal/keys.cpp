@@ -89,11 +89,11 @@ Result<std::string> key_bytes(std::string_view key, bool application_cursor_keys
   }
   if (auto bytes = sequence_key(name, held, application_cursor_keys)) return *bytes;
   if (auto bytes = character_key(name, held)) return *bytes;
-  return fail(ErrorCode::invalid_argument,
-              "unknown key '" + text::one_line(key) +
-                  "'. A key is one character, or Enter, Tab, Escape, Space, Backspace, Up, Down, Left, "
-                  "Right, Home, End, "
-                  "PageUp, PageDown, Insert, Delete or F1 to F12, after any of C-, M- and S-");
+  return fail(
+      ErrorCode::invalid_argument,
+      "unknown key '" + text::one_line(key) +
+          "'. A key is one character, or Enter, Tab, Escape, Space, Backspace, Up, Down, Left, "
+          "Right, Home, End, PageUp, PageDown, Insert, Delete or F1 to F12, after any of C-, M- and S-");
 }
 
 std::string typed(std::string_view text) {

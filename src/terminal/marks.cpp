@@ -35,7 +35,7 @@ void MarkScanner::feed(std::string_view bytes) {
       const std::string_view body = sequence.substr(opening_.size(), sequence.size() - opening_.size() - 1);
       handlers_.on_mark(
           {static_cast<Mark::Kind>(body[0]), body.substr(std::min<std::size_t>(2, body.size()))});
-    } else if (sequence.starts_with("\x1b[?")) {
+    } else if (sequence.starts_with("\x1b[?") || sequence == "\033c") {
       pass(std::exchange(at, 0) + sequence.size());
     } else {
       at += sequence.size();

@@ -13,14 +13,16 @@ struct Mark {
     output_ends = 'E',
     prompt_begins = 'P',
     ready = 'R',
-    wants_more = 'C'
+    wants_more = 'C',
+    drawing_begins = 'B',
+    drawing_ends = 'D',
   };
   Kind kind = Kind::ready;
   std::string_view argument{};
 };
 
-/// Cuts a terminal's output at the marks, which it takes out, and after each change of a private mode. So a
-/// piece lies wholly on the main screen or on the alternate one.
+/// Cuts a terminal's output at the marks, which it takes out, and after each reset or change of a private
+/// mode. So a piece lies wholly on the main screen or on the alternate one.
 class MarkScanner {
  public:
   struct Handlers {

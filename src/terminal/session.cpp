@@ -4,7 +4,8 @@
 
 #include "base/failure.hpp"
 #include "os/host.hpp"
-#include "terminal/views.hpp"
+#include "output/plain_text.hpp"
+#include "text/escape.hpp"
 #include "text/strings.hpp"
 #include "text/utf8.hpp"
 
@@ -14,6 +15,14 @@ namespace {
 constexpr Duration time_to_load_hooks = std::chrono::seconds(10);
 constexpr Duration time_to_show_prompt = std::chrono::seconds(2);
 constexpr Duration time_to_show_unmarked_prompt{50};
+
+std::string still_there(const os::ProcessTable& processes) {
+  const os::ProcessEntry& first = processes.front();
+  const std::string line = os::command_line(first.id.pid);
+  const std::size_t more = processes.size() - 1;
+  return text::one_line(line.empty() ? first.name : line, 80) + " (pid " + std::to_string(first.id.pid) +
+         ") " + (more == 0 ? "is" : "and " + std::to_string(more) + " more are") + " still there";
+}
 
 }  // namespace
 
@@ -65,6 +74,7 @@ Result<void> Session::start(range::Ranges& ranges, Command command, const Termin
 
 void Session::on_output(std::string_view bytes) {
   scanner_.feed(bytes);
+  if (watch_) watch_->on_batch_end();
   ++frame_number_;
   changed.notify();
 }
@@ -82,12 +92,22 @@ void Session::on_piece(std::string_view bytes) {
 
 void Session::on_mark(Mark mark) {
   if (!watch_) return;
-  if (mark.kind == Mark::Kind::output_ends) {
-    keyboard_->forget_unsent_answers();
-    // A program that was killed has left its screen up, and would hide all later output.
-    if (screen_->on_alternate_screen()) screen_->feed("\x1b[?1049l");
-  }
+  if (mark.kind == Mark::Kind::output_ends) tidy_after_command();
   watch_->on_mark(mark);
+  if (mark.kind == Mark::Kind::ready && watch_->phase() == ShellWatch::Phase::editing)
+    hooks_overdue_.cancel();
+}
+
+/// A command that was killed, or printed garbage, can leave behind what would hide the next one's output.
+void Session::tidy_after_command() {
+  constexpr std::string_view terminator = "\x1b\\";  // Ends any unfinished sequence, and shows as nothing.
+  keyboard_->forget_unsent_answers();
+  screen_->feed(terminator);
+  if (screen_->on_alternate_screen()) screen_->feed("\x1b[?1049l");
+  const output::Ring& ring = log_.ring();
+  const auto recent = ring.end() - std::min<output::Offset>(ring.end(), text::longest_escape);
+  const std::string_view tail = ring.from(std::max(recent, log_.cursor()));
+  if (output::PlainText().feed(tail, false) < tail.size()) log_.append(terminator);
 }
 
 std::string Session::on_question(const Question& question) {
@@ -128,6 +148,8 @@ void Session::catch_up() {
 
 void Session::on_range_changed() {
   const auto self = shared_from_this();
+  // The shell's greeting can overtake the keeper's report, and is of no use without the shell's pid.
+  if (!range_->starting() && !std::exchange(launched_, true) && link_) link_->begin_answering();
   const Status& facts = range_->facts();
   if (facts.state == State::running && (facts.exit_code || facts.signal)) return range_->stop({});
   if (range_->finished()) {
@@ -186,14 +208,10 @@ Judgement Session::judge() {
   Judgement shell = watch_->judge();
   if (shell.activity == Activity::busy && watch_->phase() != ShellWatch::Phase::running) return shell;
 
-  std::vector<Process> others = range_->processes();
+  os::ProcessTable others = range_->members();
   const bool shell_seen =
-      std::erase_if(others, [&](const Process& one) { return one.pid == range_->leader().pid; }) != 0;
-  if (!others.empty()) {
-    const std::string more = others.size() > 1 ? " and " + std::to_string(others.size() - 1) + " more" : "";
-    return {Activity::busy, text::one_line(others[0].command, 80) + " (pid " + std::to_string(others[0].pid) +
-                                ")" + more + (others.size() > 1 ? " are" : " is") + " still there"};
-  }
+      std::erase_if(others, [&](const auto& entry) { return entry.id.pid == range_->leader().pid; }) != 0;
+  if (!others.empty()) return {Activity::busy, still_there(others)};
   if (shell.activity != Activity::idle) return shell;
   if (!shell_seen) return {Activity::unknown, "the range's processes cannot be seen"};
   return shell;
@@ -236,7 +254,7 @@ Excerpt Session::read(View view, const ReadOptions& options) {
     return {.text = std::move(whole.text), .next_offset = log_.cursor()};
   }
   Excerpt excerpt = log_.read(options);
-  forget_echoes_in(excerpt.text, echoes_);
+  settle_echoes(excerpt.text, echoes_);
   return excerpt;
 }
 

@@ -7,6 +7,7 @@
 #include "screen/screen.hpp"
 #include "terminal/keyboard.hpp"
 #include "terminal/shell_watch.hpp"
+#include "terminal/views.hpp"
 
 namespace paddock::terminal {
 
@@ -38,10 +39,13 @@ class Session : public std::enable_shared_from_this<Session> {
   /// Whether the foreground work is blocked reading the terminal, with all input taken. Nothing if that
   /// cannot be seen.
   [[nodiscard]] std::optional<bool> waits_for_input() const;
+  [[nodiscard]] bool last_key_was_escape() const { return keyboard_ && keyboard_->ends_with_escape(); }
 
   [[nodiscard]] const output::Log& log() const { return log_; }
   /// Lines that were sent, and whose echo may be in the unread output.
-  [[nodiscard]] const std::vector<std::string>& unread_echoes() const { return echoes_; }
+  [[nodiscard]] const Echoes& unread_echoes() const { return echoes_; }
+  /// All input has been taken and all output read, so no echo is still to come.
+  void forget_echoes() { echoes_.clear(); }
   /// The screen, if it is the alternate one and has changed since it was read.
   [[nodiscard]] std::optional<std::string> unread_screen() const;
   Excerpt read(View view, const ReadOptions& options);
@@ -58,12 +62,13 @@ class Session : public std::enable_shared_from_this<Session> {
   void on_output(std::string_view bytes);
   void on_piece(std::string_view bytes);
   void on_mark(Mark mark);
+  void tidy_after_command();
   std::string on_question(const Question& question);
   void on_range_changed();
   void stop_watching(std::string why);
   void free_if_closed();
   [[nodiscard]] Result<void> check_open() const;
-  void expect_echo(std::string_view text);
+  void expect_echo(std::string_view text, const os::Pty::Modes& modes);
   [[nodiscard]] os::ProcessTable foreground() const;
   Judgement judge();
 
@@ -76,9 +81,10 @@ class Session : public std::enable_shared_from_this<Session> {
   MarkScanner scanner_;
   std::unique_ptr<screen::Screen> screen_;
   output::Log log_;
-  std::vector<std::string> echoes_;
+  Echoes echoes_;
   std::uint64_t frame_number_ = 1;
   std::uint64_t frame_read_ = 0;
+  bool launched_ = false;
   bool closing_ = false;
 
   std::unique_ptr<ShellLink> link_;

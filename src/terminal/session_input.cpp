@@ -49,25 +49,33 @@ Result<void> Session::send(const Input& input) {
   if (submits && watch_ && watch_->at_empty_prompt()) line = link_->carry(*input.text);
   if (!line) return fail(line.error());
   // The watch keeps a prompt's echo out of the output by itself.
-  const bool echo_is_logged = !watch_ || watch_->phase() == ShellWatch::Phase::running;
+  const bool echo_is_logged = !watch_ || watch_->phase() == ShellWatch::Phase::running ||
+                              watch_->phase() == ShellWatch::Phase::starting;
+  // Looked at first, since the program may change them as soon as it has its input.
+  const auto modes = echo_is_logged ? std::optional(pty_.modes()) : std::nullopt;
   return type(*line + (submits ? "\r" : "") + keys).map([&] {
-    if (echo_is_logged) expect_echo(*line);
+    if (modes) expect_echo(*line, *modes);
   });
 }
 
-void Session::expect_echo(std::string_view text) {
+void Session::expect_echo(std::string_view text, const os::Pty::Modes& modes) {
   constexpr std::size_t most = 256;
   // A program that reads bytes echoes them itself, if at all. One that reads lines leaves it to the terminal.
-  const os::Pty::Modes modes = pty_.modes();
   if ((modes.longest_line && !modes.echoes) || screen_->on_alternate_screen()) return;
   for (const auto line : text::split(text, '\r')) {
-    if (echoes_.size() < most && !text::trim(line).empty()) echoes_.emplace_back(text::trim(line));
+    if (echoes_.size() < most && !text::trim(line).empty())
+      echoes_.push_back({std::string(text::trim(line)), watch_ && modes.echoes});
   }
 }
 
 Result<void> Session::type(std::string_view bytes) {
   if (auto open = check_open(); !open || bytes.empty()) return open;
-  return keyboard_->type(bytes).map([&] {
+  // A line editor takes lines of any length, but what follows a command is for that command.
+  auto gathering = Keyboard::Gathering::unforeseen;
+  if (watch_ && watch_->phase() != ShellWatch::Phase::running) {
+    gathering = watch_->command_queued() ? Keyboard::Gathering::at_once : Keyboard::Gathering::after_enter;
+  }
+  return keyboard_->type(bytes, gathering).map([&] {
     if (watch_) watch_->on_input(bytes);
     finish_reported = false;
     changed.notify();
@@ -106,7 +114,11 @@ Result<void> Session::signal(TerminalSignal signal) {
     if (targets.empty()) return not_the_shell();
     signal = TerminalSignal::kill;
   }
-  if (signal == TerminalSignal::kill && std::ranges::any_of(targets, is_shell)) return not_the_shell();
+  if (signal == TerminalSignal::kill && std::erase_if(targets, is_shell) != 0) {
+    // A command substitution shares the shell's group.
+    const bool command_runs = watch_ && watch_->phase() == ShellWatch::Phase::running;
+    if (targets.empty() || !command_runs) return not_the_shell();
+  }
 
   if (watch_) watch_->on_signal();
   finish_reported = false;

@@ -36,6 +36,8 @@ class ShellLink {
   ShellLink& operator=(const ShellLink&) = delete;
   virtual ~ShellLink() = default;
 
+  /// Until this is called, the shell waits at its first question.
+  virtual void begin_answering() = 0;
   [[nodiscard]] virtual std::string folder() const = 0;
   /// What to type at an empty prompt, before Enter, for the shell to get `text` intact.
   virtual Result<std::string> carry(std::string_view text) = 0;

@@ -56,20 +56,25 @@ class FifoLink final : public ShellLink {
     if (!answers_) return os::cannot("make a FIFO in " + folder());
     reader_.emplace(loop, std::move(questions),
                     os::Reader::Handlers{[this](std::string_view bytes) { hear(bytes); }, {}});
+    reader_->pause(true);
     return {};
   }
 
   Result<void> install(const ShellStart& start, Command& command) const {
     std::string script = "__paddock_dir=" + quote(folder()) + " __paddock_nonce=" + nonce_ +
                          " __paddock_startup=" + std::string(name(start.files)) + "\n";
+    // The hooks give the variable its own value back.
+    const auto borrow = [&](const char* variable, std::string value, const std::string& kept_in) {
+      const auto own = command.env.contains(variable) ? command.env[variable] : os::variable(variable);
+      if (own) script += kept_in + "=" + quote(*own) + "\n";
+      command.env[variable] = std::move(value);
+    };
     command.argv.resize(1);
     command.argv.insert(command.argv.end(), start.options.begin(), start.options.end());
     // Even a bash without start-up files cuts the history file short as it starts.
     command.env["HISTFILE"] = file("history");
     if (shell_ == Shell::zsh) {
-      const auto own = command.env.contains("ZDOTDIR") ? command.env["ZDOTDIR"] : os::variable("ZDOTDIR");
-      if (own) script += "__paddock_zdotdir=" + quote(*own) + "\n";
-      command.env["ZDOTDIR"] = folder();
+      borrow("ZDOTDIR", folder(), "__paddock_zdotdir");
       command.argv.emplace_back("-i");
       return write(".zshenv", script.append(hooks::zsh));
     }
@@ -78,7 +83,7 @@ class FifoLink final : public ShellLink {
     script += "__paddock_rcfile=" + quote((bare ? "./" : "") + start.rcfile) + "\n";
     if (start.files == ShellStart::Files::none) {
       // With --rcfile, many builds of bash read the system's file as well.
-      command.env["PROMPT_COMMAND"] = "\\builtin source " + quote(file("bashrc"));
+      borrow("PROMPT_COMMAND", "\\builtin source " + quote(file("bashrc")), "__paddock_handler");
       command.argv.insert(command.argv.end(), {"--norc", "-i"});
     } else {
       command.argv.insert(command.argv.end(), {"--rcfile", file("bashrc"), "-i"});
@@ -86,6 +91,7 @@ class FifoLink final : public ShellLink {
     return write("bashrc", script.append(hooks::bash));
   }
 
+  void begin_answering() override { reader_->pause(false); }
   [[nodiscard]] std::string folder() const override { return scratch_.path(); }
 
   Result<std::string> carry(std::string_view text) override {
@@ -95,8 +101,8 @@ class FifoLink final : public ShellLink {
     if (text::contains(lines, std::string(1, '\0')))
       return fail(ErrorCode::invalid_argument, "a command cannot hold a NUL character");
     // Before bash 5, Ctrl-C ends only the present command of a sourced file.
-    return write("command", needs_braces_ ? "{ " + lines + "\n}\n" : lines + "\n").map([&] {
-      return "\\builtin source " + quote(file("command"));
+    return write("command", needs_braces_ ? "{ " + lines + "\n}\n" : lines + "\n").map([] {
+      return std::string("\\builtin source \"$__paddock_dir/command\"");
     });
   }
 
@@ -121,6 +127,7 @@ class FifoLink final : public ShellLink {
     const auto inert = [&](char c) {
       return c >= ' ' && c <= '~' && c != '!' && (c != '#' || shell_ == Shell::bash);
     };
+    if (editor_rewrites_) return line.empty();
     return line.size() <= longest && !line.starts_with('^') && std::ranges::all_of(line, inert);
   }
 
@@ -133,6 +140,10 @@ class FifoLink final : public ShellLink {
   }
 
   void hear_line(const std::string& line) {
+    if (line == "rewrites") {
+      editor_rewrites_ = true;
+      return;
+    }
     const auto words = text::split(line, ' ');
     if (words.size() < 3 || words[0] != nonce_) {
       if (doubt_.empty()) doubt_ = doubt_in(line);
@@ -160,6 +171,7 @@ class FifoLink final : public ShellLink {
   std::string line_;
   std::string doubt_;
   bool needs_braces_ = false;
+  bool editor_rewrites_ = false;
 };
 
 }  // namespace

@@ -43,7 +43,9 @@ std::optional<ShellStart> ShellStart::recognise(const std::vector<std::string>& 
   if (argv.empty()) return std::nullopt;
   const std::string program = argv[0].substr(argv[0].rfind('/') + 1);
   const auto is = [&](const std::string& shell) {
-    return program == shell || program.starts_with(shell + "-");
+    // With or without a version, as in `zsh-5.9`.
+    return program.starts_with(shell) &&
+           program.find_first_not_of("-.0123456789", shell.size()) == std::string::npos;
   };
   if (!is("bash") && !is("zsh")) return std::nullopt;
 

@@ -14,25 +14,37 @@ constexpr std::size_t most_held = std::size_t{64} << 10;
 bool has_text(std::string_view raw) {
   output::PlainText plain;
   plain.feed(raw, true);
-  return !text::trim(plain.text()).empty();
+  return plain.text().find_first_not_of(" \t\n\b") != std::string::npos;
 }
 
 }  // namespace
 
 void ShellWatch::on_output(std::string_view bytes) {
-  if (redrawing_) return;
-  // What comes at an untouched prompt is from a background job.
-  if (phase_ == Phase::starting || phase_ == Phase::running || (phase_ == Phase::editing && finished_)) {
-    return keep_output_(bytes);
-  }
+  if (drawing_) return;
+  if (phase_ == Phase::starting || phase_ == Phase::running) return keep_output_(bytes);
   held_ += bytes;
   if (held_.size() > most_held) release_held();
+}
+
+void ShellWatch::on_batch_end() {
+  // What comes at an untouched prompt, and is no redraw of it, is from a background job.
+  const bool editor_may_hold_text = asked_ && !proven_empty_;
+  if (finished_ && !editor_may_hold_text && !held_.empty()) release_text();
+}
+
+/// An unfinished line of blanks may be the line editor's padding, and stays held.
+void ShellWatch::release_text() {
+  const std::string_view held = held_;
+  const std::size_t last_line = held.rfind('\n') + 1;
+  const std::size_t size = has_text(held.substr(last_line)) ? held.size() : last_line;
+  keep_output_(held.substr(0, size));
+  held_.erase(0, size);
 }
 
 void ShellWatch::release_held() { keep_output_(std::exchange(held_, {})); }
 
 void ShellWatch::on_mark(Mark mark) {
-  redrawing_ = false;
+  drawing_ = false;
   switch (mark.kind) {
     case Mark::Kind::output_starts:
       phase_ = Phase::running;
@@ -40,10 +52,13 @@ void ShellWatch::on_mark(Mark mark) {
       return void_proof();
     case Mark::Kind::output_ends: return on_output_end(mark.argument);
     case Mark::Kind::prompt_begins:
-      if (phase_ == Phase::running)
-        on_output_end(mark.argument);  // The hooks are lost, and only the prompt is left.
-      redrawing_ = phase_ == Phase::editing;
+      // Without an end before it, the hooks are lost, and only the prompt is left.
+      if (phase_ == Phase::running) on_output_end(mark.argument);
+      [[fallthrough]];
+    case Mark::Kind::drawing_begins:
+      drawing_ = prompt_set_apart_ = phase_ == Phase::prompting || phase_ == Phase::editing;
       return;
+    case Mark::Kind::drawing_ends: return;
     case Mark::Kind::ready: return on_ready(mark.argument);
     case Mark::Kind::wants_more: phase_ = Phase::continuing; return void_proof();
   }
@@ -63,7 +78,7 @@ void ShellWatch::on_output_end(std::string_view status) {
   }
   held_.clear();
   phase_ = Phase::prompting;
-  asked_ = input_since_end_ = signalled_ = false;
+  asked_ = input_since_end_ = signalled_ = prompt_set_apart_ = false;
   void_proof();
 }
 
@@ -73,7 +88,7 @@ std::string ShellWatch::on_question(const Question& question, bool input_waiting
   asked_ = true;
   void_proof();
   doubt_ = question.doubt;
-  input_since_end_ = input_waiting;
+  input_since_end_ = command_queued_ = input_waiting;
   if (input_waiting) return token;
   token_ = token;
   if (question.kind == Question::Kind::unmarked_prompt && doubt_.empty())
@@ -86,11 +101,15 @@ void ShellWatch::on_ready(std::string_view token) {
   if (phase_ != Phase::prompting) {
     // A redraw; or a prompt that follows Ctrl-C or an empty line, once the hooks are lost.
     if (phase_ == Phase::continuing) phase_ = Phase::editing;
+    // Of a prompt with several lines, bash redraws only the last, which has no mark at its start.
+    if (finished_) held_.erase(held_.rfind('\n') + 1);
     return;
   }
   phase_ = Phase::editing;
-  held_.clear();
   proven_empty_ = !token_.empty() && token == token_;
+  // If it can be neither the prompt, an echo nor a hook's, a background job has printed it meanwhile.
+  if (proven_empty_ && prompt_set_apart_ && doubt_.empty() && has_text(held_)) release_text();
+  held_.clear();
   finished_ = proven_empty_ || !input_since_end_;
   if (!asked_) doubt_ = "the shell no longer runs Paddock's hooks";
   if (!proven_empty_ && doubt_.empty()) doubt_ = "the line editor may hold text";
@@ -99,6 +118,7 @@ void ShellWatch::on_ready(std::string_view token) {
 void ShellWatch::assume_prompt() {
   if (phase_ != Phase::prompting || !asked_) return;
   if (doubt_.empty()) doubt_ = "the shell's prompt has shown no mark";
+  drawing_ = false;
   on_ready(std::string(token_));
 }
 
@@ -106,6 +126,7 @@ void ShellWatch::on_input(std::string_view bytes) {
   // After Ctrl-O, the next prompt begins with a line from the history.
   history_recall_pending_ = history_recall_pending_ || text::contains(bytes, "\x0f");
   input_since_end_ = true;
+  command_queued_ = command_queued_ || bytes.find_first_of("\r\n") != std::string_view::npos;
   signalled_ = false;
   exit_code_.reset();
   void_proof();
@@ -113,7 +134,10 @@ void ShellWatch::on_input(std::string_view bytes) {
 
 void ShellWatch::on_signal() {
   signalled_ = true;
+  // A signal may set the shell to work, but it types nothing.
+  const bool still_empty = proven_empty_;
   void_proof();
+  proven_empty_ = still_empty;
 }
 
 void ShellWatch::void_proof() {
@@ -122,7 +146,8 @@ void ShellWatch::void_proof() {
 }
 
 bool ShellWatch::would_take_answers() const {
-  return phase_ == Phase::editing ? finished_ : phase_ == Phase::prompting && asked_ && doubt_.empty();
+  return phase_ == Phase::editing ? finished_ || proven_empty_
+                                  : phase_ == Phase::prompting && asked_ && doubt_.empty();
 }
 
 Judgement ShellWatch::judge() const {

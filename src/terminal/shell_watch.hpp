@@ -29,9 +29,11 @@ class ShellWatch {
 
   void on_output(std::string_view bytes);
   void on_mark(Mark mark);
+  /// All the output and marks of one read from the terminal have been given.
+  void on_batch_end();
   /// Returns the token for the prompt that is next.
   std::string on_question(const Question& question, bool input_waiting);
-  /// The prompt that was asked about has shown no mark, and is taken to be there.
+  /// If a prompt was asked about and has shown no mark, it is taken to be there.
   void assume_prompt();
   void on_input(std::string_view bytes);
   void on_signal();
@@ -42,6 +44,8 @@ class ShellWatch {
   /// A prompt has come since the last input, and nothing is known to wait behind it.
   [[nodiscard]] bool finished() const { return finished_; }
   [[nodiscard]] bool at_empty_prompt() const { return proven_empty_; }
+  /// What is typed next may get past the line editor, to a command that has yet to start.
+  [[nodiscard]] bool command_queued() const { return command_queued_ || phase_ == Phase::prompting; }
   /// Whether the answer to a query would reach the line editor, and not whoever asked.
   [[nodiscard]] bool would_take_answers() const;
   /// Of the last command, if one has ended since the last input.
@@ -52,6 +56,7 @@ class ShellWatch {
  private:
   void on_output_end(std::string_view status);
   void on_ready(std::string_view token);
+  void release_text();
   void void_proof();
 
   std::function<void(std::string_view)> keep_output_;
@@ -62,9 +67,11 @@ class ShellWatch {
   std::optional<int> exit_code_;
   bool asked_ = false;            ///< The hooks have asked about the present prompt.
   bool input_since_end_ = false;  ///< Input may be waiting for the present prompt.
+  bool command_queued_ = false;
   bool signalled_ = false;
   bool history_recall_pending_ = false;
-  bool redrawing_ = false;
+  bool drawing_ = false;           ///< The output is a prompt.
+  bool prompt_set_apart_ = false;  ///< Marks have kept the present prompt out of `held_`.
   bool finished_ = false;
   bool proven_empty_ = false;
 };

@@ -13,18 +13,17 @@ bool is_echo(std::string_view line, std::string_view sent) {
   return text::contains(line, sent) || (sent.size() > may_wrap && !line.empty() && sent.ends_with(line));
 }
 
-bool take_echo(std::string_view line, std::vector<std::string>& echoes) {
-  if (echoes.empty() || !is_echo(line, echoes.front())) return false;
+bool take_echo(std::string_view line, Echoes& echoes) {
+  if (echoes.empty() || !is_echo(line, echoes.front().line)) return false;
   echoes.erase(echoes.begin());
   return true;
 }
 
 /// Moves those that an echo holds into `echoed`.
-ReadOptions without_echoed(ReadOptions options, const std::vector<std::string>& echoes,
-                           std::vector<std::string>& echoed) {
+ReadOptions without_echoed(ReadOptions options, const Echoes& echoes, std::vector<std::string>& echoed) {
   std::erase_if(options.until, [&](const std::string& wanted) {
     const bool at_risk = std::ranges::any_of(
-        echoes, [&](const auto& sent) { return text::contains(sent, text::trim(wanted)); });
+        echoes, [&](const Echo& echo) { return text::contains(echo.line, text::trim(wanted)); });
     if (at_risk) echoed.push_back(wanted);
     return at_risk;
   });
@@ -47,15 +46,22 @@ Excerpt excerpt_of(std::string_view text, const ReadOptions& options) {
   return excerpt;
 }
 
-void forget_echoes_in(std::string_view text, std::vector<std::string>& echoes) {
-  for (const auto line : text::split(text, '\n')) {
+void settle_echoes(std::string& text, Echoes& echoes) {
+  for (std::size_t at = 0; at < text.size() && !echoes.empty();) {
+    const std::size_t size = std::min(text.find('\n', at), text.size() - 1) + 1 - at;
+    const std::string_view line = text::trim(std::string_view(text).substr(at, size));
+    const bool left_out = echoes.front().to_be_left_out && line == echoes.front().line;
     // An echo comes before anything else, so after any other line it will never come.
-    if (!take_echo(line, echoes) && echoes.size() == 1 && !text::trim(line).empty()) echoes.clear();
+    if (!take_echo(line, echoes) && echoes.size() == 1 && !line.empty()) echoes.clear();
+    if (left_out) {
+      text.erase(at, size);
+    } else {
+      at += size;
+    }
   }
 }
 
-EchoProofSearch::EchoProofSearch(const output::Log& log, const ReadOptions& options,
-                                 std::vector<std::string> echoes)
+EchoProofSearch::EchoProofSearch(const output::Log& log, const ReadOptions& options, Echoes echoes)
     : log_(log),
       echoes_(std::move(echoes)),
       others_(log, without_echoed(options, echoes_, echoed_)),

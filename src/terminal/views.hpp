@@ -11,20 +11,27 @@ namespace paddock::terminal {
 /// Of text that is clean already: the piece at the options' offset, or else as much of the end as fits.
 Excerpt excerpt_of(std::string_view text, const ReadOptions& options);
 
-/// Takes from the front of `echoes` those that `text` shows.
-void forget_echoes_in(std::string_view text, std::vector<std::string>& echoes);
+/// A line that was sent, and may come back in the output.
+struct Echo {
+  std::string line;
+  bool to_be_left_out = false;  ///< Only where it is certain to come, or real output would go in its place.
+};
+using Echoes = std::vector<Echo>;
+
+/// Takes from the front of `echoes` those that `text` shows, and from `text` those that are to be left out.
+void settle_echoes(std::string& text, Echoes& echoes);
 
 /// A search for `until` that is not fooled by the echo of the lines that were sent.
 class EchoProofSearch {
  public:
-  EchoProofSearch(const output::Log& log, const ReadOptions& options, std::vector<std::string> echoes);
+  EchoProofSearch(const output::Log& log, const ReadOptions& options, Echoes echoes);
   std::optional<WaitEnd> check();
 
  private:
   const output::Log& log_;
-  std::vector<std::string> echoes_;
-  std::vector<std::string>
-      echoed_;  ///< The wanted strings that an echo holds. These are looked for line by line.
+  Echoes echoes_;
+  /// The wanted strings that an echo holds. These are looked for line by line.
+  std::vector<std::string> echoed_;
   output::Search others_;
   output::Offset next_;
   output::PlainText line_;

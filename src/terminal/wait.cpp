@@ -12,6 +12,8 @@ constexpr Duration shortest_interval{4};
 constexpr Duration longest_interval{100};
 /// One sample can catch a program between taking its input and acting on it in another thread or process.
 constexpr int samples_needed = 3;
+/// An editor waits some 100 ms to see whether Escape begins a longer key, and only then acts on it.
+constexpr int samples_needed_after_escape = 50;
 
 }  // namespace
 
@@ -79,8 +81,11 @@ std::optional<WaitEnd> Wait::estimated_end() {
   const bool editing =
       watch != nullptr && (watch->phase() == Phase::editing || watch->phase() == Phase::continuing);
   const bool quiet = !waiting && (watch == nullptr || editing) && os::since(changed_at_) >= quiet_time;
-  if (samples_waiting_ < samples_needed && !quiet) return std::nullopt;
+  const int needed = session_->last_key_was_escape() ? samples_needed_after_escape : samples_needed;
+  if (samples_waiting_ < needed && !quiet) return std::nullopt;
   if (watch != nullptr) {
+    watch->assume_prompt();
+    if (const auto why = certain_end()) return why;
     // The command has ended, and only an unfinished line was typed ahead of its prompt.
     if (watch->phase() == Phase::editing && watch->exit_code() && !session_->finish_reported)
       return WaitEnd::finished;
@@ -102,6 +107,8 @@ TerminalReply Wait::reply() {
   TerminalReply reply{session_->info(), session_->read(view_, options_), *why_};
   if (reply.state != TerminalState::open) return reply;
   if (reply.wait == WaitEnd::finished) session_->finish_reported = true;
+  const bool all_taken = reply.wait == WaitEnd::finished || reply.wait == WaitEnd::input;
+  if (all_taken && session_->log().cursor() == session_->log().ring().end()) session_->forget_echoes();
   // A shell at its own empty prompt waits for a command, which is not what this warns of.
   const ShellWatch* watch = session_->watch();
   if (watch != nullptr && watch->finished()) {

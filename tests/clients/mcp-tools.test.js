@@ -15,18 +15,24 @@ for (const flags of [[], ['--structured']]) {
   });
 }
 
-test('gives the job tools their arguments and true annotations', async (t) => {
+test('gives the tools their arguments and true annotations', async (t) => {
   const { tools } = await agent(t);
   for (const [name, names, readOnly] of [
     ['run', 'command argv cwd env stdin background wait_ms until timeout_ms memory_mb label max_bytes', false],
     ['job_read', 'job_id wait_ms until offset max_bytes', true],
     ['job_stop', 'job_id reason wait_ms', false],
     ['list', '', true],
+    ['terminal_open', 'argv cwd env cols rows term', false],
+    ['terminal_send', 'terminal_id text submit keys wait_ms until max_bytes', false],
+    ['terminal_read', 'terminal_id view wait_ms until offset max_bytes', true],
+    ['terminal_resize', 'terminal_id cols rows', false],
+    ['terminal_signal', 'terminal_id signal', false],
+    ['terminal_close', 'terminal_id', false],
   ]) {
     const { inputSchema, annotations } = tools.find((tool) => tool.name === name);
     assert.deepEqual(Object.keys(inputSchema.properties).sort(), (names.match(/\w+/g) ?? []).sort());
     assert.equal(annotations.readOnlyHint ?? false, readOnly, name);
-    if (!readOnly) assert.notEqual(annotations.destructiveHint, false, name);
+    if (!readOnly) assert.equal(annotations.destructiveHint ?? true, name !== 'terminal_resize', name);
   }
 });
 
@@ -77,9 +83,12 @@ test('lets no label, command line, reason or name forge a line or carry an escap
   // The leftover's command line is its parent's, which holds the forged text.
   assertLines((await tool('run', { argv: ['bash', '-c', '(sleep 60; :) &', forged] })).text, 1);
   assertLines((await tool('job_stop', { job_id: 'bash-1', reason: forged })).text, 1);
-  assertLines((await tool('list')).text, 3);
+  await tool('terminal_open', { argv: ['sh', '-c', 'cat', forged] });
+  assertLines((await tool('list')).text, 4);
   for (const [name, args] of [
     ['job_read', { job_id: forged }],
+    ['terminal_read', { terminal_id: forged }],
+    ['terminal_send', { terminal_id: 'term-1', keys: [forged] }],
     ['run', { argv: [forged] }],
     ['run', { command: 'true', cwd: forged }],
     ['run', { command: 'true', env: { [`${forged}=`]: '' } }],

@@ -3,6 +3,7 @@
 #   __paddock_nonce    what tells our marks from any other output
 #   __paddock_startup  which of the user's files to read: rc, login or none
 #   __paddock_rcfile   the file for rc, if it is not ~/.bashrc
+#   __paddock_handler  for none, the PROMPT_COMMAND that the shell would have inherited
 #
 # Marks in the output say where a command's output starts (S) and ends (E), where a prompt begins (P), and
 # that the shell waits for a command (R) or for the rest of one (C). Before each prompt the shell asks Paddock
@@ -29,11 +30,11 @@ __paddock_in_ps2='${__paddock_more_mark-}'
 # `&& :` hands the status on to the user's handlers without tripping `set -e`. `trap -p` stands outside any
 # function, where it sees the ERR and DEBUG traps too.
 __paddock_first='{ __paddock_end && :; } 2>/dev/null'
-__paddock_last='{ __paddock_end && :; \builtin trap -p; __paddock_prompt; } 8>&1 9>&2 2>/dev/null 1<>"$__paddock_dir/ask"'
+__paddock_last='{ __paddock_end unless_marked && :; \builtin trap -p; __paddock_prompt; } 8>&1 9>&2 2>/dev/null 1<>"$__paddock_dir/ask"'
 
 __paddock_end() {
   local status=$?
-  if [[ -z $__paddock_ended ]]; then
+  if [[ -z ${1-} || -z $__paddock_ended ]]; then
     __paddock_ended=1
     \builtin printf '%sE;%s\a' "$__paddock_open" "$status" >/dev/tty
   fi
@@ -128,7 +129,7 @@ case $__paddock_startup in
       fi
     done
     ;;
-  none) \builtin unset PROMPT_COMMAND ;;
+  none) PROMPT_COMMAND=${__paddock_handler-} ;;
 esac
 
 HISTFILE=$__paddock_dir/history

@@ -1,0 +1,105 @@
+// Type-ahead that races the shell's prompts, under CPU load. PADDOCK_RACES sets the number of races for each
+// shell, and PADDOCK_SEED the first seed.
+import assert from 'node:assert/strict';
+import os from 'node:os';
+import { test } from 'node:test';
+import { Witness, launch } from './support/harness.js';
+import { gate } from './support/jobs.js';
+import { forEachShell, open, openShell } from './support/terminals.js';
+
+const races = Number(process.env.PADDOCK_RACES ?? 60);
+const firstSeed = Number(process.env.PADDOCK_SEED ?? 1);
+
+/** Returns a function that gives whole numbers below its argument. */
+function seeded(seed) {
+  let state = Math.imul(seed, 0x9e3779b1);
+  return (bound) => {
+    state = Math.imul(state, 1664525) + 1013904223;
+    return Math.floor(((state >>> 0) / 2 ** 32) * bound);
+  };
+}
+
+function spin(microseconds) {
+  for (const end = performance.now() + microseconds / 1000; performance.now() < end; );
+}
+
+function loadTheProcessors(t) {
+  // Each ends with its input, and so with this process.
+  const script = 'while ! read -t 0; do :; done';
+  for (let count = Math.min(os.availableParallelism(), 8); count > 0; count--) launch(t, ['bash', '-c', script]);
+}
+
+/**
+ * Types a few quick commands and then one that blocks, in pieces cut at random and at random moments. Until the
+ * test lets that one go, the shell has work left, except between whole lines. Resolves to whether the watch
+ * claimed otherwise.
+ *
+ * `watch.typeAndWait` resolves once the watch takes the shell to be done, and `watch.type` to whether it does now.
+ */
+async function isFooled(watch, seed, { witness, held }) {
+  const below = seeded(seed);
+  const quick = () => ['true', '/bin/true', '', `for i in {0..${below(300)}}; do :; done`, 'x=$(echo)'][below(5)];
+  const lines = Array.from({ length: 1 + below(3) }, quick);
+  let rest = `${lines.join('\n')}\necho "<${seed}>" >&9; ${held.wait}\n`;
+  let fooled = false;
+  for (let pieces = below(4); pieces > 0; pieces--) {
+    // Most often just after a line end, so that the next piece meets the prompt as it is being made.
+    const size = below(3) > 0 ? rest.indexOf('\n') + 1 : 1 + below(12);
+    if (size >= rest.length) break;
+    const piece = rest.slice(0, size);
+    rest = rest.slice(size);
+    if ((await watch.type(piece)) && !piece.endsWith('\n')) fooled = true;
+    spin(below(4) * below(500));
+  }
+  let done = false;
+  const waited = watch.typeAndWait(rest).then(() => (done = true));
+  await witness.heard(new RegExp(`<${seed}>`));
+  // Replies keep their order, so an early end of the wait has been heard of by the time that this is answered.
+  fooled = (await watch.type('')) || done || fooled;
+  held.open();
+  await waited;
+  return fooled;
+}
+
+/** Resolves to the seeds that fooled the watch. `settle` waits until the shell is really done. */
+async function race(t, terminal, watch, { count, stopAt = count }) {
+  const props = { witness: new Witness(t), held: gate(t) };
+  await terminal.send(props.witness.script('true'));
+  loadTheProcessors(t);
+  const fooledBy = [];
+  for (let seed = firstSeed; seed < firstSeed + count && fooledBy.length < stopAt; seed++) {
+    if (await isFooled(watch, seed, props)) fooledBy.push(seed);
+    await watch.settle();
+  }
+  t.diagnostic(`fooled ${fooledBy.length} times`);
+  return fooledBy;
+}
+
+forEachShell((shell) => {
+  test(`is never falsely idle or finished in ${races} races`, async (t) => {
+    const terminal = await openShell(t, shell);
+    const watch = {
+      type: async (text) => {
+        const { activity, wait } = await terminal.type(text);
+        return activity !== 'busy' || wait === 'finished';
+      },
+      // With `until`, a seeming wait for input does not end the wait.
+      typeAndWait: (text) => terminal.type(text, { until: 'never', wait_ms: 10_000 }),
+      settle: async () => assert.equal((await terminal.read()).activity, 'idle'),
+    };
+    assert.deepEqual(await race(t, terminal, watch, { count: races }), []);
+  });
+
+  test('the same races fool a watch that trusts the mark in a prompt', async (t) => {
+    const terminal = await open(t, ['env', 'PS1=<mark>', 'HISTFILE=', shell, shell === 'bash' ? '--norc' : '-f']);
+    // Each call consumes the output so far, so only a later prompt counts.
+    const watch = {
+      type: async (text) => (await terminal.type(text)) && false,
+      typeAndWait: (text) => terminal.type(text, { until: '<mark>', wait_ms: 10_000 }),
+      settle: () => terminal.wait(),
+    };
+    // Unless the number of races was chosen, the first catch is enough.
+    const limits = process.env.PADDOCK_RACES ? { count: races } : { count: 1000, stopAt: 1 };
+    assert.notDeepEqual(await race(t, terminal, watch, limits), []);
+  });
+});

@@ -4,8 +4,9 @@
 # shellcheck disable=SC2034
 
 build_packages=(g++:g++ cmake:cmake ninja-build:ninja ccache:ccache
-  libasio-dev nlohmann-json3-dev libcli11-dev libfmt-dev libexpected-dev libutf8proc-dev)
-test_packages=(libgtest-dev nodejs:node npm:npm tmux:tmux vim-tiny:vi make:make util-linux:setpriv mount:mount)
+  libasio-dev nlohmann-json3-dev libcli11-dev libsystemd-dev libexpected-dev libutf8proc-dev)
+test_packages=(systemd openssh-server openssh-client:ssh bsdutils:script
+  zsh:zsh gdb:gdb python3:python3 direnv:direnv libgtest-dev nodejs:node npm:npm tmux:tmux vim-tiny:vi make:make util-linux:setpriv mount:mount)
 lint_packages=(clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19 shellcheck:shellcheck git:git)
 
 is_installed() {

@@ -13,6 +13,11 @@
 #include <string>
 #include <vector>
 
+// The CMake package defines this as the path of its keeper.
+#ifndef PADDOCK_KEEPER_HINT
+#define PADDOCK_KEEPER_HINT ""
+#endif
+
 namespace paddock {
 
 namespace detail {
@@ -32,7 +37,8 @@ struct RuntimeOptions {
   bool reuse_keepers = false;
   /// Runs `Command::script`. By default bash, `sh` without it, and `cmd.exe` on Windows.
   std::string shell{};
-  /// The `paddock-keeper` program. By default it is looked for beside the host's program, then in `PATH`.
+  /// The `paddock-keeper` program. By default it is looked for beside the host's program, then where
+  /// the CMake package had it, then in `PATH`.
   std::filesystem::path keeper{};
   /// Where callbacks run; by default, one after another on a thread of the runtime's. It must only queue
   /// the function, to be run in order, and must not call Paddock itself.
@@ -50,7 +56,7 @@ struct RuntimeOptions {
 class Runtime {
  public:
   /// Throws `std::system_error` if the system has no thread or descriptor for it.
-  explicit Runtime(RuntimeOptions options = {});
+  explicit Runtime(RuntimeOptions options = {}, const char* keeper_hint = PADDOCK_KEEPER_HINT);
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();

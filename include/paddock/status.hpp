@@ -42,8 +42,9 @@ struct Status {
   /// Who is still there, once the command has exited or a stop is unconfirmed.
   std::vector<Process> processes{};
   Duration wall{};
-  Duration cpu{};                                   ///< Of the whole range; known once it is empty.
+  Duration cpu{};                                    ///< Of the whole range; known once it is empty.
   std::optional<std::uint64_t> peak_memory_bytes{};  ///< Known once a range with a memory cap is empty.
+  std::chrono::system_clock::time_point started_at{};
 
   /// Nothing more will change.
   [[nodiscard]] bool settled() const { return state != State::running && state != State::stopping; }

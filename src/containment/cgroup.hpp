@@ -13,6 +13,7 @@ class CgroupHold final : public SubreaperHold {
   ~CgroupHold() override;
 
   [[nodiscard]] os::Native birthplace() const override { return folder_.native(); }
+  [[nodiscard]] std::string place() const override { return plan_.place; }
   void kill() override;
   bool prove_empty() override;
   Wakeup wakeup() override;

@@ -56,8 +56,7 @@ Result<void> CgroupHold::apply_caps() {
 
 os::ProcessTable CgroupHold::members() {
   os::ProcessTable table = SubreaperHold::members();
-  // Someone outside may have put a process in.
-  if (table.empty()) table = cgroup::members(plan_.place);
+  cgroup::add_members(plan_.place, table);  // Someone outside may have put a process in.
   return table;
 }
 
@@ -79,7 +78,7 @@ bool CgroupHold::prove_empty() {
 }
 
 Wakeup CgroupHold::wakeup() {
-  if (looks_while_childless_ == 0) return {};
+  if (looks_while_childless_ == 0) return SubreaperHold::wakeup();
   // The last process may leave its cgroup just after it is reaped, and the notice can come 10 ms late.
   if (looks_while_childless_ < 10) return {.after = Duration(1)};
   return {.handle = events_.native(), .urgent_only = true};

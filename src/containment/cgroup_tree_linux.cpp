@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
 #include "os/error.hpp"
 #include "os/posix.hpp"
@@ -51,9 +52,8 @@ std::vector<Mount> read_mounts() {
 }
 
 bool is_delegated(const std::string& unit) {
-  const std::string_view name = std::string_view(unit).substr(unit.rfind('/') + 1);
-  if (name.starts_with(prefix)) return true;
-  if (name.starts_with("user@")) return false;  // Delegated, but to the user's manager.
+  if (is_paddocks(name(unit))) return true;
+  if (name(unit).starts_with("user@")) return false;  // Delegated, but to the user's manager.
   return std::ranges::any_of(std::array{"user.delegate", "trusted.delegate"}, [&](const char* attribute) {
     char flag = 0;
     return ::getxattr(unit.c_str(), attribute, &flag, 1) == 1 && flag == '1';
@@ -66,17 +66,6 @@ bool claimed_by_systemd(const std::string& folder) {
     if (above.ends_with(".scope") || above.ends_with(".service")) return !is_delegated(above);
   }
   return true;
-}
-
-std::vector<std::string> children(const std::string& folder) {
-  std::vector<std::string> found;
-  struct stat facts{};
-  if (::stat(folder.c_str(), &facts) != 0 || facts.st_nlink == 2) return found;
-  for (const auto& name : os::list_folder(folder)) {
-    std::string path = folder + "/" + name;
-    if (::stat(path.c_str(), &facts) == 0 && S_ISDIR(facts.st_mode)) found.push_back(std::move(path));
-  }
-  return found;
 }
 
 void add_pids(const std::string& folder, std::vector<os::Pid>& pids) {
@@ -123,6 +112,43 @@ std::string parent(const std::string& folder) {
   return slash == std::string::npos ? "" : folder.substr(0, slash);
 }
 
+std::string_view name(std::string_view folder) { return folder.substr(folder.rfind('/') + 1); }
+
+bool is_paddocks(std::string_view name) {
+  constexpr std::size_t token_size = 16;
+  return name.starts_with(prefix) && name.size() >= prefix.size() + token_size &&
+         text::to_number<std::uint64_t>(name.substr(prefix.size(), token_size), 16);
+}
+
+std::vector<std::string> children(const std::string& folder) {
+  std::vector<std::string> found;
+  struct stat facts{};
+  if (::stat(folder.c_str(), &facts) != 0 || facts.st_nlink == 2) return found;
+  for (const auto& name : os::list_folder(folder)) {
+    std::string path = folder + "/" + name;
+    if (::stat(path.c_str(), &facts) == 0 && S_ISDIR(facts.st_mode)) found.push_back(std::move(path));
+  }
+  return found;
+}
+
+std::vector<std::string> controllers_for(const Plan& plan) {
+  std::vector<std::string> needed;
+  if (plan.memory_bytes != 0) needed.emplace_back("memory");
+  if (plan.max_processes != 0) needed.emplace_back("pids");
+  return needed;
+}
+
+Result<void> check_controllers(const Plan& plan, const std::string& folder, const char* file) {
+  const std::string path = folder + "/" + file;
+  for (const auto& controller : controllers_for(plan)) {
+    const std::string listed = os::read_file(path).value_or("");
+    if (std::ranges::count(text::split(text::trim(listed), ' '), controller) == 0) {
+      return fail(ErrorCode::cap_unenforceable, "the " + controller + " controller is not in " + path);
+    }
+  }
+  return {};
+}
+
 std::optional<std::uint64_t> value(std::string_view content, std::string_view key) {
   for (const auto line : text::split(content, '\n')) {
     const auto words = text::split(line, ' ');
@@ -136,23 +162,29 @@ bool is_empty(const std::string& folder) {
   return events ? value(*events, "populated") == 0 : errno == ENOENT || errno == ENODEV;
 }
 
-os::ProcessTable members(const std::string& folder) {
-  os::ProcessTable table;
+void add_members(const std::string& folder, os::ProcessTable& table) {
+  std::set<os::Pid> known;
+  for (const auto& entry : table) known.insert(entry.id.pid);
+  os::ProcessTable others;
   for (const os::Pid pid : sorted_pids(folder)) {
-    if (auto entry = os::inspect(pid)) table.push_back(std::move(*entry));
+    if (auto entry = known.contains(pid) ? std::nullopt : os::inspect(pid))
+      others.push_back(std::move(*entry));
   }
+  if (others.empty()) return;
   // A pid may have passed to a stranger before its start time was read. One that is still listed has not.
   const auto still_there = sorted_pids(folder);
-  std::erase_if(table,
-                [&](const auto& entry) { return !std::ranges::binary_search(still_there, entry.id.pid); });
-  return table;
+  std::ranges::copy_if(others, std::back_inserter(table), [&](const auto& entry) {
+    return std::ranges::binary_search(still_there, entry.id.pid);
+  });
 }
 
 void kill(const std::string& folder) {
   if (os::write_file(folder + "/cgroup.kill", "1")) return;
   // Before Linux 5.14. Frozen processes cannot fork, and still die of KILL.
   os::write_file(folder + "/cgroup.freeze", "1");
-  for (const auto& member : members(folder)) os::send(member.id, {os::Signal::kill});
+  os::ProcessTable members;
+  add_members(folder, members);
+  for (const auto& member : members) os::send(member.id, {os::Signal::kill});
   os::write_file(folder + "/cgroup.freeze", "0");
 }
 

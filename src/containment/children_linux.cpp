@@ -3,9 +3,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "os/posix.hpp"
+#include "os/proc_linux.hpp"
 #include "os/signal_posix.hpp"
-#include "text/strings.hpp"
 
 namespace paddock::containment {
 
@@ -27,9 +26,7 @@ void kill_child(os::Pid child) {
 
 void kill_newest_children(const std::function<bool(os::Pid)>& is_target) {
   constexpr os::Pid span = 64;
-  const std::string load = os::read_file("/proc/loadavg").value_or("");
-  const auto words = text::split(text::trim(load), ' ');
-  const os::Pid newest = words.empty() ? 0 : text::to_number<os::Pid>(words.back()).value_or(0);
+  const os::Pid newest = os::newest_pid();
   for (os::Pid pid = newest - span; pid <= newest + span; ++pid) {
     if (is_child(pid) && is_target(pid)) kill_child(pid);
   }

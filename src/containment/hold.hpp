@@ -28,6 +28,9 @@ struct Wakeup {
   os::Native handle = os::no_handle;
   bool urgent_only = false;  ///< A cgroup's file is always readable, and tells of a change as urgent data.
   std::optional<Duration> after{};
+  /// TERM may end the keeper in its sleep. An idle one would otherwise hold up a manager that stops its
+  /// scope.
+  bool may_be_terminated = false;
 };
 
 /// The keeper's grip on one range. There is one implementation for each containment.
@@ -40,6 +43,8 @@ class Hold {
 
   /// The cgroup or job that the command must be born in, if there is one.
   [[nodiscard]] virtual os::Native birthplace() const { return os::no_handle; }
+  /// As `Plan::place`.
+  [[nodiscard]] virtual std::string place() const { return {}; }
   virtual void adopt(Leader leader) = 0;
 
   /// Reaps what has died, and tells what has happened to the leader since the last call.
@@ -60,7 +65,7 @@ class Hold {
   [[nodiscard]] virtual bool fits(const Plan& /*plan*/) const { return false; }
 };
 
-/// Fails with `containment_unavailable` or `cap_unenforceable`.
+/// Fails with `containment_unavailable`, `cap_unenforceable` or `untrusted_manager`.
 Result<std::unique_ptr<Hold>> make_hold(const Plan& plan);
 
 }  // namespace paddock::containment

@@ -1,6 +1,7 @@
 #include "base/failure.hpp"
 #include "containment/cgroup.hpp"
 #include "containment/process_group.hpp"
+#include "containment/scope_linux.hpp"
 
 namespace paddock::containment {
 
@@ -11,7 +12,8 @@ Result<std::unique_ptr<Hold>> make_hold(const Plan& plan) {
   }
   if (auto enabled = SubreaperHold::enable(true); !enabled) return fail(enabled.error());
   if (plan.kind == Containment::subreaper) return std::make_unique<SubreaperHold>();
-  return CgroupHold::make(plan);
+  if (plan.kind == Containment::cgroup) return CgroupHold::make(plan);
+  return scope::enter(plan).and_then(CgroupHold::make);
 }
 
 }  // namespace paddock::containment

@@ -27,10 +27,11 @@ void tend(const IsKeeper& is_keeper) {
   }
 }
 
-bool kill(const os::ProcessId& lost_keeper, const IsKeeper& is_keeper) {
+bool kill(const os::ProcessId& lost_keeper, const IsKeeper& is_keeper, const IsClaimed& is_claimed) {
   const os::Pid host = os::own_pid();
   const auto is_orphan = [&](const os::ProcessEntry& entry) {
-    return entry.parent == host && entry.id.start >= lost_keeper.start && !is_keeper(entry.id.pid);
+    return entry.parent == host && entry.id.start >= lost_keeper.start && !is_keeper(entry.id.pid) &&
+           !is_claimed(entry);
   };
   kill_newest_children([&](os::Pid child) {
     const auto entry = os::inspect(child);

@@ -10,6 +10,8 @@ namespace paddock::containment {
 struct Plan {
   Containment kind = Containment::process_group;
   std::string place{};             ///< The cgroup's folder, or the job's name.
+  std::string manager{};           ///< The systemd manager's socket.
+  std::string scope{};             ///< The unit to ask it for. Only the keeper learns where that lies.
   std::uint64_t memory_bytes = 0;  ///< 0 for no cap.
   std::uint32_t max_processes = 0;
 

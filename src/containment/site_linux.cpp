@@ -3,6 +3,7 @@
 #include "base/failure.hpp"
 #include "containment/cgroup_tree.hpp"
 #include "containment/lineage.hpp"
+#include "containment/scope_linux.hpp"
 #include "containment/site.hpp"
 
 namespace paddock::containment {
@@ -12,6 +13,10 @@ Result<Site> probe_cgroup(Plan plan, std::string_view token) {
   const auto own = cgroup::of(os::own_pid());
   if (!own) return fail(own.error());
   if (auto ours = cgroup::check_ours(*own); !ours) return fail(ours.error());
+  // Controllers cannot be turned on below a cgroup that has processes of its own.
+  if (auto usable = cgroup::check_controllers(plan, *own, "cgroup.subtree_control"); !usable) {
+    return fail(usable.error());
+  }
   plan.place = (*own + "/").append(cgroup::prefix).append(token);
   return Site{.plan = std::move(plan)};
 }
@@ -19,10 +24,14 @@ Result<Site> probe_cgroup(Plan plan, std::string_view token) {
 }  // namespace
 
 std::vector<Containment> preference() {
-  return {Containment::cgroup, Containment::subreaper, Containment::process_group};
+  return {Containment::systemd_scope, Containment::cgroup, Containment::subreaper,
+          Containment::process_group};
 }
 
 Result<Site> probe(const Plan& plan, std::string_view token) {
+  if (plan.kind == Containment::systemd_scope) {
+    return scope::prepare(plan, token).map([](Plan&& prepared) { return Site{.plan = std::move(prepared)}; });
+  }
   if (plan.kind == Containment::cgroup) return probe_cgroup(plan, token);
   if (plan.capped()) return fail(ErrorCode::cap_unenforceable, "it has no caps");
   return Site{.plan = plan};
@@ -35,7 +44,7 @@ os::ProcessTable list(const Site& site) {
   } else {
     table = lineage(site);
   }
-  if (table.empty() && !site.plan.place.empty()) table = cgroup::members(site.plan.place);
+  if (!site.plan.place.empty()) cgroup::add_members(site.plan.place, table);
   std::erase_if(table, [](const os::ProcessEntry& entry) { return entry.zombie; });
   return table;
 }
@@ -50,7 +59,5 @@ bool vacant(const Site& site) { return !site.plan.place.empty() && cgroup::is_em
 void clear_away(const Plan& plan) {
   if (!plan.place.empty()) cgroup::remove(plan.place);
 }
-
-void sweep_abandoned() {}
 
 }  // namespace paddock::containment

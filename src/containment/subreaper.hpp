@@ -18,15 +18,26 @@ class SubreaperHold : public Hold {
   void ask(bool hang_up) override;
   void kill() override;
   bool prove_empty() override { return childless_; }
+  Wakeup wakeup() override;
   Usage usage() override;
 
  protected:
   virtual os::ProcessTable members();
 
  private:
-  void signal_all(std::initializer_list<os::Signal> signals);
+  /// A request to end that has so far gone to the leader's group alone.
+  struct Request {
+    os::Pid group = 0;
+    os::ProcessId newest{};  ///< Whoever has both a later start and a higher pid was born after it.
+    std::chrono::steady_clock::time_point rest_due{};
+  };
+
+  void ask_the_rest(const Request& request);
+  void signal_all(const os::ProcessTable& targets, os::Pid group, std::initializer_list<os::Signal> signals);
+  [[nodiscard]] os::Pid leaders_group() const { return leader_.leads_group ? leader_.pid : 0; }
 
   Leader leader_;  ///< Its pid is 0 once it is reaped.
+  std::optional<Request> request_;
   bool childless_ = false;
   std::chrono::microseconds cpu_before_{};
 };

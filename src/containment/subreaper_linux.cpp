@@ -4,16 +4,28 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <set>
 
 #include "containment/children_linux.hpp"
 #include "containment/children_posix.hpp"
 #include "os/error.hpp"
+#include "os/proc_linux.hpp"
 #include "os/signal_posix.hpp"
 
 namespace paddock::containment {
 
+namespace {
+
 using os::Signal;
+using Clock = std::chrono::steady_clock;
+
+/// How long the leader's group has to itself, before others are looked for.
+constexpr Duration time_for_group{20};
+
+bool has_members(os::Pid group) { return ::killpg(static_cast<pid_t>(group), 0) == 0 || errno != ESRCH; }
+
+}  // namespace
 
 Result<void> SubreaperHold::enable(bool enabled) {
   if (::prctl(PR_SET_CHILD_SUBREAPER, enabled ? 1UL : 0UL) == 0) return {};
@@ -22,6 +34,7 @@ Result<void> SubreaperHold::enable(bool enabled) {
 
 void SubreaperHold::adopt(Leader leader) {
   leader_ = std::move(leader);
+  request_.reset();
   childless_ = false;
   cpu_before_ = reaped_cpu();
 }
@@ -33,7 +46,7 @@ std::optional<LeaderEvent> SubreaperHold::collect() {
     const pid_t child = ::waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL);
     if (child <= 0) {
       childless_ = child < 0 && errno == ECHILD;
-      return event;
+      break;
     }
     if (child != leader_.pid) continue;
     if (WIFSTOPPED(status)) {
@@ -44,6 +57,10 @@ std::optional<LeaderEvent> SubreaperHold::collect() {
     event = WIFEXITED(status) ? LeaderEvent{LeaderEvent::Kind::exited, WEXITSTATUS(status)}
                               : LeaderEvent{LeaderEvent::Kind::signalled, WTERMSIG(status)};
   }
+  if (request_ && (Clock::now() >= request_->rest_due || (!childless_ && !has_members(request_->group)))) {
+    ask_the_rest(*std::exchange(request_, std::nullopt));
+  }
+  return event;
 }
 
 os::ProcessTable SubreaperHold::members() {
@@ -51,33 +68,57 @@ os::ProcessTable SubreaperHold::members() {
   return keeper ? os::descendants(keeper->id) : os::ProcessTable();
 }
 
-void SubreaperHold::signal_all(std::initializer_list<Signal> signals) {
-  // The snapshot comes first, so that what a process starts in order to clean up is not asked to end too.
-  const os::ProcessTable snapshot = members();
-  // A signal to a group also reaches those born since.
-  std::set<os::Pid> groups;
-  if (leader_.pid != 0 && leader_.leads_group) groups.insert(leader_.pid);
-  for (const auto& member : snapshot) {
+void SubreaperHold::signal_all(const os::ProcessTable& targets, os::Pid group,
+                               std::initializer_list<Signal> signals) {
+  // A signal to a group also reaches those born since the snapshot.
+  std::set<os::Pid> groups{group};
+  for (const auto& member : targets) {
     if (!groups.contains(member.group) && is_child(member.id.pid)) {
       groups.insert(group_within_range(member.id.pid));
     }
   }
   groups.erase(0);
-  for (const os::Pid group : groups) os::send_to_group(group, signals);
-  for (const auto& member : snapshot) {
+  for (const os::Pid each : groups) os::send_to_group(each, signals);
+  for (const auto& member : targets) {
     if (!member.zombie && !groups.contains(member.group)) os::send(member.id, signals);
   }
 }
 
+/// Most ranges are one process group, and end of one signal. They are spared a reading of the process table,
+/// whose cost can grow with the whole machine.
 void SubreaperHold::ask(bool hang_up) {
-  if (hang_up) return signal_all({Signal::terminate, Signal::hangup, Signal::resume});
-  signal_all({Signal::terminate, Signal::resume});
+  const Request request{
+      leaders_group(), {os::newest_pid(), os::ticks_since_boot()}, Clock::now() + time_for_group};
+  if (request.group == 0 || hang_up) {
+    // A terminal's shell keeps its jobs in other groups.
+    return hang_up ? signal_all(members(), request.group, {Signal::terminate, Signal::hangup, Signal::resume})
+                   : signal_all(members(), request.group, {Signal::terminate, Signal::resume});
+  }
+  os::send_to_group(request.group, {Signal::terminate, Signal::resume});
+  request_ = request;
+}
+
+void SubreaperHold::ask_the_rest(const Request& request) {
+  // What a process has started since, in order to clean up, is not asked to end too.
+  const auto was_missed = [&](const os::ProcessEntry& entry) {
+    const bool born_since = entry.id.start >= request.newest.start && entry.id.pid > request.newest.pid;
+    return entry.group != request.group && !born_since;
+  };
+  os::ProcessTable missed = os::with_descendants(members(), was_missed);
+  std::erase_if(missed, [&](const auto& entry) { return entry.group == request.group; });
+  signal_all(missed, 0, {Signal::terminate, Signal::resume});
+}
+
+Wakeup SubreaperHold::wakeup() {
+  if (!request_) return {};
+  return {.after = std::max(std::chrono::ceil<Duration>(request_->rest_due - Clock::now()), Duration(0))};
 }
 
 void SubreaperHold::kill() {
+  request_.reset();
   if (leader_.pid != 0) kill_child(leader_.pid);
   kill_newest_children([](os::Pid /*child*/) { return true; });
-  signal_all({Signal::kill});
+  signal_all(members(), leaders_group(), {Signal::kill});
 }
 
 Usage SubreaperHold::usage() { return {.cpu = reaped_cpu_since(cpu_before_)}; }

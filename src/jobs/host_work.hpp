@@ -25,7 +25,7 @@ class HostWork final : public Work {
   Entry& entry_;
   Duration patience_;
   std::function<void(std::string, std::string)> on_stop_;
-  Status status_;
+  Status status_{.started_at = std::chrono::system_clock::now()};
   os::Clock::time_point started_at_ = os::Clock::now();
   os::Timer overdue_;
 };

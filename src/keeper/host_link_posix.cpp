@@ -22,6 +22,13 @@ void ring(int /*signal*/) {
   errno = cause;
 }
 
+void mask_termination(int how) {
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, SIGTERM);
+  ::sigprocmask(how, &only, nullptr);
+}
+
 /// Returns the byte count, as `read` does.
 ssize_t receive(const os::Handle& socket, std::span<char> buffer, std::vector<os::Handle>& handles) {
   constexpr std::size_t most_handles = 8;
@@ -97,7 +104,10 @@ void HostLink::wait(const containment::Wakeup& wakeup) {
   };
   const auto& [socket, host, alarm, hold] = watched;
   const auto timeout = wakeup.after ? std::min<Duration>(*wakeup.after, std::chrono::hours(1)).count() : -1;
+  const bool terminable = wakeup.may_be_terminated && unsent_.empty();
+  if (terminable) mask_termination(SIG_UNBLOCK);
   const bool interrupted = ::poll(watched.data(), watched.size(), static_cast<int>(timeout)) < 0;
+  if (terminable) mask_termination(SIG_BLOCK);
 
   std::array<char, 16384> buffer;
   if (interrupted || alarm.revents != 0) {

@@ -59,14 +59,24 @@ void Keeper::launch(const wire::Launch& order) {
 
 Result<containment::Leader> Keeper::start(const wire::Launch& order) {
   std::vector<os::Handle> handles = host_.take_handles();
+  std::vector<os::Handle> readers;
+  for (; readers.size() < order.spare_readers && !handles.empty(); handles.pop_back()) {
+    readers.push_back(std::move(handles.back()));
+  }
   if (!hold_ || !hold_->fits(order.plan)) {
     hold_.reset();  // The new one may need the same place.
     auto made = containment::make_hold(order.plan);
     if (!made) return fail(made.error());
     hold_ = std::move(*made);
+    in_scope_ = !order.plan.scope.empty();
+    if (in_scope_) host_.report(wire::Placed{hold_->place()});
   }
   auto leader = spawner_.spawn(order, std::move(handles), hold_->birthplace(), host_);
-  if (!leader) hold_.reset();
+  if (leader) {
+    spare_readers_ = std::move(readers);
+  } else {
+    hold_.reset();
+  }
   return leader;
 }
 
@@ -78,6 +88,7 @@ void Keeper::stop(Duration grace) {
       phase_ = Phase::asking;
       range_.kill_at = kill_at;
       hold_->ask(range_.on_terminal);
+      spawner_.hang_up();
       return;
     case Phase::asking: range_.kill_at = std::min(range_.kill_at, kill_at); return;
     case Phase::idle:
@@ -110,6 +121,7 @@ bool Keeper::observe() {
   }
   const wire::Empty proof{.stopped = phase_ != Phase::running, .usage = hold_->usage()};
   spawner_.release();
+  spare_readers_.clear();
   std::error_code ignored;
   if (host_.gone() && !range_.scratch.empty()) std::filesystem::remove_all(range_.scratch, ignored);
   if (range_.last) hold_.reset();  // A host that has heard "empty" may look for what is left at once.
@@ -119,7 +131,7 @@ bool Keeper::observe() {
 }
 
 containment::Wakeup Keeper::next_wakeup() {
-  if (phase_ == Phase::idle) return {};
+  if (phase_ == Phase::idle) return {.may_be_terminated = in_scope_};
   containment::Wakeup wakeup = hold_->wakeup();
   const auto sooner = [&](Duration delay) { wakeup.after = std::min(wakeup.after.value_or(delay), delay); };
   const auto until_kill = std::chrono::ceil<Duration>(range_.kill_at - Clock::now());

@@ -34,7 +34,9 @@ class Keeper {
   HostLink& host_;
   Phase phase_ = Phase::idle;
   std::unique_ptr<containment::Hold> hold_;  ///< Kept while idle, in case it fits the next range.
+  bool in_scope_ = false;
   Spawner spawner_;
+  std::vector<os::Handle> spare_readers_;
 
   /// What the keeper keeps in mind for the present range.
   struct Range {

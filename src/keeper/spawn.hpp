@@ -1,11 +1,14 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "containment/hold.hpp"
 #include "keeper/host_link.hpp"
 
 namespace paddock::keeper {
+
+class Pseudoconsole;
 
 /// Starts commands, and holds what the system ties to the process that started one.
 class Spawner {
@@ -14,11 +17,13 @@ class Spawner {
   Result<containment::Leader> spawn(const wire::Launch& order, std::vector<os::Handle> handles,
                                     os::Native birthplace, HostLink& host);
   void resize(wire::TerminalSize size);
+  /// Hangs up the terminal, where the keeper holds it. Does not wait.
+  void hang_up();
   /// The range is empty.
   void release();
 
  private:
-  [[maybe_unused]] void* console_ = nullptr;  ///< Windows' pseudoconsole.
+  std::shared_ptr<Pseudoconsole> console_;  ///< Windows only.
 };
 
 }  // namespace paddock::keeper

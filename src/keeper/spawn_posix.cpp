@@ -212,6 +212,7 @@ Result<containment::Leader> Spawner::spawn(const wire::Launch& order, std::vecto
 
 // On POSIX the host holds the terminal.
 void Spawner::resize(wire::TerminalSize /*size*/) {}
+void Spawner::hang_up() {}
 void Spawner::release() {}
 
 }  // namespace paddock::keeper

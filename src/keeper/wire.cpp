@@ -13,14 +13,17 @@ constexpr Size largest_frame = Size{64} << 20;
 // clang-format off
 void fields(auto& io, os::ProcessId& m) { io(m.pid, m.start); }
 void fields(auto& io, TerminalSize& m) { io(m.cols, m.rows); }
-void fields(auto& io, containment::Plan& m) { io(m.kind, m.place, m.memory_bytes, m.max_processes); }
+void fields(auto& io, containment::Plan& m) {
+  io(m.kind, m.place, m.manager, m.scope, m.memory_bytes, m.max_processes);
+}
 void fields(auto& io, Launch& m) {
-  io(m.plan, m.attachment, m.argv, m.verbatim, m.environment, m.folder, m.scratch, m.size, m.grace,
-     m.descriptor_limit, m.last);
+  io(m.plan, m.attachment, m.spare_readers, m.argv, m.verbatim, m.environment, m.folder, m.scratch,
+     m.size, m.grace, m.descriptor_limit, m.last);
 }
 void fields(auto& io, Stop& m) { io(m.grace); }
 void fields(auto& io, Resize& m) { io(m.size); }
 void fields(auto& io, Handles& m) { io(m.values); }
+void fields(auto& io, Placed& m) { io(m.place); }
 void fields(auto& io, Spawned& m) { io(m.pid); }
 void fields(auto& /*io*/, Started& /*m*/) {}
 void fields(auto& io, NotStarted& m) { io(m.error.code, m.error.message); }

@@ -36,6 +36,9 @@ struct TerminalSize {
 struct Launch {
   containment::Plan plan{};
   Attachment attachment = Attachment::pipes;
+  /// How many of the handles, at their end, are copies of the host's ends of the output pipes. The keeper
+  /// holds them, or the host's death would break the pipes, and kill by SIGPIPE whoever was cleaning up.
+  std::uint8_t spare_readers = 0;
   std::vector<std::string> argv{};
   /// Windows: text to follow the quoted `argv` as it is, since `cmd.exe` has rules of its own.
   std::string verbatim{};
@@ -61,6 +64,10 @@ struct Handles {
 };
 using Order = std::variant<Launch, Stop, Resize, Handles>;
 
+/// Where the range's cgroup is, if the host could not know.
+struct Placed {
+  std::string place{};
+};
 /// Sent just before the program may run, on POSIX by the child itself. A keeper that dies without it has
 /// run nothing, however quickly a command could have killed it.
 struct Spawned {
@@ -88,7 +95,8 @@ struct Empty {
   bool stopped = false;  ///< False if the range was empty before any stop reached it.
   containment::Usage usage{};
 };
-using Report = std::variant<Spawned, Started, NotStarted, Suspended, Exited, Seen, OutOfMemory, Empty>;
+using Report =
+    std::variant<Placed, Spawned, Started, NotStarted, Suspended, Exited, Seen, OutOfMemory, Empty>;
 
 std::string encode(const Order& order);
 std::string encode(const Report& report);

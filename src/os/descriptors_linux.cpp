@@ -25,6 +25,12 @@ Result<std::array<Handle, 2>> make_socket_pair() {
 
 Handle make_local_socket() { return Handle(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)); }
 
+bool peer_is_this_user(const Handle& socket) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  return ::getsockopt(socket.fd(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == ::geteuid();
+}
+
 Handle make_unnamed_file() { return Handle(::memfd_create("paddock", MFD_CLOEXEC)); }
 
 void close_descriptors(int first, const std::vector<int>& spared) {

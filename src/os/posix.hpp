@@ -34,6 +34,8 @@ std::optional<std::string> read_file(const std::string& path, int folder = AT_FD
 bool write_file(const std::string& path, std::string_view content, int folder = AT_FDCWD);
 /// Without `.` and `..`. Empty if the folder cannot be read.
 std::vector<std::string> list_folder(const std::string& path);
+/// Never blocks, and neither does the socket.
+Handle connect_local_socket(const std::string& path);
 void set_nonblocking(const Handle& handle);
 /// The null-terminated array that `exec` takes. It points into `strings`.
 std::vector<char*> c_strings(const std::vector<std::string>& strings);
@@ -43,6 +45,8 @@ Result<std::array<Handle, 2>> make_pipe();
 Result<std::array<Handle, 2>> make_socket_pair();
 Handle make_local_socket();
 Handle make_unnamed_file();
+/// Of a connected local socket.
+bool peer_is_this_user(const Handle& socket);
 /// The most that a terminal which gathers lines takes before the line end.
 std::size_t longest_terminal_line();
 /// Closes every descriptor from `first` up, but for `spared`, which must be sorted.

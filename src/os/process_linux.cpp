@@ -22,12 +22,34 @@ bool proc_is_ours() {
   return ours;
 }
 
+std::uint64_t ticks_per_second() {
+  static const auto ticks = static_cast<std::uint64_t>(::sysconf(_SC_CLK_TCK));
+  return ticks;
+}
+
 /// Reads the start of a file with one call.
 std::string read_start(const std::string& path) {
   const Handle file = open_file(path, O_RDONLY);
   std::array<char, 1024> buffer;
   const auto count = file ? retry([&] { return ::read(file.fd(), buffer.data(), buffer.size()); }) : 0;
   return {buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
+}
+
+ProcessEntry to_entry(Pid pid, const ProcStat& stat) {
+  static const auto page_size = static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
+  const auto& field = stat.fields;
+  return ProcessEntry{
+      .id = {pid, field[22]},
+      .parent = static_cast<Pid>(field[4]),
+      .group = static_cast<Pid>(field[5]),
+      .session = static_cast<Pid>(field[6]),
+      // A process whose first thread has ended shows as a zombie while its others run.
+      .zombie = (stat.state == 'Z' || stat.state == 'X') && field[20] <= 1,
+      .stopped = stat.state == 'T',
+      .name = stat.name,
+      .memory_bytes = field[24] * page_size,
+      .cpu = Duration((field[14] + field[15]) * 1000 / ticks_per_second()),
+  };
 }
 
 /// Needs CONFIG_PROC_CHILDREN, and costs nothing for processes outside the tree.
@@ -46,7 +68,40 @@ void add_children(ProcessId parent, ProcessTable& found) {
   }
 }
 
+/// A chain in which each process forks and exits is always one step ahead of a reading of the table. Looking
+/// at a pid is far quicker than a fork, though, so those given out since the reading began can be caught up
+/// with.
+void add_newborn(Pid newest_before, ProcessTable& table) {
+  constexpr int most_rounds = 8;
+  constexpr Pid most_in_round = 4096;
+  constexpr Pid still_being_born = 4;
+  Pid done = newest_before - still_being_born;
+  for (int round = 0; round < most_rounds; ++round) {
+    const Pid newest = newest_pid();
+    if (newest <= std::max(done, newest_before)) return;
+    for (Pid pid = newest; pid > std::max(done, newest - most_in_round); --pid) {
+      if (std::ranges::any_of(table, [&](const auto& entry) { return entry.id.pid == pid; })) continue;
+      // Threads have numbers here too, and no signal to send at their exit.
+      const auto stat = ProcStat::read(pid);
+      if (stat && stat->fields[38] == SIGCHLD) table.push_back(to_entry(pid, *stat));
+    }
+    done = newest;
+  }
+}
+
 }  // namespace
+
+Pid newest_pid() {
+  const std::string load = read_start("/proc/loadavg");
+  return text::to_number<Pid>(text::trim(std::string_view(load).substr(load.rfind(' ') + 1))).value_or(0);
+}
+
+std::uint64_t ticks_since_boot() {
+  timespec now{};
+  ::clock_gettime(CLOCK_BOOTTIME, &now);
+  return static_cast<std::uint64_t>(now.tv_sec) * ticks_per_second() +
+         static_cast<std::uint64_t>(now.tv_nsec) * ticks_per_second() / 1'000'000'000;
+}
 
 std::string proc_path(Pid pid, std::string_view file) {
   return ("/proc/" + std::to_string(pid) + "/").append(file);
@@ -70,30 +125,17 @@ std::optional<ProcStat> ProcStat::read(Pid pid) {
 }
 
 std::optional<ProcessEntry> inspect(Pid pid) {
-  static const auto ticks_per_second = static_cast<std::uint64_t>(::sysconf(_SC_CLK_TCK));
-  static const auto page_size = static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
-  auto stat = ProcStat::read(pid);
-  if (!stat) return std::nullopt;
-  const auto& field = stat->fields;
-  return ProcessEntry{
-      .id = {pid, field[22]},
-      .parent = static_cast<Pid>(field[4]),
-      .group = static_cast<Pid>(field[5]),
-      .session = static_cast<Pid>(field[6]),
-      // A process whose first thread has ended shows as a zombie while its others run.
-      .zombie = (stat->state == 'Z' || stat->state == 'X') && field[20] <= 1,
-      .stopped = stat->state == 'T',
-      .name = std::move(stat->name),
-      .memory_bytes = field[24] * page_size,
-      .cpu = Duration((field[14] + field[15]) * 1000 / ticks_per_second),
-  };
+  const auto stat = ProcStat::read(pid);
+  return stat ? std::optional(to_entry(pid, *stat)) : std::nullopt;
 }
 
 ProcessTable process_table() {
+  const Pid newest_before = newest_pid();
   ProcessTable table;
   for (const auto& name : list_folder("/proc")) {
     if (auto entry = inspect(text::to_number<Pid>(name).value_or(0))) table.push_back(std::move(*entry));
   }
+  add_newborn(newest_before, table);
   return table;
 }
 
@@ -101,11 +143,14 @@ ProcessTable descendants(const ProcessId& root) {
   static const bool kernel_lists_children = ::access("/proc/thread-self/children", R_OK) == 0;
   ProcessTable found;
   if (!kernel_lists_children) {
-    found = with_descendants(process_table(), [&](const ProcessEntry& entry) { return entry.id == root; });
+    found = process_table();
   } else if (auto entry = inspect(root.pid); entry && entry->id == root) {
+    const Pid newest_before = newest_pid();
     found.push_back(std::move(*entry));
     for (std::size_t next = 0; next < found.size(); ++next) add_children(found[next].id, found);
+    add_newborn(newest_before, found);
   }
+  found = with_descendants(found, [&](const ProcessEntry& entry) { return entry.id == root; });
   if (!found.empty()) found.erase(found.begin());
   return found;
 }

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <paddock/error.hpp>
+#include <vector>
 
 #include "os/handle.hpp"
 
@@ -10,6 +11,10 @@ namespace paddock::os {
 /// This user's private folder for sockets and scratch files, made if need be. Its owner and mode are checked.
 /// It is the same with and without the environment of a login, where that can be told.
 Result<std::filesystem::path> runtime_folder();
+
+/// Where to look for this user's sockets: in that folder, and in the one that a program whose environment was
+/// stripped would choose. POSIX only.
+Result<std::vector<std::filesystem::path>> runtime_folders();
 
 /// A folder in there that goes with this object. POSIX only.
 class Scratch {

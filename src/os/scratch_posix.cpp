@@ -25,10 +25,10 @@ bool is_ours(const fs::path& folder) {
   return folder.is_absolute() && ::stat(folder.c_str(), &facts) == 0 && facts.st_uid == ::geteuid();
 }
 
-fs::path choose_runtime_folder() {
+fs::path choose_runtime_folder(const fs::path& named = variable("XDG_RUNTIME_DIR").value_or("")) {
   const std::string user = std::to_string(::geteuid());
   // After `su`, the variable may name another user's.
-  for (const fs::path place : {variable("XDG_RUNTIME_DIR").value_or(""), "/run/user/" + user}) {
+  for (const fs::path& place : {named, fs::path("/run/user/" + user)}) {
     if (is_ours(place)) return place / "paddock";
   }
   return "/tmp/paddock-" + user;
@@ -50,6 +50,15 @@ Result<fs::path> runtime_folder() {
                 folder.string() + " must be a folder of this user's that nobody else can enter (mode 700)");
   }
   return folder;
+}
+
+Result<std::vector<fs::path>> runtime_folders() {
+  return runtime_folder().map([](const fs::path& own) {
+    const fs::path other = choose_runtime_folder({});
+    std::error_code unknown;
+    return is_private(other) && !fs::equivalent(own, other, unknown) ? std::vector{own, other}
+                                                                     : std::vector{own};
+  });
 }
 
 Result<Scratch> Scratch::make() {

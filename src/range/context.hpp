@@ -21,6 +21,7 @@ struct Context {
   /// The descriptor limit from before the host raised its own; 0 if it has not.
   std::uint64_t commands_descriptor_limit = 0;
   bool adopts_orphans = false;
+  containment::orphans::IsClaimed is_claimed{};
 
   [[nodiscard]] containment::orphans::IsKeeper is_keeper() const {
     return [this](os::Pid pid) { return keepers.is_keeper(pid); };

@@ -45,8 +45,9 @@ void Launch::try_next() {
 }
 
 Result<void> Launch::prepare(bool may_reuse) {
-  order_.plan.kind = candidates_.front();
-  order_.plan.place.clear();
+  order_.plan = {.kind = candidates_.front(),
+                 .memory_bytes = order_.plan.memory_bytes,
+                 .max_processes = order_.plan.max_processes};
   // Without proof that all is gone, something from the last range might still know the keeper as its parent.
   order_.last = !may_reuse || !context_.reuse_keepers || order_.plan.kind == Containment::process_group;
   if (may_reuse) keeper_ = context_.keepers.take_idle(order_.plan.kind);
@@ -60,6 +61,9 @@ Result<void> Launch::prepare(bool may_reuse) {
   }
   site_ = std::move(*site);
   site_.keeper = keeper_->link->id();
+  if (!site_.plan.scope.empty() && site_.plan.scope == keeper_->last_plan.scope) {
+    site_.plan.place = keeper_->last_plan.place;
+  }
   keeper_->listener = {[this](const wire::Report& report) { on_report(report); },
                        [this] { on_keeper_lost(); }};
   return {};
@@ -97,7 +101,9 @@ void Launch::stop(Duration grace) {
 }
 
 void Launch::on_report(const wire::Report& report) {
-  if (const auto* spawned = std::get_if<wire::Spawned>(&report)) {
+  if (const auto* placed = std::get_if<wire::Placed>(&report)) {
+    site_.plan.place = keeper_->last_plan.place = placed->place;
+  } else if (const auto* spawned = std::get_if<wire::Spawned>(&report)) {
     const auto entry = os::inspect(spawned->pid);
     // A quick command is reaped by now, and its pid is anyone's. Only a keeper's death changes its parent.
     const bool ours = entry && (entry->parent == site_.keeper.pid || !os::is_alive(site_.keeper));
@@ -117,7 +123,7 @@ void Launch::on_keeper_lost() {
   nudge_.cancel();
   const bool died_while_idle = std::exchange(keeper_, nullptr)->has_served;
   if (site_.leader.pid != 0) return finish(Started{nullptr, std::move(site_)});
-  // A child that it had forked fails to announce itself, and so runs nothing, once the connection is closed.
+  // The connection is shut, so a child that it had forked fails to announce itself, and runs nothing.
   containment::kill(site_);
   containment::clear_away(site_.plan);
   if (died_while_idle) return try_next();

@@ -85,6 +85,7 @@ void LiveRange::on_report(const wire::Report& report) {
                  [&](const wire::Suspended& suspension) {
                    if (handlers_.on_suspend) handlers_.on_suspend(suspension.signal);
                  },
+                 [](const wire::Placed&) {},
                  [](const wire::Spawned&) {},
                  [](const wire::Started&) {},
                  [](const wire::NotStarted&) {},
@@ -105,13 +106,15 @@ void LiveRange::on_exited(const wire::Exited& exit) {
 }
 
 void LiveRange::on_empty(const wire::Empty& proof) {
-  context_.keepers.give_back(std::exchange(keeper_, nullptr), keeper_reusable_ && context_.reuse_keepers);
+  const bool stopped = proof.stopped || killed_by_host_;
+  context_.keepers.give_back(std::exchange(keeper_, nullptr),
+                             keeper_reusable_ && context_.reuse_keepers && !killed_by_host_);
   status_.confirmed_empty = true;
   status_.detail.clear();
   status_.cpu = proof.usage.cpu;
   if (proof.usage.peak_memory_bytes != 0) status_.peak_memory_bytes = proof.usage.peak_memory_bytes;
-  if (!proof.stopped) status_.reason.clear();
-  finish(proof.stopped ? State::killed : State::completed);
+  if (!stopped) status_.reason.clear();
+  finish(stopped ? State::killed : State::completed);
 }
 
 void LiveRange::on_output_end() {
@@ -130,7 +133,7 @@ void LiveRange::wake_keeper() {
 }
 
 void LiveRange::stop(std::string reason, std::optional<Duration> grace) {
-  if (phase_ == Phase::keeper_lost || phase_ == Phase::finished) return;
+  if (phase_ != Phase::launching && phase_ != Phase::held) return;
   const auto self = shared_from_this();
   const Duration patience =
       std::clamp<Duration>(grace.value_or(context_.grace), {}, std::chrono::hours(24 * 365));
@@ -161,7 +164,10 @@ void LiveRange::order_stop() {
 void LiveRange::follow_stop() {
   const Duration since_kill = os::since(kill_at_);
   // The keeper is late. The range may be stopping it as fast as we continue it.
-  if (since_kill > 2 * tick) containment::kill(site_);
+  if (since_kill > 2 * tick) {
+    killed_by_host_ = true;
+    containment::kill(site_);
+  }
   keeper_->link->resume();
   if (since_kill < proof_time) return ticker_.start(tick, [this] { follow_stop(); });
   const auto self = shared_from_this();
@@ -187,8 +193,8 @@ void LiveRange::clear_up_for_keeper() {
   containment::kill(site_);
   // With nobody to keep the leader unreaped, its number is good only for as long as the group has members.
   if (site_.seen.empty()) site_.leader_unreaped = false;
-  const bool orphans =
-      context_.adopts_orphans && containment::orphans::kill(site_.keeper, context_.is_keeper());
+  const bool orphans = context_.adopts_orphans &&
+                       containment::orphans::kill(site_.keeper, context_.is_keeper(), context_.is_claimed);
   const bool has_boundary = !site_.plan.place.empty();
   const bool remains = orphans || !site_.seen.empty() || (has_boundary && !containment::vacant(site_));
   if (const Duration spent = os::since(kill_at_); remains && spent < proof_time) {
@@ -217,6 +223,7 @@ void LiveRange::mark_unconfirmed(const std::string& cause) {
 void LiveRange::finish(State state) {
   const auto self = shared_from_this();
   if (!status_.confirmed_empty && !start_error_) status_.processes = processes();
+  phase_ = Phase::draining;  // Whoever gets the last output may ask for a stop.
   for (auto& reader : readers_) {
     if (reader) reader->finish();
     reader.reset();
@@ -256,6 +263,12 @@ std::vector<Process> LiveRange::processes() const {
                          entry.memory_bytes, entry.cpu});
   }
   return processes;
+}
+
+bool LiveRange::claims(const os::ProcessEntry& orphan) const {
+  return phase_ == Phase::held && site_.plan.kind == Containment::process_group &&
+         (orphan.group == site_.leader.pid || orphan.session == site_.leader.pid ||
+          std::ranges::find(site_.seen, orphan.id) != site_.seen.end());
 }
 
 void LiveRange::pause_output(bool paused) {

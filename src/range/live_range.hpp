@@ -38,6 +38,8 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   [[nodiscard]] os::ProcessId leader() const { return site_.leader; }
   [[nodiscard]] os::ProcessTable members() const;
   [[nodiscard]] std::vector<Process> processes() const;
+  /// Whether an orphan that has fallen to the host is this range's, as under `process-group` it can be.
+  [[nodiscard]] bool claims(const os::ProcessEntry& orphan) const;
 
   /// The first reason stands. A later stop can only shorten the grace period.
   void stop(std::string reason, std::optional<Duration> grace = std::nullopt);
@@ -50,7 +52,7 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   void resize_terminal(wire::TerminalSize size);
 
  private:
-  enum class Phase { launching, held, keeper_lost, finished };
+  enum class Phase { launching, held, keeper_lost, draining, finished };
 
   void on_launched(Result<Launch::Started> result);
   void on_report(const wire::Report& report);
@@ -68,11 +70,12 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   Context& context_;
   Handlers handlers_;
   Phase phase_ = Phase::launching;
-  Status status_;
+  Status status_{.started_at = std::chrono::system_clock::now()};
   std::optional<Error> start_error_;
   std::unique_ptr<Launch> launch_;
   std::shared_ptr<Keeper> keeper_;
   bool keeper_reusable_ = false;
+  bool killed_by_host_ = false;  ///< The keeper cannot tell such deaths from the range's own.
   containment::Site site_;
   std::unique_ptr<os::Watch> leader_watch_;
   std::array<std::optional<os::Reader>, 2> readers_;

@@ -19,6 +19,9 @@ std::uint64_t most_live_ranges() {
 }  // namespace
 
 Ranges::Ranges(Context& context) : context_(context) {
+  context.is_claimed = [this](const os::ProcessEntry& orphan) {
+    return std::ranges::any_of(live_, [&](const auto& entry) { return entry.first->claims(orphan); });
+  };
   keeper_gone_ = context.keepers.keeper_gone.subscribe([this] {
     if (context_.adopts_orphans) containment::orphans::tend(context_.is_keeper());
     shrunk.notify();

@@ -104,6 +104,11 @@ Result<Request> with_pipes(const Command& command, const std::string& shell, boo
                            : add_handle(request, os::duplicate(request.handles.back()));
   }
   if (made && !command.script.empty()) made = add_script(request, command.script, shell);
+  for (const os::Handle* reader : {&request.out, &request.err}) {
+    if (!made || !*reader) continue;
+    made = add_handle(request, os::duplicate(*reader));
+    ++request.order.spare_readers;
+  }
   if (!made) return fail(made.error());
   return described;
 }

@@ -15,9 +15,9 @@ namespace {
 using detail::Core;
 using jobs::Entry;
 
-class ReadCall final : public Call<JobReply> {
+class JobReadCall final : public Call<JobReply> {
  public:
-  ReadCall(os::Loop& loop, std::shared_ptr<Entry> entry, ReadOptions options)
+  JobReadCall(os::Loop& loop, std::shared_ptr<Entry> entry, ReadOptions options)
       : loop_(loop), entry_(std::move(entry)), options_(std::move(options)) {}
 
   JobReply take() override { return wait_->reply(); }
@@ -127,11 +127,11 @@ std::vector<Process> Job::processes() const {
 }
 
 JobReply Job::read(const ReadOptions& options) const {
-  return detail::wait_for<JobReply>(*core_, std::make_unique<ReadCall>(core_->loop, entry_, options));
+  return detail::wait_for<JobReply>(*core_, std::make_unique<JobReadCall>(core_->loop, entry_, options));
 }
 
 Pending Job::read(const ReadOptions& options, Callback<JobReply> done) const {
-  return detail::call_back<JobReply>(core_, std::make_unique<ReadCall>(core_->loop, entry_, options),
+  return detail::call_back<JobReply>(core_, std::make_unique<JobReadCall>(core_->loop, entry_, options),
                                      std::move(done));
 }
 

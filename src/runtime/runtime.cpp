@@ -3,6 +3,7 @@
 #include "os/host.hpp"
 #include "runtime/access.hpp"
 #include "runtime/calls.hpp"
+#include "text/path.hpp"
 
 namespace paddock {
 
@@ -11,8 +12,8 @@ bool Pending::cancel() const {
   return call && call->cancel();
 }
 
-Runtime::Runtime(RuntimeOptions options)
-    : core_(std::make_shared<detail::Core>(std::move(options), std::filesystem::path())) {}
+Runtime::Runtime(RuntimeOptions options, const char* keeper_hint)
+    : core_(std::make_shared<detail::Core>(std::move(options), text::to_path(keeper_hint))) {}
 
 Runtime::~Runtime() {
   if (core_->is_forked_copy()) {

@@ -7,10 +7,14 @@
 namespace paddock::test {
 
 std::vector<Containment> all_containments() {
-  return {Containment::cgroup, Containment::subreaper, Containment::process_group};
+  return {Containment::systemd_scope, Containment::cgroup, Containment::subreaper,
+          Containment::process_group};
 }
 
 std::string why_untestable(Containment containment) {
+  if (containment == Containment::systemd_scope && environment_variable("PADDOCK_TEST_MANAGER").empty()) {
+    return "needs a systemd user manager of its own";
+  }
   if (containment != Containment::cgroup || !own_cgroup().empty()) return "";
   return "needs a cgroup of its own, which takes root and a writable cgroup v2 mount";
 }

@@ -163,6 +163,15 @@ TEST_P(Orphans, AreReapedWhileTheCommandRuns) {
             "reaped\n");
 }
 
+TEST_P(Orphans, ThatForkAndExitInAChainAreAlwaysListed) {
+  Witness witness;
+  Runtime runtime(options());
+  auto range = start(runtime, {.argv = child({"escape", witness.path(), "setsid-chain"})});
+  witness.await("escaped");
+  witness.await("ready");
+  for (int look = 0; look < 200; ++look) ASSERT_GE(range.processes().size(), 2U) << "look " << look;
+}
+
 CONTRACT_SUITE(Cgroups, std::vector{Containment::cgroup});
 
 TEST_P(Cgroups, AreNotProofForAProcessThatMovedOut) {
@@ -176,6 +185,36 @@ TEST_P(Cgroups, AreNotProofForAProcessThatMovedOut) {
   EXPECT_EQ(await(range, Event::exit).state, State::running);
   EXPECT_TRUE(proven_empty(stop_and_await(range), State::killed));
   EXPECT_FALSE(witness.anyone_alive());
+}
+
+TEST_P(Cgroups, OfADeadHostAndKeeperAreSweptByTheNextStartAndNoOthers) {
+  Witness abandoned;
+  Witness living;
+  Runtime runtime(options());
+  auto range = start(runtime, {.argv = child({"linger", living.path()})});
+  living.await("ready");
+  const auto cgroups = cgroups_made();
+  Arguments argv = child({"stubborn", abandoned.path()});
+  argv.insert(argv.begin(), {"sh", "-c", "echo keeper $PPID >\"$0\" && exec \"$@\"", abandoned.path()});
+  Program app(host("exit", argv));
+  abandoned.await("ready");
+
+  // Each would clear up after the other, so the host is held still first.
+  const auto keeper = static_cast<pid_t>(abandoned.await_number("keeper"));
+  pollfd keepers_end{static_cast<int>(syscall(SYS_pidfd_open, keeper, 0)), POLLIN, 0};
+  ASSERT_EQ(kill(static_cast<pid_t>(app.pid()), SIGSTOP), 0);
+  ASSERT_EQ(waitpid(static_cast<pid_t>(app.pid()), nullptr, WUNTRACED), app.pid());
+  ASSERT_EQ(kill(keeper, SIGKILL), 0);
+  ASSERT_EQ(poll(&keepers_end, 1, static_cast<int>(patience.count())), 1);
+  close(keepers_end.fd);
+  app.kill();
+  app.wait();
+  ASSERT_TRUE(abandoned.anyone_alive());
+
+  const Runtime next;
+  EXPECT_FALSE(abandoned.anyone_alive());
+  EXPECT_EQ(cgroups_made(), cgroups);
+  EXPECT_TRUE(living.anyone_alive());
 }
 
 TEST_P(Cgroups, AreRemovedWithThoseThatTheCommandMade) {

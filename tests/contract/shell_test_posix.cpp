@@ -60,6 +60,30 @@ TEST_P(Scripts, CleanUpWhenStopped) {
   EXPECT_FALSE(exists(folder.path() / "lock"));
 }
 
+TEST_P(Scripts, CanPrintAsTheyCleanUpAfterTheHostIsKilled) {
+  Witness witness;
+  Program app(
+      host("exit", {"bash", "-c",
+                    std::string("exec 9>\"$0\"; trap 'echo bye; echo cleaned >&9' TERM; ") + ready_then_sleep,
+                    witness.path()}));
+  witness.await("ready");
+  app.kill();
+  witness.await("cleaned");
+  EXPECT_TRUE(witness.await_all_gone());
+}
+
+TEST_P(Scripts, AreAskedToEndInEveryGroupButNotAsTheyCleanUp) {
+  Witness witness;
+  Runtime runtime(options(endless_grace));
+  // With job control, each command has a group of its own. The trap's outlasts the search for those.
+  auto range =
+      start(runtime, witnessed(witness, std::string("set -m; trap 'sleep 0.2 && echo cleaned; exit' TERM; ") +
+                                            ready_then_sleep + " & wait"));
+  witness.await("ready");
+  EXPECT_TRUE(proven_empty(stop_and_await(range), State::killed));
+  EXPECT_TRUE(contains(range.output().bytes, "cleaned\n"));
+}
+
 TEST_P(Scripts, AreContinuedSoThatTheyCanAnswerAStop) {
   Witness witness;
   Runtime runtime(options(endless_grace));

@@ -1,0 +1,24 @@
+#pragma once
+
+// Ranges under the user's systemd. A scope costs some 10 ms and a cgroup almost nothing, so each keeper gets
+// one delegated scope for its life, and makes its ranges' cgroups inside.
+
+#include <optional>
+#include <paddock/error.hpp>
+#include <string>
+#include <string_view>
+
+#include "containment/plan.hpp"
+
+namespace paddock::containment::scope {
+
+/// In the host, for each command: checks that a manager is there, without waking it, and names the scope.
+Result<Plan> prepare(Plan plan, std::string_view token);
+/// The cgroup that the manager keeps its units in.
+std::optional<std::string> managers_tree();
+
+/// In the keeper: has it moved into the plan's scope, unless it is there, and fills in the range's place.
+/// The manager's word is checked against the kernel's.
+Result<Plan> enter(Plan plan);
+
+}  // namespace paddock::containment::scope

@@ -1,0 +1,96 @@
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "containment/cgroup_tree.hpp"
+#include "containment/scope_linux.hpp"
+#include "os/error.hpp"
+#include "os/host.hpp"
+#include "os/posix.hpp"
+#include "text/strings.hpp"
+
+namespace paddock::containment::scope {
+namespace {
+
+struct Manager {
+  std::string socket;
+  os::ProcessId process;
+  std::string tree;
+};
+
+tl::unexpected<Error> no_manager(std::string why) {
+  return fail(ErrorCode::containment_unavailable, std::move(why));
+}
+
+/// Hosts often strip the environment, so the usual place is tried too.
+Result<std::string> find_socket() {
+  const std::string usual = "/run/user/" + std::to_string(::geteuid());
+  for (const std::string& folder : {os::variable("XDG_RUNTIME_DIR").value_or(usual), usual}) {
+    std::string socket = folder + "/systemd/private";
+    if (folder.starts_with('/') && ::access(socket.c_str(), W_OK) == 0) return socket;
+  }
+  return no_manager("no systemd user manager has a socket in " + usual + " or $XDG_RUNTIME_DIR");
+}
+
+Result<Manager> identify(const std::string& socket) {
+  const os::Handle connection = os::connect_local_socket(socket);
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  if (!connection || ::getsockopt(connection.fd(), SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0) {
+    return os::cannot("reach the user manager at " + socket, os::last_error(),
+                      ErrorCode::containment_unavailable);
+  }
+  if (peer.uid != ::geteuid()) return no_manager("the manager at " + socket + " is another user's");
+  // To a manager in another pid namespace, our keeper's number would mean a stranger.
+  const auto entry = os::inspect(peer.pid);
+  if (!entry) return no_manager("the user manager is outside this pid namespace");
+  const auto home = cgroup::of(peer.pid);
+  if (!home) return no_manager("no cgroup v2 mount holds the user manager");
+  return Manager{socket, entry->id, cgroup::name(*home) == "init.scope" ? cgroup::parent(*home) : *home};
+}
+
+Result<Manager> find_manager() {
+  static std::mutex mutex;
+  static Result<Manager> known = no_manager({});
+  const auto socket = find_socket();
+  if (!socket) return fail(socket.error());
+  const std::lock_guard lock(mutex);
+  if (!known || known->socket != *socket || !os::is_alive(known->process)) known = identify(*socket);
+  return known;
+}
+
+/// A scope would take the keeper out of the range that we are in.
+bool is_inside_a_range() {
+  const std::string own = cgroup::of(os::own_pid()).value_or("");
+  if (std::ranges::any_of(text::split(own, '/'), cgroup::is_paddocks)) return true;
+  for (auto above = os::inspect(::getppid()); above; above = os::inspect(above->parent)) {
+    if (above->name == "paddock-keeper") return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Result<Plan> prepare(Plan plan, std::string_view token) {
+  const auto manager = find_manager();
+  if (!manager) return fail(manager.error());
+  static const bool nested = is_inside_a_range();
+  if (nested) return no_manager("this Paddock runs inside another's range, and stays there");
+  if (auto usable = cgroup::check_controllers(plan, manager->tree, "cgroup.controllers"); !usable) {
+    return fail(usable.error());
+  }
+  plan.manager = manager->socket;
+  // With the manager's pid in it, since a keeper that has outlived one manager needs a scope of the next.
+  plan.scope =
+      std::string(cgroup::prefix).append(token) + "-" + std::to_string(manager->process.pid) + ".scope";
+  return plan;
+}
+
+std::optional<std::string> managers_tree() {
+  const auto manager = find_manager();
+  return manager ? std::optional(manager->tree) : std::nullopt;
+}
+
+}  // namespace paddock::containment::scope

@@ -1,0 +1,61 @@
+// A keeper holds a lock on its cgroup for as long as it lives. So one that can be locked has been abandoned,
+// whichever pid namespace its keeper was in.
+
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <thread>
+
+#include "containment/cgroup_tree.hpp"
+#include "containment/scope_linux.hpp"
+#include "containment/site.hpp"
+#include "os/posix.hpp"
+
+namespace paddock::containment {
+namespace {
+
+/// For all together. What outlasts it is dying, and is removed by a later start.
+constexpr Duration time_to_die{500};
+
+struct Abandoned {
+  std::string folder;
+  os::Handle lock;
+};
+
+void kill_abandoned_in(const std::string& parent, std::vector<Abandoned>& killed) {
+  for (auto& folder : cgroup::children(parent)) {
+    if (!cgroup::is_paddocks(cgroup::name(folder))) continue;
+    if (folder.ends_with(".scope")) {
+      kill_abandoned_in(folder, killed);  // The manager removes a scope once it is empty.
+      continue;
+    }
+    os::Handle lock = os::open_file(folder, O_RDONLY | O_DIRECTORY);
+    struct stat facts{};
+    if (::fstat(lock.fd(), &facts) != 0 || facts.st_uid != ::geteuid() ||
+        ::flock(lock.fd(), LOCK_EX | LOCK_NB) != 0) {
+      continue;
+    }
+    cgroup::kill(folder);
+    killed.push_back({std::move(folder), std::move(lock)});
+  }
+}
+
+}  // namespace
+
+void sweep_abandoned() {
+  std::vector<Abandoned> killed;
+  if (const auto own = cgroup::of(os::own_pid())) kill_abandoned_in(*own, killed);
+  if (const auto tree = scope::managers_tree()) {
+    kill_abandoned_in(*tree + "/app.slice", killed);
+    kill_abandoned_in(*tree, killed);  // Where scopes were before systemd 247.
+  }
+  const auto give_up_at = std::chrono::steady_clock::now() + time_to_die;
+  for (const auto& [folder, lock] : killed) {
+    while (!cgroup::remove(folder) && errno == EBUSY && std::chrono::steady_clock::now() < give_up_at) {
+      std::this_thread::sleep_for(Duration(1));
+    }
+  }
+}
+
+}  // namespace paddock::containment

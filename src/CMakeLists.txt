@@ -11,6 +11,16 @@ function(paddock_sources target)
   list(FILTER sources EXCLUDE REGEX "${foreign}")
   target_sources(${target} PRIVATE ${sources})
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/src")
+
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS sources)
+    string(REGEX REPLACE ".*/([^/]+)/[^/]+$" "\\1" group "${source}")
+    # Kept apart so that the keeper links no Asio, and so that CLI11 is compiled alone.
+    if(source MATCHES "/os/(loop|watch|stream)[^/]*$|/cli/arguments\\.cpp$")
+      string(APPEND group "_apart")
+    endif()
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+  endforeach()
 endfunction()
 
 add_library(paddock STATIC)
@@ -22,6 +32,11 @@ target_include_directories(paddock PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DI
                                           "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_link_libraries(paddock PUBLIC tl::expected Threads::Threads PRIVATE "$<BUILD_INTERFACE:paddock::asio>")
 target_link_libraries(paddock PRIVATE paddock::utf8proc)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # Only its header: the library is loaded when there is a manager to talk to.
+  paddock_find_headers(systemd systemd/sd-bus.h)
+  target_link_libraries(paddock PRIVATE "$<BUILD_INTERFACE:paddock::systemd>" ${CMAKE_DL_LIBS})
+endif()
 
 # The shell hooks are kept as shell files, and compiled in as text.
 foreach(shell bash zsh)
@@ -34,9 +49,13 @@ target_include_directories(paddock PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generate
 # The linker takes only what the keeper uses from the library, which leaves out the loop and Asio.
 add_executable(paddock-keeper)
 paddock_sources(paddock-keeper keeper/main.cpp keeper/keeper.cpp keeper/host_link*.cpp keeper/spawn*.cpp
-                keeper/system*.cpp)
+                keeper/system*.cpp keeper/*_windows.cpp)
 target_link_libraries(paddock-keeper PRIVATE paddock)
 paddock_link_lean(paddock-keeper)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  target_compile_definitions(paddock INTERFACE
+                             "$<BUILD_INTERFACE:PADDOCK_KEEPER_HINT=\"${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/paddock-keeper${CMAKE_EXECUTABLE_SUFFIX}\">")
+endif()
 
 # What the program offers to other processes. A library of its own, so that fuzzers can link it.
 add_library(paddock-serving STATIC)

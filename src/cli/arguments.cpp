@@ -56,13 +56,14 @@ void add_range_flags(CLI::App& command, RangeFlags& flags) {
   command.add_flag("--quiet", flags.quiet, "Print errors only");
 }
 
-/// Adds a subcommand that, if it is chosen, makes `options` the invocation.
+/// Adds a subcommand whose options become the invocation if it is chosen. Only then are they declared, which
+/// spares `paddock run` the cost of all the others'.
 template <class Options>
-CLI::App& add_command(CLI::App& app, Invocation& chosen, Options& options, const std::string& word,
-                      const std::string& summary, const std::string& example) {
-  return *app.add_subcommand(word, summary)->footer("Example:\n  " + example)->callback([&] {
-    chosen = options;
-  });
+void add_command(CLI::App& app, Invocation& chosen, const std::string& word, const std::string& summary,
+                 const std::string& example, void (*declare)(CLI::App&, Options&)) {
+  CLI::App* command = app.add_subcommand(word, summary)->footer("Example:\n  " + example);
+  command->preparse_callback(
+      [=, &chosen](std::size_t /*words_left*/) { declare(*command, chosen.emplace<Options>()); });
 }
 
 /// Moves `run`'s program and its arguments out of the parser's sight, which would read meanings into them.
@@ -80,10 +81,7 @@ std::vector<std::string> take_program(std::vector<std::string>& arguments) {
   return program;
 }
 
-void add_run(CLI::App& app, Invocation& chosen, Run& run) {
-  auto& command =
-      add_command(app, chosen, run, "run", "Run a program, and return when all that it started is gone",
-                  "paddock run --timeout 10m -- make -j8");
+void declare_run(CLI::App& command, Run& run) {
   command.add_option("program", "After --, the program and its arguments")->type_name("");
   add_duration(command, "--timeout", run.timeout, "Stop the range after this long, and exit with 124");
   const auto waits = [](const std::string& word) {
@@ -95,10 +93,7 @@ void add_run(CLI::App& app, Invocation& chosen, Run& run) {
   add_range_flags(command, run.range);
 }
 
-void add_mcp(CLI::App& app, Invocation& chosen, Mcp& mcp) {
-  auto& command =
-      add_command(app, chosen, mcp, "mcp", "Serve an agent over MCP, on standard input and output",
-                  "paddock mcp --max-jobs 20");
+void declare_mcp(CLI::App& command, Mcp& mcp) {
   command.add_flag("--structured", mcp.structured, "Add structuredContent to replies");
   command.add_option("--owner", mcp.owner, "The owner of calls that name none")->type_name("NAME");
   command.add_option("--shell", mcp.shell, "The shell for commands (bash)")->type_name("PROGRAM");
@@ -109,6 +104,48 @@ void add_mcp(CLI::App& app, Invocation& chosen, Mcp& mcp) {
   add_range_flags(command, mcp.range);
 }
 
+template <class Options>
+void declare_json(CLI::App& command, Options& options) {
+  command.add_flag("--json", options.json, "Print JSON");
+}
+
+template <class Options>
+void declare_target(CLI::App& command, Options& options) {
+  command.add_option("id", options.target.id, "As ps shows it")->required()->type_name("");
+  add(
+      command, "--server", "PID", options.target.server,
+      [](const std::string& words) { return text::to_number<std::int64_t>(words); }, "a process id",
+      "Which server, if several have that id");
+}
+
+void declare_attach(CLI::App& command, Attach& attach) {
+  declare_target(command, attach);
+  command.add_flag("--read-only", attach.read_only, "Watch, and send no keys");
+}
+
+void declare_archive(CLI::App& command, Archive& archive) {
+  command.add_option("owner", archive.owner, "As ps shows it")->required()->type_name("");
+}
+
+void add_commands(CLI::App& app, Invocation& chosen) {
+  add_command(app, chosen, "run", "Run a program, and return when all that it started is gone",
+              "paddock run --timeout 10m -- make -j8", declare_run);
+  add_command(app, chosen, "mcp", "Serve an agent over MCP, on standard input and output",
+              "paddock mcp --max-jobs 20", declare_mcp);
+  add_command(app, chosen, "doctor", "Try each containment, and say what would mend those that fail",
+              "paddock doctor", declare_json<Doctor>);
+  add_command(app, chosen, "ps", "List the jobs and terminals of your servers", "paddock ps",
+              declare_json<Ps>);
+  add_command(app, chosen, "follow", "Stream a job's output until it settles, consuming nothing",
+              "paddock follow bash-1", declare_target<Follow>);
+  add_command(app, chosen, "attach", "Watch a terminal and type into it; Ctrl-] detaches",
+              "paddock attach term-1", declare_attach);
+  add_command(app, chosen, "stop", "Stop a job, or close a terminal", "paddock stop bash-1",
+              declare_target<Stop>);
+  add_command(app, chosen, "archive", "Stop all that one chat has in progress", "paddock archive chat-42",
+              declare_archive);
+}
+
 }  // namespace
 
 Invocation parse(std::vector<std::string> arguments) {
@@ -117,11 +154,8 @@ Invocation parse(std::vector<std::string> arguments) {
   app.set_version_flag("--version", "paddock " PADDOCK_VERSION);
   app.require_subcommand(0, 1);
   Invocation chosen;
-  Run run;
-  run.argv = take_program(arguments);
-  add_run(app, chosen, run);
-  Mcp mcp;
-  add_mcp(app, chosen, mcp);
+  std::vector<std::string> program = take_program(arguments);
+  add_commands(app, chosen);
   app.footer("Example:\n  paddock run --timeout 10m -- make -j8\n\n'paddock COMMAND --help' tells more.");
 
   try {
@@ -139,6 +173,7 @@ Invocation parse(std::vector<std::string> arguments) {
     say(error.what() + std::string(". See 'paddock --help'."));
     return Exit{own_failure};
   }
+  if (auto* run = std::get_if<Run>(&chosen)) run->argv = std::move(program);
   return chosen;
 }
 

@@ -3,6 +3,7 @@
 // The subcommands: what each is given, and the function that carries it out and returns the exit status.
 
 #include <optional>
+#include <paddock/error.hpp>
 #include <paddock/status.hpp>
 #include <string>
 #include <variant>
@@ -12,6 +13,8 @@ namespace paddock::cli {
 
 /// The status for Paddock's own failures, as GNU `timeout` has it.
 inline constexpr int own_failure = 125;
+/// The status of the commands other than `run` and `mcp`, when they could not do as they were asked.
+inline constexpr int request_failed = 1;
 
 struct RangeFlags {
   Duration grace = std::chrono::seconds(3);
@@ -39,20 +42,62 @@ struct Mcp {
   bool no_control = false;
 };
 
+struct Doctor {
+  bool json = false;
+};
+
+struct Ps {
+  bool json = false;
+};
+
+/// A job or a terminal of one of the user's servers.
+struct Target {
+  std::string id;
+  std::optional<std::int64_t> server;
+};
+
+struct Follow {
+  Target target;
+};
+
+struct Attach {
+  Target target;
+  bool read_only = false;
+};
+
+struct Stop {
+  Target target;
+};
+
+struct Archive {
+  std::string owner;
+};
+
 /// Help or a usage error has been printed, and there is nothing more to do.
 struct Exit {
   int status = 0;
 };
 
-using Invocation = std::variant<Exit, Run, Mcp>;
+using Invocation = std::variant<Exit, Run, Mcp, Doctor, Ps, Follow, Attach, Stop, Archive>;
 
 Invocation parse(std::vector<std::string> arguments);
 
 inline int execute(const Exit& exit) { return exit.status; }
 int execute(const Run& options);
 int execute(const Mcp& options);
+int execute(const Doctor& options);
+int execute(const Ps& options);
+int execute(const Follow& options);
+int execute(const Attach& options);
+int execute(const Stop& options);
+int execute(const Archive& options);
 
 /// One line on standard error.
 void say(const std::string& message);
+
+inline int give_up(const Error& error) {
+  say(error.message);
+  return request_failed;
+}
 
 }  // namespace paddock::cli

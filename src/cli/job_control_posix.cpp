@@ -37,6 +37,17 @@ struct JobControl::State {
     return entry && entry->id == command && entry->stopped;
   }
 
+  /// A session leader's group has no shell above it to continue it, so the system ignores Ctrl-Z there. But
+  /// the keeper, as a parent in another group, looks like such a shell. So we undo what the key has done.
+  bool undo_unanswerable_suspend() {
+    if (own_group || ::getpgrp() != ::getsid(0)) return false;
+    suspend_typed = false;
+    for (const auto& entry : os::process_table()) {
+      if (entry.group == ::getpgrp()) os::send(entry.id, {os::Signal::resume});
+    }
+    return true;
+  }
+
   /// Returns when we are continued, or at once in an orphaned group, which nobody could continue.
   void stop_ourselves(bool whole_group) {
     suspend_typed = false;
@@ -68,6 +79,7 @@ void JobControl::started(std::int64_t pid, bool own_group) {
 }
 
 void JobControl::on_typed_suspend() {
+  if (state_->undo_unanswerable_suspend()) return;
   state_->suspend_typed = true;
   const bool command_exited = !os::is_alive(state_->command);
   if (command_exited || state_->command_is_stopped()) {
@@ -82,7 +94,7 @@ void JobControl::on_command_suspended(int signal) {
   // answer Ctrl-Z with one.
   const bool by_job_control =
       signal != SIGSTOP || state_->suspend_typed || state_->has_foreground(state_->command.pid);
-  if (!by_job_control || !state_->command_is_stopped()) return;
+  if (!by_job_control || !state_->command_is_stopped() || state_->undo_unanswerable_suspend()) return;
   take_back_terminal();
   state_->stop_ourselves(state_->own_group);
   on_resumed();

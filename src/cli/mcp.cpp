@@ -4,9 +4,11 @@
 
 #include "cli/commands.hpp"
 #include "cli/main_loop.hpp"
+#include "control/server.hpp"
 #include "mcp/server.hpp"
 #include "os/console.hpp"
 #include "os/host.hpp"
+#include "os/scratch.hpp"
 #include "os/thread.hpp"
 #include "runtime/access.hpp"
 
@@ -42,7 +44,19 @@ class Service {
         }) {
     detail::Access::adopt_orphans(runtime_);
     detail::Access::raise_descriptor_limit(runtime_);
+    os::sweep_scratch();
+    if (options.no_control) return;
+    auto opened = control::Server::open(runtime_);
+    if (opened) {
+      control_ = std::move(*opened);
+    } else {
+      say("serving without a control socket, so 'paddock ps' will not see this server: " +
+          opened.error().message);
+    }
   }
+  Service(const Service&) = delete;
+  Service& operator=(const Service&) = delete;
+  ~Service() { leave(); }
 
   int run() {
     std::thread reader = os::start_thread([this] { read_input(); });
@@ -54,7 +68,7 @@ class Service {
         main_.quit();
       }
     });
-    runtime_.shutdown();
+    leave();
     // A thread that is blocked on one of the client's pipes cannot be joined.
     if (!outbox_.wait_below(1, time_for_last_replies) || !input_ended_) std::_Exit(status);
     reader.join();
@@ -62,6 +76,11 @@ class Service {
   }
 
  private:
+  void leave() {
+    runtime_.shutdown();
+    control_.reset();
+  }
+
   void read_input() {
     std::array<char, std::size_t{64} << 10> buffer;
     for (auto bytes = os::console::read(buffer); !bytes.empty(); bytes = os::console::read(buffer)) {
@@ -84,6 +103,7 @@ class Service {
   SerialQueue outbox_;
   Runtime runtime_;
   mcp::Server server_;
+  std::unique_ptr<control::Server> control_;
   std::atomic<bool> input_ended_ = false;
 };
 

@@ -118,8 +118,8 @@ class Runner {
   }
 
   void leave(int signal) {
-    if (leaving_on_) return runtime_.shutdown();  // Asked twice: cut the grace period short.
-    leaving_on_ = signal;
+    // GNU `timeout` sends its signal twice, so a repeat only joins the stop.
+    if (!leaving_on_) leaving_on_ = signal;
     range_->stop();
   }
 

@@ -144,3 +144,14 @@ for (const containment of ['auto', 'subreaper']) {
     assert.equal((await run({ command: 'echo next' })).output, 'next\n');
   });
 }
+
+test("a lost keeper costs no other job its process group's orphans", async (t) => {
+  const [lost, other] = [new Witness(t), new Witness(t)];
+  const { run } = await connect(t, styles[0], { flags: ['--structured', '--containment', 'process-group'] });
+  const doomed = run({ command: lost.script('echo keeper $PPID >&9; sleep 60') });
+  const [, keeper] = await lost.heard(/keeper (\d+)/);
+  assert.equal((await run({ command: other.script('sleep 60 &') })).state, 'running');
+  process.kill(Number(keeper), 'SIGKILL');
+  assert.equal((await doomed).reason, 'keeper lost');
+  assert.deepEqual([lost.anyoneAlive(), other.anyoneAlive()], [false, true]);
+});

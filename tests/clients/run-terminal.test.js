@@ -114,3 +114,12 @@ for (const containment of ['auto', 'process-group']) {
     assert.equal(witness.anyoneAlive(), false);
   });
 }
+
+test('Ctrl-Z does nothing where no shell could continue the program', async (t) => {
+  const terminal = await Terminal.open(t);
+  terminal.enter(`exec "$PADDOCK" run -- ${script(terminal, 'echo waiting; read -r word; echo "got $word"; read -r')}`);
+  await terminal.shows(/waiting/);
+  terminal.press('C-z');
+  terminal.enter('through');
+  await terminal.shows(/got through/);
+});

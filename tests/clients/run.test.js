@@ -182,3 +182,37 @@ test('has --version, and --help with an example for each command', async (t) => 
     assert.match(stdout, new RegExp(`Example[^]*paddock ${command}`, 'i'));
   }
 });
+
+test('a repeated TERM joins the stop, and leaves the grace period whole', async (t) => {
+  const witness = new Witness(t);
+  const script = witness.script('trap "echo asked >&9; sleep 1; echo cleaned; exit" TERM; echo ready >&9; while :; do sleep 0.05; done 2>&-');
+  const { child, ended } = launch(t, [paddock, 'run', '--grace', '10s', '--', 'bash', '-c', script]);
+  await witness.heard(/ready/);
+  child.kill('SIGTERM');
+  await witness.heard(/asked/);
+  child.kill('SIGTERM');
+  const { status, stdout } = await ended();
+  assert.deepEqual([status, stdout], [143, 'cleaned\n']);
+});
+
+test('a cap is enforced or refused, as doctor says, and never ignored', async (t) => {
+  const { caps } = JSON.parse((await execute(t, [paddock, 'doctor', '--json'])).stdout);
+  const greed = {
+    '--memory': ['32M', 'head -c 256M /dev/zero | tail >/dev/null && echo unchecked'],
+    '--max-processes': ['2', 'true | true | sleep 0.1 | sleep 0.1 | sleep 0.1 && echo unchecked'],
+  };
+  assert.deepEqual(caps.map(({ name }) => name), Object.keys(greed));
+  for (const { name, works, why } of caps) {
+    const [cap, script] = greed[name];
+    const { status, stdout, stderr } = await execute(t, [paddock, 'run', name, cap, '--', 'sh', '-c', `echo ran; ${script}`]);
+    assert.equal(stdout, works ? 'ran\n' : '');
+    if (!works) assert.deepEqual([status, stderr], [125, `paddock: ${why}\n`]);
+  }
+});
+
+test('doctor says which containment commands get', async (t) => {
+  const { status, stdout } = await execute(t, [paddock, 'doctor']);
+  assert.equal(status, 0);
+  assert.match(stdout, /^subreaper: works$/m);
+  assert.match(stdout, /^Commands get (systemd-scope|cgroup|subreaper)\./m);
+});

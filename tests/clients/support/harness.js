@@ -128,3 +128,9 @@ export function execute(t, argv, { input = '', ...options } = {}) {
   child.stdin.end(input);
   return ended();
 }
+
+/** Skips the test, in the form that scripts/test gathers. */
+export function skip(t, reason) {
+  console.log(`SKIPPED: test: ${reason}`);
+  t.skip(reason);
+}

@@ -1,0 +1,113 @@
+#include <paddock/runtime.hpp>
+
+#include "base/failure.hpp"
+#include "cli/commands.hpp"
+#include "containment/site.hpp"
+#include "json/json.hpp"
+#include "os/console.hpp"
+#include "os/host.hpp"
+#include "text/path.hpp"
+#include "text/strings.hpp"
+
+namespace paddock::cli {
+namespace {
+
+using json::Json;
+
+std::string remedy_for(Containment kind) {
+  switch (kind) {
+    case Containment::systemd_scope:
+      return "On a machine with systemd, log in by a way that starts your user manager (ssh, a console or a "
+             "desktop, not su; it takes libpam-systemd), or run 'sudo loginctl enable-linger $USER'. If it "
+             "runs "
+             "already, see 'systemctl --user status'. A container has none, and needs only cgroup.";
+    case Containment::cgroup:
+      return "Give Paddock a cgroup v2 subtree of its own: Delegate=yes in its systemd service, or in a "
+             "container a writable /sys/fs/cgroup (Podman: --systemd=always). Not needed where systemd-scope "
+             "works.";
+    case Containment::job_object: return "Start Paddock outside any job that forbids nested jobs.";
+    case Containment::subreaper: return "Allow prctl(PR_SET_CHILD_SUBREAPER) in the system call filter.";
+    case Containment::process_group: break;
+  }
+  return "This needs nothing of the machine but room for a process: see the cause.";
+}
+
+std::string remedy_for_caps() {
+  const auto kinds = containment::preference();
+  if (kinds.front() != Containment::systemd_scope) return "Paddock cannot enforce caps on this system.";
+  return "Caps need the controller on cgroup v2 (boot with systemd.unified_cgroup_hierarchy=1), and "
+         "systemd-scope, "
+         "with 'Delegate=memory pids' in user@.service.";
+}
+
+/// Runs this very program in a range, to its proven end.
+Result<Containment> try_range(std::optional<Containment> kind, Command command = {}) {
+  Runtime runtime({.containment = kind});
+  command.argv = {text::from_path(os::own_program()), "--version"};
+  auto range = runtime.start(command);
+  if (!range) return fail(range.error());
+  const Status status = range->wait({.timeout = std::chrono::seconds(10)});
+  if (status.confirmed_empty && status.exit_code == 0) return *status.containment;
+  return fail(ErrorCode::system, "a trial command did not end well: " + std::string(name(status.state)) +
+                                     " " + status.reason + " " + status.detail);
+}
+
+Json finding(std::string_view subject, const Result<Containment>& trial, const std::string& remedy) {
+  Json found{{"name", subject}, {"works", trial.has_value()}};
+  if (trial) return found;
+  found["why"] = trial.error().message;
+  found["remedy"] =
+      trial.error().code == ErrorCode::keeper_missing ? "Install paddock-keeper beside paddock." : remedy;
+  return found;
+}
+
+std::string wrapped(const std::string& lead, const std::string& words) {
+  constexpr std::size_t width = 78;
+  std::string lines;
+  std::string line = lead;
+  for (const auto word : text::split(words, ' ')) {
+    if (line.size() + word.size() > width && line.size() > lead.size()) {
+      lines += std::exchange(line, std::string(lead.size(), ' ')) + "\n";
+    }
+    line.append(" ").append(word);
+  }
+  return lines + line + "\n";
+}
+
+std::string in_words(const Json& report) {
+  std::string lines;
+  for (const char* part : {"containments", "caps"}) {
+    for (const Json& found : report[part]) {
+      lines += found["name"].get<std::string>() + (found["works"] ? ": works\n" : ": does not work\n");
+      if (!found["works"]) lines += wrapped("  why: ", found["why"]) + wrapped("  mend:", found["remedy"]);
+    }
+    lines += "\n";
+  }
+  if (!report.contains("containment")) return lines + "No command can be run.\n";
+  const std::string chosen = report["containment"];
+  lines += "Commands get " + chosen + ". ";
+  if (chosen == name(Containment::process_group)) return lines + "A daemon can leave it unseen.\n";
+  if (chosen != name(Containment::subreaper)) return lines + "Nothing needs mending for that.\n";
+  return lines +
+         "It catches every escape, but cannot kill a process that\nhas become another user, or clear up "
+         "when host and keeper are both killed.\n";
+}
+
+}  // namespace
+
+int execute(const Doctor& options) {
+  Json report;
+  for (const Containment kind : containment::preference()) {
+    const auto trial = try_range(kind);
+    report["containments"].push_back(finding(name(kind), trial, remedy_for(kind)));
+    if (trial && !report.contains("containment")) report["containment"] = name(kind);
+  }
+  report["caps"] = {
+      finding("--memory", try_range(std::nullopt, {.memory_bytes = std::uint64_t{1} << 30}),
+              remedy_for_caps()),
+      finding("--max-processes", try_range(std::nullopt, {.max_processes = 64}), remedy_for_caps())};
+  os::console::write(options.json ? json::dump(report) + "\n" : in_words(report));
+  return report.contains("containment") ? 0 : request_failed;
+}
+
+}  // namespace paddock::cli

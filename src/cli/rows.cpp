@@ -1,0 +1,40 @@
+#include "cli/rows.hpp"
+
+#include "text/utf8.hpp"
+
+namespace paddock::cli::rows {
+namespace {
+
+std::string words(const json::Json& row, const char* key) { return text::one_line(row.value(key, ""), 1000); }
+
+}  // namespace
+
+std::string id(const json::Json& row) {
+  if (row.contains("terminal_id")) return words(row, "terminal_id");
+  return row.contains("job_id") ? words(row, "job_id") : "a foreground command";
+}
+
+std::string state(const json::Json& row) {
+  std::string state = words(row, "state");
+  if (state == "open") return state + ", " + words(row, "activity");
+  if (row.contains("reason")) return state + " (" + text::one_line(row.value("reason", ""), 40) + ")";
+  if (row.contains("exit_code")) return state + ", exit " + row["exit_code"].dump();
+  return row.contains("signal") ? state + ", signal " + words(row, "signal") : state;
+}
+
+std::string outcome(const json::Json& row) {
+  std::string lines = id(row) + " " + state(row);
+  if (row.contains("detail")) lines += ": " + words(row, "detail");
+  for (const auto& process : row.value("processes", json::Json::array())) {
+    lines += "\n  still running: " + words(process, "command") + " (pid " + process["pid"].dump() + ")";
+  }
+  return lines;
+}
+
+bool is_gone(const json::Json& row) {
+  const std::string state = words(row, "state");
+  if (state == "failed") return !words(row, "detail").starts_with("could not confirm");
+  return state == "completed" || state == "killed" || state == "closed";
+}
+
+}  // namespace paddock::cli::rows

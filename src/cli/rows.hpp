@@ -1,0 +1,19 @@
+#pragma once
+
+// Words for a person about the jobs and terminals that a server has described.
+
+#include <string>
+
+#include "json/json.hpp"
+
+namespace paddock::cli::rows {
+
+std::string id(const json::Json& row);
+/// `completed, exit 2`, `killed (timeout)`, `open, idle`
+std::string state(const json::Json& row);
+/// One line with the id, the state and any detail, and a line for each process that is known to remain.
+std::string outcome(const json::Json& row);
+/// Whether nothing is left of it, as far as can be proven.
+bool is_gone(const json::Json& row);
+
+}  // namespace paddock::cli::rows

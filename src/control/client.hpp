@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "json/json.hpp"
+#include "os/local_socket.hpp"
+
+namespace paddock::control {
+
+/// How long a server may take over what needs no waiting. It may have been suspended.
+inline constexpr Duration time_to_answer = std::chrono::seconds(5);
+
+/// A connection to one server. See methods.hpp for what it can be asked.
+class Client {
+ public:
+  struct Found {
+    std::vector<Client> servers;
+    std::vector<Error> failures;  ///< Of servers that are there, and did not answer.
+  };
+  /// All of this user's servers, or only those that have the job or terminal `id`.
+  static Result<Found> find(const std::string& id = {});
+  /// The one that has it. `pid` chooses, where servers that share no counter have given out the same id.
+  static Result<Client> find_holder(const std::string& id, std::optional<std::int64_t> pid);
+
+  /// After a failure to answer, as opposed to a refusal, the connection is shut.
+  Result<json::Json> ask(const std::string& method, json::Json request,
+                         std::optional<Duration> patience = time_to_answer);
+  /// From any thread: makes `ask` fail.
+  void shut() { stream_->shut(); }
+  [[nodiscard]] std::int64_t pid() const { return pid_; }
+
+ private:
+  explicit Client(std::unique_ptr<os::LocalStream> stream) : stream_(std::move(stream)) {}
+
+  std::unique_ptr<os::LocalStream> stream_;
+  std::int64_t pid_ = 0;
+};
+
+}  // namespace paddock::control

@@ -1,0 +1,71 @@
+#include "control/server.hpp"
+
+#include <array>
+
+#include "control/methods.hpp"
+#include "json/lines.hpp"
+#include "os/error.hpp"
+#include "os/thread.hpp"
+
+namespace paddock::control {
+namespace {
+
+constexpr std::size_t most_callers = 64;
+
+}  // namespace
+
+Result<std::unique_ptr<Server>> Server::open(Runtime& runtime) try {
+  return os::LocalListener::open().map(
+      [&](auto&& listener) { return std::make_unique<Server>(runtime, std::move(listener)); });
+} catch (const std::system_error& error) {
+  return os::cannot("start a thread", error.code());
+}
+
+Server::Server(Runtime& runtime, std::unique_ptr<os::LocalListener> listener)
+    : runtime_(runtime),
+      listener_(std::move(listener)),
+      acceptor_(os::start_thread([this] { accept_callers(); })) {}
+
+Server::~Server() {
+  listener_->shut();
+  acceptor_.join();
+  for (Caller& caller : callers_) {
+    caller.stream->shut();
+    caller.thread.join();
+  }
+}
+
+void Server::accept_callers() {
+  while (auto stream = listener_->accept()) {
+    callers_.remove_if([](Caller& caller) {
+      const bool done = caller.done;
+      if (done) caller.thread.join();
+      return done;
+    });
+    if (callers_.size() == most_callers) {
+      stream->write(json::dump(refusal("too many watchers (limit: " + std::to_string(most_callers) + ")")) +
+                    "\n");
+      continue;
+    }
+    Caller& caller = callers_.emplace_back();
+    caller.stream = std::move(stream);
+    try {
+      caller.thread = os::start_thread([this, &caller] { serve(caller); });
+    } catch (const std::system_error&) {
+      callers_.pop_back();
+    }
+  }
+}
+
+void Server::serve(Caller& caller) {
+  json::LineReader requests([&](const json::Line& line) {
+    const bool whole = line.fault == json::Line::Fault::none;
+    caller.stream->write(json::dump(whole ? answer(runtime_, line.value) : refusal(line.why)) + "\n");
+  });
+  std::array<char, 4096> buffer;
+  for (std::string_view bytes; !(bytes = caller.stream->read(buffer, std::nullopt)).empty();)
+    requests.feed(bytes);
+  caller.done = true;
+}
+
+}  // namespace paddock::control

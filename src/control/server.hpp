@@ -1,0 +1,41 @@
+#pragma once
+
+#include <atomic>
+#include <list>
+#include <paddock/runtime.hpp>
+#include <thread>
+
+#include "os/local_socket.hpp"
+
+namespace paddock::control {
+
+/// Lets the user's `paddock ps`, `follow`, `attach`, `stop` and `archive` reach a runtime.
+///
+/// Each caller has a thread, and gets only what it asks for, one line of JSON for another. Nothing is queued
+/// for it, so a slow or dead one costs the runtime nothing.
+class Server {
+ public:
+  static Result<std::unique_ptr<Server>> open(Runtime& runtime);
+  Server(Runtime& runtime, std::unique_ptr<os::LocalListener> listener);
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+  /// Shut the runtime down first, which ends the callers' waits.
+  ~Server();
+
+ private:
+  struct Caller {
+    std::unique_ptr<os::LocalStream> stream;
+    std::atomic<bool> done = false;
+    std::thread thread;
+  };
+
+  void accept_callers();
+  void serve(Caller& caller);
+
+  Runtime& runtime_;
+  std::unique_ptr<os::LocalListener> listener_;
+  std::list<Caller> callers_;  ///< The acceptor's, until it has ended.
+  std::thread acceptor_;
+};
+
+}  // namespace paddock::control

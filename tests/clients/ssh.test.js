@@ -1,0 +1,69 @@
+// `ssh HOST paddock mcp`, against a real sshd on loopback.
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import net from 'node:net';
+import path from 'node:path';
+import { test } from 'node:test';
+import { Changes, launch, paddock, skip, stubbornDaemon, tempFolder, Witness } from './support/harness.js';
+
+async function listening(t, onConnection) {
+  const server = net.createServer(onConnection);
+  t.after(() => server.close());
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return server;
+}
+
+/** Resolves to its port, and the folder of its keys. */
+async function startSshd(t, settings) {
+  const folder = tempFolder();
+  for (const key of ['host', 'user']) execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', path.join(folder, key)]);
+  const placeholder = await listening(t);
+  const { port } = placeholder.address();
+  await once(placeholder.close(), 'close');
+  const options = [`ListenAddress 127.0.0.1:${port}`, `HostKey ${folder}/host`, `AuthorizedKeysFile ${folder}/user.pub`];
+  fs.writeFileSync(`${folder}/config`, [...options, 'StrictModes no', 'PidFile none', ...settings, ''].join('\n'));
+  const start = `mount -t tmpfs -o mode=755 tmpfs /run && mkdir /run/sshd && exec /usr/sbin/sshd -D -e -f ${folder}/config`;
+  const { child, output } = launch(t, ['unshare', '--mount', 'sh', '-c', start]);
+  const changes = new Changes();
+  child.stderr.on('data', () => changes.notify());
+  await changes.until(() => output.stderr.includes('Server listening'), () => output.stderr);
+  return { port, folder };
+}
+
+async function startDaemonOverSsh(t, { port, folder }) {
+  const witness = new Witness(t);
+  const options = ['-F', 'none', '-i', `${folder}/user`, '-o', 'StrictHostKeyChecking=no', '-o', 'UserKnownHostsFile=/dev/null'];
+  const remote = `XDG_RUNTIME_DIR=${folder} XDG_STATE_HOME=${folder} exec '${paddock}' mcp`;
+  const { child } = launch(t, ['ssh', ...options, '-p', String(port), '127.0.0.1', remote]);
+  const params = { name: 'run', arguments: { command: witness.script(`${stubbornDaemon}; sleep 60`), background: true } };
+  child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params })}\n`);
+  await Promise.all([witness.heard(/ready/), once(child.stdout, 'data')]);
+  assert.equal(witness.anyoneAlive(), true);
+  return { client: child, witness };
+}
+
+const needs = 'needs root and a pid namespace, to run sshd';
+
+test('killing the client leaves no process', async (t) => {
+  if (!process.env.PADDOCK_TEST_PID_NAMESPACE) return skip(t, needs);
+  const { client, witness } = await startDaemonOverSsh(t, await startSshd(t, []));
+  client.kill('SIGKILL');
+  await witness.allGone();
+});
+
+test('with keep-alives, neither does a network that drops', async (t) => {
+  if (!process.env.PADDOCK_TEST_PID_NAMESPACE) return skip(t, needs);
+  const sshd = await startSshd(t, ['ClientAliveInterval 1', 'ClientAliveCountMax 2']);
+  const ends = [];
+  const network = await listening(t, (near) => {
+    const far = net.connect(sshd.port, '127.0.0.1');
+    for (const end of [near, far]) ends.push(end.on('error', () => {}));
+    near.pipe(far).pipe(near);
+  });
+  t.after(() => ends.forEach((end) => end.destroy()));
+  const { witness } = await startDaemonOverSsh(t, { ...sshd, port: network.address().port });
+  for (const end of ends) end.unpipe();
+  await witness.allGone();
+});

@@ -1,0 +1,54 @@
+// Which of the known escapes survive each tool's own way to stop a command.
+import { execFileSync } from 'node:child_process';
+import path from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { launch, paddock, tempFolder, Witness } from '../tests/clients/support/harness.js';
+
+/** @typedef {{ after(cleanUp: () => void): void }} Scope */
+/** @typedef {(scope: Scope, command: string[]) => () => unknown} Tool Starts a command, and returns its stop. */
+
+const escapes = ['plain', 'background', 'nohup', 'setsid', 'daemon', 'ignores-signals', 'stopped', 'own-group', 'bare-setsid', 'chain', 'setsid-chain'];
+const timeToDie = 700;
+
+/** @type {(...wrapper: string[]) => Tool} */
+const byTerm = (...wrapper) => (scope, command) => {
+  const { child } = launch(scope, [...wrapper, ...command]);
+  return () => child.kill('SIGTERM');
+};
+
+/** @type {Record<string, Tool>} */
+const tools = {
+  'timeout -k': byTerm('timeout', '-k', '0.2', '60'),
+  'tini -sg': byTerm('tini', '-s', '-g', '--'),
+  tmux(scope, command) {
+    const tmux = ['-S', path.join(tempFolder(), 'tmux'), '-f', '/dev/null'];
+    execFileSync('tmux', [...tmux, 'new-session', '-d', 'sleep 60', ';', 'set', '-g', 'remain-on-exit', 'on', ';', 'new-window', ...command]);
+    return () => execFileSync('tmux', [...tmux, 'kill-server']);
+  },
+  'Node kill()': byTerm(),
+  Paddock: byTerm(paddock, 'run', '--grace', '200ms', '--leftovers', 'wait', '--'),
+};
+
+/** @type {(tool: Tool, escape: string) => Promise<boolean>} */
+async function survives(tool, escape) {
+  /** @type {(() => void)[]} */
+  const cleanUps = [];
+  const scope = { after: (/** @type {() => void} */ cleanUp) => cleanUps.push(cleanUp) };
+  const witness = new Witness(scope);
+  const stop = tool(scope, [path.join(path.dirname(paddock), 'paddock-test-child'), 'escape', witness.path, escape]);
+  await witness.heard(/ready/);
+  stop();
+  await setTimeout(timeToDie);
+  const survived = witness.anyoneAlive();
+  // A survivor leaves when its witness does.
+  for (const cleanUp of cleanUps) cleanUp();
+  return survived;
+}
+
+const printRow = (/** @type {string[]} */ cells) => console.log(cells.map((cell) => cell.padEnd(16)).join('').trimEnd());
+printRow(['After a stop', ...Object.keys(tools)]);
+for (const escape of escapes) {
+  const cells = [escape];
+  for (const tool of Object.values(tools)) cells.push((await survives(tool, escape)) ? 'SURVIVES' : 'gone');
+  printRow(cells);
+}

@@ -1,0 +1,18 @@
+#pragma once
+
+namespace paddock::bench {
+
+void library();
+void mcp();
+void cli();
+void drain();
+void stop();
+void crowd();
+
+void echo();
+void render();
+
+void start();
+void idle();
+
+}  // namespace paddock::bench

@@ -23,6 +23,15 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
 
+if(WIN32)
+  # Windows 10 1809, the first with pseudoconsoles.
+  add_compile_definitions(_WIN32_WINNT=0x0A00 NTDDI_VERSION=0x0A000006 UNICODE WIN32_LEAN_AND_MEAN NOMINMAX
+                          _CRT_SECURE_NO_WARNINGS)
+endif()
+if(MINGW)
+  add_compile_options(-Wa,-mbig-obj)
+endif()
+
 if(PADDOCK_SANITIZE)
   add_compile_options(-fsanitize=${PADDOCK_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${PADDOCK_SANITIZE})

@@ -1,5 +1,12 @@
 find_package(Threads REQUIRED)
-find_package(tl-expected REQUIRED)
+if(PADDOCK_BORROW_FROM_DEBIAN)
+  include("${CMAKE_CURRENT_LIST_DIR}/borrowed.cmake")
+else()
+  find_package(tl-expected REQUIRED)
+endif()
+if(WIN32)
+  link_libraries(advapi32 bcrypt ntdll shell32 ws2_32)
+endif()
 
 # These are used as headers alone, and privately, so an installed Paddock does not need them.
 function(paddock_find_headers target header)
@@ -14,7 +21,6 @@ paddock_find_headers(cli11 CLI/CLI.hpp)
 paddock_find_headers(json nlohmann/json.hpp)
 
 # The archive is preferred, so that the programs need no further shared library.
-# A cross build sets utf8proc_LIBRARY and utf8proc_INCLUDE_DIR, or defines the target itself.
 if(NOT TARGET paddock::utf8proc)
   find_path(utf8proc_INCLUDE_DIR utf8proc.h REQUIRED)
   find_library(utf8proc_LIBRARY NAMES libutf8proc.a utf8proc_static utf8proc REQUIRED)

@@ -1,5 +1,7 @@
 # To add a folder of tests, give it a CMakeLists.txt that calls paddock_add_tests(). It is found by itself.
-find_package(GTest REQUIRED)
+if(NOT TARGET GTest::gtest)
+  find_package(GTest REQUIRED)
+endif()
 
 # Tests are compiled far more often than they are run for long.
 if(NOT MSVC)
@@ -15,6 +17,8 @@ function(paddock_add_run name)
   endif()
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     list(PREPEND arg_COMMAND bash "${PROJECT_SOURCE_DIR}/tests/support/sandbox_linux.sh" ${arg_AS})
+  else()
+    list(PREPEND arg_COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR})
   endif()
   add_test(NAME ${name} COMMAND ${arg_COMMAND})
   set_tests_properties(${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)

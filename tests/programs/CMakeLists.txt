@@ -1,7 +1,10 @@
-set(sources child.cpp child_posix.cpp)
+set(sources child.cpp child_posix.cpp child_windows.cpp)
 paddock_keep_native(sources)
 add_executable(paddock-test-child ${sources})
 target_include_directories(paddock-test-child PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+if(MINGW)
+  target_link_options(paddock-test-child PRIVATE -municode)
+endif()
 if(PADDOCK_SANITIZE)
   # A sanitizer would slow its forks, and add signal handlers to the state that it reports.
   target_compile_options(paddock-test-child PRIVATE -fno-sanitize=all)

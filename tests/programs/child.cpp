@@ -28,7 +28,10 @@ void count_to(int last) {
   for (int number = 1; number <= last; ++number) std::cout << number << '\n';
 }
 
+}  // namespace
+
 int play(const std::vector<std::string>& argv) {
+  std::ios::sync_with_stdio(false);
   const std::string& role = argv.at(1);
   prepare(role);
   if (role == "exit") return std::stoi(argv.at(2));
@@ -58,10 +61,4 @@ int play(const std::vector<std::string>& argv) {
   return 0;
 }
 
-}  // namespace
 }  // namespace paddock::test
-
-int main(int argc, char** argv) {
-  std::ios::sync_with_stdio(false);
-  return paddock::test::play({argv, argv + argc});
-}

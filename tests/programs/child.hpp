@@ -11,6 +11,9 @@ namespace paddock::test {
 /// No process of this program outlives it, whatever becomes of the test.
 inline constexpr std::chrono::seconds lifetime{60};
 
+/// For `main` to call, with the whole command line in UTF-8.
+int play(const std::vector<std::string>& argv);
+
 /// Limits the lifetime, and makes the standard streams binary.
 void prepare(const std::string& role);
 /// Opens the test's `Witness`, for this process and its descendants.

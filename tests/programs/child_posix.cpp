@@ -215,3 +215,5 @@ std::optional<int> play_native_role(const std::vector<std::string>& argv) {
 }
 
 }  // namespace paddock::test
+
+int main(int argc, char** argv) { return paddock::test::play({argv, argv + argc}); }

@@ -1,4 +1,4 @@
-set(sources support.cpp support_posix.cpp)
+set(sources support.cpp support_posix.cpp support_windows.cpp)
 paddock_keep_native(sources)
 add_library(paddock-test-support STATIC ${sources})
 target_include_directories(paddock-test-support PUBLIC "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/tests")

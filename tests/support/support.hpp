@@ -112,6 +112,7 @@ class Program {
   TempFolder folder_;
   std::int64_t pid_ = 0;
   std::intptr_t input_ = -1;
+  [[maybe_unused]] std::intptr_t process_ = -1;  ///< Windows only.
 };
 
 }  // namespace paddock::test

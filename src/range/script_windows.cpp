@@ -1,0 +1,42 @@
+#include "base/failure.hpp"
+#include "os/command_windows.hpp"
+#include "os/host.hpp"
+#include "range/request.hpp"
+#include "text/path.hpp"
+#include "text/strings.hpp"
+
+namespace paddock::range {
+namespace {
+
+Result<void> add_cmd_script(wire::Launch& order, std::string_view script) {
+  const std::string_view line = script.substr(0, script.find_last_not_of("\r\n") + 1);
+  if (line.find_first_of("\r\n") != std::string_view::npos) {
+    return fail(ErrorCode::invalid_argument,
+                "cmd.exe would run only the first line of this command: join the lines with && or &");
+  }
+  // With /s it takes off the outer quotation marks and leaves all else as written. /d skips AutoRun.
+  order.argv.insert(order.argv.end(), {"/d", "/s", "/c"});
+  order.verbatim = '"' + std::string(line) + '"';
+  return {};
+}
+
+}  // namespace
+
+Result<void> add_script(Request& request, const std::string& script, const std::string& shell) {
+  // Looked for in the host's `PATH`, so that a command may have any.
+  const auto program = shell.empty() ? os::cmd_program() : os::find_program(shell).value_or(os::widen(shell));
+  auto& argv = request.order.argv;
+  argv = {text::from_path(program)};
+  const std::string name = text::lower(text::from_path(program.stem()));
+  if (name == "cmd") return add_cmd_script(request.order, script);
+  if (name == "powershell" || name == "pwsh") {
+    argv.insert(argv.end(), {"-NoProfile", "-NonInteractive", "-Command", script});
+  } else {
+    // A script that begins like an option must not be taken for one.
+    argv.insert(argv.end(),
+                {"-c", script.starts_with('-') || script.starts_with('+') ? " " + script : script});
+  }
+  return {};
+}
+
+}  // namespace paddock::range

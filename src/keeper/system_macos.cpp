@@ -1,0 +1,25 @@
+#include <unistd.h>
+
+#include <csignal>
+
+#include "keeper/posix.hpp"
+
+namespace paddock::keeper {
+
+// Nothing signals a process when its parent dies. So a keeper that a command has stopped, and whose host then
+// dies, stays stopped.
+void shield() {
+  sigset_t blocked;
+  sigfillset(&blocked);
+  sigdelset(&blocked, SIGCHLD);
+  sigdelset(&blocked, SIGCONT);
+  ::sigprocmask(SIG_SETMASK, &blocked, nullptr);
+}
+
+pid_t start_child(os::Native /*cgroup*/, const std::function<void(bool)>& child) {
+  const pid_t pid = ::fork();
+  if (pid == 0) child(true);
+  return pid;
+}
+
+}  // namespace paddock::keeper

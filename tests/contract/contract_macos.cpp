@@ -1,0 +1,9 @@
+#include "contract/contract.hpp"
+
+namespace paddock::test {
+
+std::vector<Containment> all_containments() { return {Containment::process_group}; }
+
+std::string why_untestable(Containment /*containment*/) { return ""; }
+
+}  // namespace paddock::test

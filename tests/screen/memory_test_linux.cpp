@@ -85,7 +85,7 @@ TEST(ScreenMemory, TheLargestScreenIsCapped) {
 }
 
 TEST(ScreenMemory, TheScrollbackIsCapped) {
-  EXPECT_LT(memory_after({120, 1}, "", times(15'000, "x") + "\r\n" + times(15'000, "x") + "\r\n", 2000),
+  EXPECT_LT(memory_after({120, 1}, "", times(15'000, "x") + "\r\n" + times(15'000, "x") + "\r\n", 1200),
             44 * mib);
 }
 

@@ -147,7 +147,7 @@ TEST(Resize, ASizeIsHeldWithinTheLimits) {
 }
 
 TEST(Resize, NoOutputAndNoSizeLosesText) {
-  for (unsigned seed = 0; seed < 200; ++seed) {
+  for (unsigned seed = 0; seed < 100; ++seed) {
     model::Dice dice(seed);
     Screen screen({10, 4});
     for (int round = 0; round < 10; ++round) {

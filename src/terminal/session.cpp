@@ -40,7 +40,8 @@ Session::Session(os::Loop& loop, std::string owner_name, const Command& command,
       scanner_(nonce_,
                {[this](std::string_view piece) { on_piece(piece); }, [this](Mark mark) { on_mark(mark); }}),
       screen_(std::make_unique<screen::Screen>(screen::Size{options.cols, options.rows})),
-      hooks_overdue_(loop) {}
+      hooks_overdue_(loop),
+      interrupt_overdue_(loop) {}
 
 Result<void> Session::start(range::Ranges& ranges, Command command, const TerminalOptions& options) {
   command.env.insert({{"TERM", options.term}, {"COLUMNS", std::nullopt}, {"LINES", std::nullopt}});
@@ -156,6 +157,7 @@ void Session::on_range_changed() {
     scanner_.finish();
     log_.close();
     hooks_overdue_.cancel();
+    interrupt_overdue_.cancel();
     keyboard_.reset();
     pty_.close();
     link_.reset();

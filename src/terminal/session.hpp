@@ -68,6 +68,7 @@ class Session : public std::enable_shared_from_this<Session> {
   void stop_watching(std::string why);
   void free_if_closed();
   [[nodiscard]] Result<void> check_open() const;
+  void follow_interrupt(int repeats_left = 2);
   void expect_echo(std::string_view text, const os::Pty::Modes& modes);
   [[nodiscard]] os::ProcessTable foreground() const;
   Judgement judge();
@@ -92,6 +93,7 @@ class Session : public std::enable_shared_from_this<Session> {
   std::string why_unwatched_ = "the program is not a watched shell";
   std::string shell_image_;
   os::Timer hooks_overdue_;
+  os::Timer interrupt_overdue_;
 };
 
 }  // namespace paddock::terminal

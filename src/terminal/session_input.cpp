@@ -77,7 +77,28 @@ Result<void> Session::type(std::string_view bytes) {
   }
   return keyboard_->type(bytes, gathering).map([&] {
     if (watch_) watch_->on_input(bytes);
+    if (watch_ && bytes.ends_with('\x03')) follow_interrupt();
     finish_reported = false;
+    changed.notify();
+  });
+}
+
+/// A shell that is interrupted as it comes to its prompt may notice that only at the next key, and then drops
+/// that key: `echo` would run as `cho`. Another interrupt does no harm there, and brings a clean prompt.
+void Session::follow_interrupt(int repeats_left) {
+  constexpr Duration time_to_answer{100};
+  watch_->on_interrupt();
+  interrupt_overdue_.start(time_to_answer, [this, repeats_left] {
+    const auto self = shared_from_this();
+    catch_up();
+    if (!watch_) return;
+    if (repeats_left > 0 && watch_->interrupt_unanswered() &&
+        pty_.foreground_group() == range_->leader().pid) {
+      watch_->on_signal();
+      os::send(range_->leader(), {os::Signal::interrupt});
+      return follow_interrupt(repeats_left - 1);
+    }
+    watch_->close_interrupt();
     changed.notify();
   });
 }
@@ -121,6 +142,7 @@ Result<void> Session::signal(TerminalSignal signal) {
   }
 
   if (watch_) watch_->on_signal();
+  if (watch_ && signal == TerminalSignal::interrupt) follow_interrupt();
   finish_reported = false;
   const bool has_key = signal == TerminalSignal::interrupt || signal == TerminalSignal::suspend;
   if (has_key && pty_.signal_foreground(to_signal(signal))) return {};

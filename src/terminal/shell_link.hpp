@@ -20,6 +20,7 @@ struct Question {
   };
   Kind kind = Kind::prompt;
   std::string doubt{};  ///< Why the shell may act without input; empty if it cannot.
+  bool has_traps = false;
 };
 
 /// The files that put Paddock's hooks into one shell, and the FIFOs that these talk through.

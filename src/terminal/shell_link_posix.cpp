@@ -30,6 +30,8 @@ std::string_view name(ShellStart::Files files) {
   return "none";
 }
 
+constexpr std::string_view traps_doubt = "the shell has traps set";
+
 /// A line from the hooks: one of their words, or the shell's own listing of macros, watchers or traps.
 std::string_view doubt_in(std::string_view line) {
   if (line == "handlers") return "the shell has prompt hooks of the user's";
@@ -37,7 +39,7 @@ std::string_view doubt_in(std::string_view line) {
   if (line == "streams") return "the shell's standard streams are redirected";
   if (line == "editor") return "the shell has no line editor";
   if (line.starts_with("zle -F")) return "the line editor watches a descriptor";
-  if (!line.starts_with('"')) return "the shell has traps set";
+  if (!line.starts_with('"')) return traps_doubt;
   const std::string_view macro = line.substr(std::min(line.size(), line.find("\": \"")));
   const auto has = [&](std::string_view key) { return text::contains(macro, key); };
   return std::ranges::any_of(std::array{"\\C-m", "\\C-j", "\\C-o", "\\n", "\\r"}, has)
@@ -146,10 +148,13 @@ class FifoLink final : public ShellLink {
     }
     const auto words = text::split(line, ' ');
     if (words.size() < 3 || words[0] != nonce_) {
-      if (doubt_.empty()) doubt_ = doubt_in(line);
+      const std::string_view doubt = doubt_in(line);
+      if (next_.doubt.empty()) next_.doubt = doubt;
+      next_.has_traps = next_.has_traps || doubt == traps_doubt;
       return;
     }
-    Question question{Question::Kind::greeting, std::exchange(doubt_, {})};
+    Question question = std::exchange(next_, {});
+    question.kind = Question::Kind::greeting;
     if (words[2] == "prompt") question.kind = Question::Kind::prompt;
     if (words[2] == "unmarked") question.kind = Question::Kind::unmarked_prompt;
     if (words[2] == "bash" && words.size() == 5) {
@@ -169,7 +174,7 @@ class FifoLink final : public ShellLink {
   std::optional<os::Reader> reader_;
   os::Handle answers_;
   std::string line_;
-  std::string doubt_;
+  Question next_;
   bool needs_braces_ = false;
   bool editor_rewrites_ = false;
 };

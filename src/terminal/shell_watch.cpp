@@ -48,6 +48,7 @@ void ShellWatch::on_mark(Mark mark) {
   switch (mark.kind) {
     case Mark::Kind::output_starts:
       phase_ = Phase::running;
+      close_interrupt();
       held_.clear();
       return void_proof();
     case Mark::Kind::output_ends: return on_output_end(mark.argument);
@@ -60,7 +61,10 @@ void ShellWatch::on_mark(Mark mark) {
       return;
     case Mark::Kind::drawing_ends: return;
     case Mark::Kind::ready: return on_ready(mark.argument);
-    case Mark::Kind::wants_more: phase_ = Phase::continuing; return void_proof();
+    case Mark::Kind::wants_more:
+      phase_ = Phase::continuing;
+      held_.erase(0, held_.rfind('\n') + 1);  // The echo goes, and the question stays.
+      return void_proof();
   }
 }
 
@@ -89,6 +93,8 @@ std::string ShellWatch::on_question(const Question& question, bool input_waiting
   void_proof();
   doubt_ = question.doubt;
   input_since_end_ = command_queued_ = input_waiting;
+  has_traps_ = question.has_traps;
+  if (input_waiting || has_traps_) close_interrupt();
   if (input_waiting) return token;
   token_ = token;
   if (question.kind == Question::Kind::unmarked_prompt && doubt_.empty())
@@ -111,6 +117,7 @@ void ShellWatch::on_ready(std::string_view token) {
   if (proven_empty_ && prompt_set_apart_ && doubt_.empty() && has_text(held_)) release_text();
   held_.clear();
   finished_ = proven_empty_ || !input_since_end_;
+  if (proven_empty_) close_interrupt();
   if (!asked_) doubt_ = "the shell no longer runs Paddock's hooks";
   if (!proven_empty_ && doubt_.empty()) doubt_ = "the line editor may hold text";
 }
@@ -128,6 +135,7 @@ void ShellWatch::on_input(std::string_view bytes) {
   input_since_end_ = true;
   command_queued_ = command_queued_ || bytes.find_first_of("\r\n") != std::string_view::npos;
   signalled_ = false;
+  close_interrupt();
   exit_code_.reset();
   void_proof();
 }
@@ -143,6 +151,11 @@ void ShellWatch::on_signal() {
 void ShellWatch::void_proof() {
   token_.clear();
   finished_ = proven_empty_ = false;
+}
+
+bool ShellWatch::interrupt_unanswered() const {
+  if (!interrupt_open_ || phase_ == Phase::starting || phase_ == Phase::running) return false;
+  return phase_ != Phase::prompting || (asked_ && token_.empty());
 }
 
 bool ShellWatch::would_take_answers() const {

@@ -37,12 +37,17 @@ class ShellWatch {
   void assume_prompt();
   void on_input(std::string_view bytes);
   void on_signal();
+  /// Follows the input or signal that it was.
+  void on_interrupt() { interrupt_open_ = !has_traps_; }
+  void close_interrupt() { interrupt_open_ = false; }
   /// The shell has come to wait with something that was held back, such as completions or a hook's question.
   void release_held();
 
   [[nodiscard]] Phase phase() const { return phase_; }
   /// A prompt has come since the last input, and nothing is known to wait behind it.
-  [[nodiscard]] bool finished() const { return finished_; }
+  [[nodiscard]] bool finished() const { return finished_ && !interrupt_open_; }
+  /// An interrupt has met the shell itself, and no clean prompt has followed.
+  [[nodiscard]] bool interrupt_unanswered() const;
   [[nodiscard]] bool at_empty_prompt() const { return proven_empty_; }
   /// What is typed next may get past the line editor, to a command that has yet to start.
   [[nodiscard]] bool command_queued() const { return command_queued_ || phase_ == Phase::prompting; }
@@ -69,6 +74,8 @@ class ShellWatch {
   bool input_since_end_ = false;  ///< Input may be waiting for the present prompt.
   bool command_queued_ = false;
   bool signalled_ = false;
+  bool interrupt_open_ = false;
+  bool has_traps_ = false;
   bool history_recall_pending_ = false;
   bool drawing_ = false;           ///< The output is a prompt.
   bool prompt_set_apart_ = false;  ///< Marks have kept the present prompt out of `held_`.

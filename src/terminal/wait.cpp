@@ -78,6 +78,7 @@ std::optional<WaitEnd> Wait::estimated_end() {
   if (why_ || session_->state() != TerminalState::open) return std::nullopt;
 
   ShellWatch* watch = session_->watch();
+  if (watch != nullptr && watch->interrupt_unanswered()) return std::nullopt;
   const bool editing =
       watch != nullptr && (watch->phase() == Phase::editing || watch->phase() == Phase::continuing);
   const bool quiet = !waiting && (watch == nullptr || editing) && os::since(changed_at_) >= quiet_time;

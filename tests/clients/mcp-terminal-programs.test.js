@@ -92,6 +92,9 @@ test('sees a wait for input in read, select, poll and epoll, and in no other wai
       await wait();
     }
   }
+  // Its first thread waits for input, but another is at work.
+  await send(`python3 -c 'import threading; threading.Thread(target=exec, args=["while 1: 0"]).start(); input(6*7)'`, { until: '42' });
+  assertFields(await wait({ wait_ms: 100 }), { wait: 'elapsed' });
 });
 
 test('sends cursor keys in the mode that the program has set', async (t) => {

@@ -4,8 +4,8 @@ import assert from 'node:assert/strict';
 import os from 'node:os';
 import { test } from 'node:test';
 import { Witness, launch } from './support/harness.js';
-import { gate } from './support/jobs.js';
-import { forEachShell, open, openShell } from './support/terminals.js';
+import { assertFields, gate } from './support/jobs.js';
+import { finished, forEachShell, open, openShell } from './support/terminals.js';
 
 const races = Number(process.env.PADDOCK_RACES ?? 60);
 const firstSeed = Number(process.env.PADDOCK_SEED ?? 1);
@@ -88,6 +88,17 @@ forEachShell((shell) => {
       settle: async () => assert.equal((await terminal.read()).activity, 'idle'),
     };
     assert.deepEqual(await race(t, terminal, watch, { count: races }), []);
+  });
+
+  test('takes the next command whole after an interrupt that races the prompt', async (t) => {
+    const { send, press, signal, wait } = await openShell(t, shell);
+    for (let seed = firstSeed; seed < firstSeed + races; seed++) {
+      await send('true', { wait_ms: 0 });
+      spin(seeded(seed)(1000));
+      const reply = await (seed % 2 ? press('C-c') : signal('interrupt').then(() => wait()));
+      assertFields({ seed, ...reply }, { seed, wait: 'finished', activity: 'idle' });
+      assertFields(await send(`echo ${seed}`), finished(`${seed}\n`));
+    }
   });
 
   test('the same races fool a watch that trusts the mark in a prompt', async (t) => {

@@ -95,6 +95,7 @@ forEachShell((shell) => {
       assert.deepEqual([cure, (await send(cure)).activity], [cure, 'idle']);
     }
     assertFields(await send(`PS1='new> '; echo hi`), finished('hi\n'));
+    assertFields(await send('export PS1="(venv) $PS1"'), finished(''));
   });
 
   test('is not idle when the next prompt comes with text in it', async (t) => {

@@ -88,7 +88,8 @@ forEachShell((shell) => {
 
   test('is busy with unfinished syntax, and with text that is typed but not submitted', async (t) => {
     const { send, type, press } = await openShell(t, shell);
-    assertFields(await send('echo "one'), { activity: 'busy', wait: 'input', exit_code: undefined });
+    const more = { activity: 'busy', wait: 'input', exit_code: undefined };
+    assertFields(await send('echo "one'), { ...more, output: shell === 'zsh' ? 'dquote> ' : '> ' });
     assertFields(await send('two"'), finished('one\ntwo\n'));
     assertFields(await type('echo thr', { wait_ms: 10_000 }), { activity: 'busy', wait: 'input' });
     assertFields(await send('ee'), finished('three\n'));

@@ -64,9 +64,9 @@ __paddock_mark_prompts() {
   emulate -L zsh
   local name before="%{${__paddock_open}B"$'\a%}' after="%{${__paddock_open}D"$'\a%}'
   for name in PS1 RPS1 RPROMPT; do
+    [[ -z ${(P)name} || ${(P)name} == $before*$after && ${(Pt)name} != *export* ]] && continue
     # An exported prompt would take the marks to other shells.
-    [[ -z ${(P)name} || ${(P)name} == $before*$after || ${(Pt)name} == *export* ]] && continue
-    typeset -g $name=$before${${${(P)name}//$before}//$after}$after
+    typeset -g +x $name=$before${${${(P)name}//$before}//$after}$after
   done
 }
 

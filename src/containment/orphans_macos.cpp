@@ -2,8 +2,11 @@
 
 namespace paddock::containment::orphans {
 
+// An orphan falls to launchd, and nobody else can ask for it.
 bool adopt() { return false; }
 void tend(const IsKeeper& /*is_keeper*/) {}
-bool kill(const os::ProcessId& /*lost_keeper*/, const IsKeeper& /*is_keeper*/) { return false; }
+bool kill(const os::ProcessId& /*lost_keeper*/, const IsKeeper& /*is_keeper*/, const IsClaimed& /*is_claimed*/) {
+  return false;
+}
 
 }  // namespace paddock::containment::orphans

@@ -2,8 +2,11 @@
 
 namespace paddock::containment::orphans {
 
+// An orphan gets no new parent here.
 bool adopt() { return false; }
 void tend(const IsKeeper& /*is_keeper*/) {}
-bool kill(const os::ProcessId& /*lost_keeper*/, const IsKeeper& /*is_keeper*/) { return false; }
+bool kill(const os::ProcessId& /*lost_keeper*/, const IsKeeper& /*is_keeper*/, const IsClaimed& /*is_claimed*/) {
+  return false;
+}
 
 }  // namespace paddock::containment::orphans

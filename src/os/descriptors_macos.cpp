@@ -40,6 +40,12 @@ Result<std::array<Handle, 2>> make_socket_pair() {
 
 Handle make_local_socket() { return tame(::socket(AF_UNIX, SOCK_STREAM, 0)); }
 
+bool peer_is_this_user(const Handle& socket) {
+  uid_t user = 0;
+  gid_t group = 0;
+  return ::getpeereid(socket.fd(), &user, &group) == 0 && user == ::geteuid();
+}
+
 Handle make_unnamed_file() {
   std::string name = variable("TMPDIR").value_or("/tmp") + "/paddock-XXXXXX";
   Handle file(::mkostemp(name.data(), O_CLOEXEC));

@@ -46,7 +46,9 @@ void library() {
                                     spawning("tini", {"tini", "-s", "true"}), in_node(node, {"true"})};
   auto runtimes = sealed_runtimes();
   for (auto& [kind, runtime] : runtimes) {
-    const auto work = [&chosen = runtime] { require(must(chosen.start({.argv = {"true"}})).wait().confirmed_empty, "no proof"); };
+    const auto work = [&chosen = runtime] {
+      require(must(chosen.start({.argv = {"true"}})).wait().confirmed_empty, "no proof");
+    };
     contenders.push_back({paddock_under(kind), work, kind == Containment::subreaper ? 1.25 : 1.6});
   }
   compare("Library, with keeper reuse: run `true`, proven empty", 1000, contenders);
@@ -56,7 +58,8 @@ void mcp() {
   Server server;
   Peer node(node_peer());
   compare("MCP `run` of `true`", 1000,
-          {spawning("posix_spawn of bash -c true", {"bash", "-c", "true"}), in_node(node, {"bash", "-c", "true"}),
+          {spawning("posix_spawn of bash -c true", {"bash", "-c", "true"}),
+           in_node(node, {"bash", "-c", "true"}),
            {"Paddock", [&] { server.call("run", R"({"command":"true"})", "completed"); }, 1.4}});
 }
 
@@ -64,7 +67,8 @@ void cli() {
   compare("`paddock run -- true`, without systemd", 500,
           {spawning("timeout 5 true", {"timeout", "5", "true"}), spawning("tini", {"tini", "-s", "true"}),
            spawning("Paddock", {paddock_program(), "run", "--", "true"}, 1.5),
-           spawning(paddock_under(Containment::subreaper), {paddock_program(), "run", "--containment", "subreaper", "--", "true"}, 1.5)});
+           spawning(paddock_under(Containment::subreaper),
+                    {paddock_program(), "run", "--containment", "subreaper", "--", "true"}, 1.5)});
 }
 
 void drain() {
@@ -72,7 +76,8 @@ void drain() {
   Server server;
   Peer node(node_peer());
   compare("Drain 500 MB, keeping the end", 7,
-          {spawning("cat to the null device", {"bash", "-c", flood + " | cat >/dev/null"}), in_node(node, {"bash", "-c", flood}),
+          {spawning("cat to the null device", {"bash", "-c", flood + " | cat >/dev/null"}),
+           in_node(node, {"bash", "-c", flood}),
            {"Paddock", [&] { server.call("run", R"({"command":")" + flood + R"("})", "completed"); }, 1.15}});
   report("Node's peak memory", megabytes(node.pid(), "status", "VmHWM:"), "MB");
   report("Paddock's peak memory", megabytes(server.pid(), "status", "VmHWM:"), "MB", 16);
@@ -98,16 +103,17 @@ void stop() {
   auto runtimes = sealed_runtimes();
   std::optional<Job> job;
   for (auto& [kind, runtime] : runtimes) {
-    contenders.push_back({paddock_under(kind),
-                          [&] {
-                            job->stop();
-                            require(job->wait().status.confirmed_empty, "no proof");
-                          },
-                          1.3,
-                          [&, &chosen = runtime] {
-                            job = must(chosen.job(must(chosen.run("bench", {.argv = hundred}, {.until = {"ready"}})).id));
-                            let_them_fall_asleep();
-                          }});
+    contenders.push_back(
+        {paddock_under(kind),
+         [&] {
+           job->stop();
+           require(job->wait().status.confirmed_empty, "no proof");
+         },
+         1.3,
+         [&, &chosen = runtime] {
+           job = must(chosen.job(must(chosen.run("bench", {.argv = hundred}, {.until = {"ready"}})).id));
+           let_them_fall_asleep();
+         }});
   }
   compare("Stop 100 processes, with proof", 25, contenders);
   ::prctl(PR_SET_CHILD_SUBREAPER, 0UL);

@@ -10,7 +10,7 @@ namespace paddock::bench {
 struct Contender {
   std::string name;
   std::function<void()> work;
-  double target = 0;               ///< The most that its ratio to the floor should be; 0 for a peer.
+  double target = 0;                ///< The most that its ratio to the floor should be; 0 for a peer.
   std::function<void()> prepare{};  ///< Runs before each round, off the clock.
 };
 

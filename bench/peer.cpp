@@ -24,7 +24,8 @@ pid_t spawn(const Arguments& argv, short flags, const Redirect& redirect) {
   ::posix_spawnattr_init(&attributes);
   ::posix_spawnattr_setflags(&attributes, flags);
   pid_t pid = 0;
-  const int error = ::posix_spawnp(&pid, argv[0].c_str(), &actions, &attributes, os::c_strings(argv).data(), environ);
+  const int error =
+      ::posix_spawnp(&pid, argv[0].c_str(), &actions, &attributes, os::c_strings(argv).data(), environ);
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
   require(error == 0, "cannot start " + argv[0]);
@@ -65,7 +66,9 @@ Peer::~Peer() {
   ::waitpid(pid_, nullptr, 0);
 }
 
-void Peer::write(std::string_view bytes) const { require(os::write_all(input_.native(), bytes), "cannot write"); }
+void Peer::write(std::string_view bytes) const {
+  require(os::write_all(input_.native(), bytes), "cannot write");
+}
 
 std::string Peer::read_through(std::string_view ending) {
   std::array<char, std::size_t{64} << 10> buffer;
@@ -84,7 +87,8 @@ std::string Peer::read_through(std::string_view ending) {
 }
 
 Server::Server(const Arguments& flags) : Peer(joined({paddock_program(), "mcp", "--quiet"}, flags)) {
-  write(R"({"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25"}})" "\n");
+  write(R"({"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25"}})"
+        "\n");
   require(text::contains(read_through("\n"), "serverInfo"), "the server did not start");
 }
 
@@ -98,14 +102,15 @@ std::string Server::call(const std::string& tool, const std::string& arguments, 
 }
 
 std::string Server::start_job(const std::string& command, const std::string& owner) {
-  const std::string reply = call("run", R"({"background":true,"command":")" + command + R"("})", "running", owner);
+  const std::string reply =
+      call("run", R"({"background":true,"command":")" + command + R"("})", "running", owner);
   const auto at = reply.find("bash-");
   return R"({"job_id":")" + reply.substr(at, reply.find(' ', at) - at) + R"("})";
 }
 
 Tmux::Tmux(const Arguments& program)
-    : Peer(joined({"tmux", "-S", std::filesystem::temp_directory_path() / os::random_token(), "-f", "/dev/null", "-C",
-                   "new-session", "-x", "120", "-y", "40"},
+    : Peer(joined({"tmux", "-S", std::filesystem::temp_directory_path() / os::random_token(), "-f",
+                   "/dev/null", "-C", "new-session", "-x", "120", "-y", "40"},
                   program)) {
   read_through("%session-changed");
 }
@@ -117,8 +122,9 @@ Tmux::~Tmux() {
 
 void spawn_and_wait(const Arguments& argv) {
   auto pipe = must(os::make_pipe());
-  const pid_t pid =
-      spawn(argv, 0, [&](auto* actions) { ::posix_spawn_file_actions_adddup2(actions, pipe[1].fd(), STDOUT_FILENO); });
+  const pid_t pid = spawn(argv, 0, [&](auto* actions) {
+    ::posix_spawn_file_actions_adddup2(actions, pipe[1].fd(), STDOUT_FILENO);
+  });
   pipe[1].close();
   std::array<char, std::size_t{128} << 10> buffer;
   while (!os::read_some(pipe[0].native(), buffer).empty()) {

@@ -6,7 +6,8 @@ namespace paddock::bench {
 namespace {
 
 /// Each is sent `command` in a bash, and is done at the next prompt. Only Paddock has proof of it.
-void compare_shells(const std::string& title, const std::string& command, const std::string& last_line, int rounds, double target) {
+void compare_shells(const std::string& title, const std::string& command, const std::string& last_line,
+                    int rounds, double target) {
   const Arguments bash{"env", "PS1=<prompt>", "HISTFILE=", "bash", "--norc"};
   Peer bare(bash, Peer::Wiring::terminal);
   bare.read_through("<prompt>");
@@ -28,7 +29,8 @@ void compare_shells(const std::string& title, const std::string& command, const 
            {"Paddock",
             [&] {
               const auto reply = must(terminal.send({.text = command}, {.wait = std::chrono::seconds(60)}));
-              require(reply.activity == Activity::idle && reply.output.text.ends_with(last_line), "not idle: " + reply.activity_reason);
+              require(reply.activity == Activity::idle && reply.output.text.ends_with(last_line),
+                      "not idle: " + reply.activity_reason);
             },
             target}});
 }

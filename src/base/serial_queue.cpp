@@ -37,7 +37,16 @@ struct SerialQueue::State {
   }
 };
 
-SerialQueue::SerialQueue() : state_(std::make_shared<State>()) {}
+SerialQueue::SerialQueue() : state_(std::make_shared<State>()) {
+  const std::lock_guard lock(state_->mutex);
+  start(state_);
+}
+
+void SerialQueue::start(const std::shared_ptr<State>& state) {
+  if (state->thread.joinable()) state->thread.detach();
+  state->thread = os::start_thread([state] { state->run(); });
+  state->running = true;
+}
 
 SerialQueue::~SerialQueue() {
   const std::lock_guard lock(state_->mutex);
@@ -50,13 +59,9 @@ void SerialQueue::post(std::function<void()> task) {
   const auto state = state_;  // The task may destroy this queue before the last line.
   {
     const std::lock_guard lock(state->mutex);
+    if (!state->running) start(state);
     state->tasks.push_back(std::move(task));
     ++state->unfinished;
-    if (!state->running) {
-      if (state->thread.joinable()) state->thread.detach();
-      state->thread = os::start_thread([state] { state->run(); });
-      state->running = true;
-    }
   }
   state->work.notify_one();
 }

@@ -7,9 +7,10 @@
 
 namespace paddock {
 
-/// Runs functions one after another on a thread of its own, which starts with the first. Thread-safe.
+/// Runs functions one after another on a thread of its own. Thread-safe.
 class SerialQueue {
  public:
+  /// The thread starts here, so that `post` cannot fail when the machine has no more of them.
   SerialQueue();
   SerialQueue(const SerialQueue&) = delete;
   SerialQueue& operator=(const SerialQueue&) = delete;
@@ -25,6 +26,8 @@ class SerialQueue {
 
  private:
   struct State;
+  static void start(const std::shared_ptr<State>& state);
+
   std::shared_ptr<State> state_;
 };
 

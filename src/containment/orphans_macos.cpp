@@ -5,7 +5,8 @@ namespace paddock::containment::orphans {
 // An orphan falls to launchd, and nobody else can ask for it.
 bool adopt() { return false; }
 void tend(const IsKeeper& /*is_keeper*/) {}
-bool kill(const os::ProcessId& /*lost_keeper*/, const IsKeeper& /*is_keeper*/, const IsClaimed& /*is_claimed*/) {
+bool kill(const os::ProcessId& /*lost_keeper*/, const IsKeeper& /*is_keeper*/,
+          const IsClaimed& /*is_claimed*/) {
   return false;
 }
 

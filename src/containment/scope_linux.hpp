@@ -21,4 +21,7 @@ std::optional<std::string> managers_tree();
 /// The manager's word is checked against the kernel's.
 Result<Plan> enter(Plan plan);
 
+/// A manager removes its scopes as they become empty. This removes an empty one whose manager has died.
+void remove_if_unmanaged(const std::string& folder);
+
 }  // namespace paddock::containment::scope

@@ -88,6 +88,16 @@ Result<Plan> prepare(Plan plan, std::string_view token) {
   return plan;
 }
 
+void remove_if_unmanaged(const std::string& folder) {
+  const std::string_view unit = cgroup::name(folder);
+  const std::size_t from = unit.rfind('-') + 1;
+  const auto pid = text::to_number<os::Pid>(unit.substr(from, unit.rfind('.') - from));
+  const auto manager = pid ? os::inspect(*pid) : std::nullopt;
+  if (!pid || !unit.ends_with(".scope") || (manager && !manager->zombie)) return;
+  ::rmdir((folder + "/keeper").c_str());
+  ::rmdir(folder.c_str());
+}
+
 std::optional<std::string> managers_tree() {
   const auto manager = find_manager();
   return manager ? std::optional(manager->tree) : std::nullopt;

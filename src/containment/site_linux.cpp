@@ -57,7 +57,9 @@ void kill(Site& site) {
 bool vacant(const Site& site) { return !site.plan.place.empty() && cgroup::is_empty(site.plan.place); }
 
 void clear_away(const Plan& plan) {
-  if (!plan.place.empty()) cgroup::remove(plan.place);
+  if (plan.place.empty()) return;
+  cgroup::remove(plan.place);
+  if (!plan.scope.empty()) scope::remove_if_unmanaged(cgroup::parent(plan.place));
 }
 
 }  // namespace paddock::containment

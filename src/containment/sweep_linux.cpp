@@ -27,7 +27,8 @@ void kill_abandoned_in(const std::string& parent, std::vector<Abandoned>& killed
   for (auto& folder : cgroup::children(parent)) {
     if (!cgroup::is_paddocks(cgroup::name(folder))) continue;
     if (folder.ends_with(".scope")) {
-      kill_abandoned_in(folder, killed);  // The manager removes a scope once it is empty.
+      kill_abandoned_in(folder, killed);
+      scope::remove_if_unmanaged(folder);
       continue;
     }
     os::Handle lock = os::open_file(folder, O_RDONLY | O_DIRECTORY);
@@ -54,6 +55,9 @@ void sweep_abandoned() {
   for (const auto& [folder, lock] : killed) {
     while (!cgroup::remove(folder) && errno == EBUSY && std::chrono::steady_clock::now() < give_up_at) {
       std::this_thread::sleep_for(Duration(1));
+    }
+    if (const std::string above = cgroup::parent(folder); cgroup::is_paddocks(cgroup::name(above))) {
+      scope::remove_if_unmanaged(above);
     }
   }
 }

@@ -65,6 +65,7 @@ void Server::serve(Caller& caller) {
   std::array<char, 4096> buffer;
   for (std::string_view bytes; !(bytes = caller.stream->read(buffer, std::nullopt)).empty();)
     requests.feed(bytes);
+  caller.stream->shut();
   caller.done = true;
 }
 

@@ -107,10 +107,7 @@ void Connection::call(const Json& id, const std::string& method, Json parameters
   const auto [entry, is_new] =
       open_.emplace(key, OpenCall{.sink = sink, .progress_token = progress_token(parameters)});
   if (!is_new) return later(sink, error(id, RpcError::invalid_request, "a call with this id is in progress"));
-  if (!entry->second.progress_token.is_null() && wanting_progress_++ == 0) {
-    if (!ticker_.joinable()) ticker_ = os::start_thread([this] { run_ticker(); });
-    ticker_news_.notify_one();
-  }
+  if (!entry->second.progress_token.is_null()) want_progress();
   lock.unlock();
 
   const Respond respond = [this, id, key, feeder = std::this_thread::get_id()](Outcome outcome) {
@@ -126,6 +123,13 @@ void Connection::call(const Json& id, const std::string& method, Json parameters
   } catch (const std::exception& failure) {
     respond(tl::unexpected(RpcError{RpcError::internal_error, failure.what()}));
   }
+}
+
+void Connection::want_progress() try {
+  if (wanting_progress_++ == 0) ticker_news_.notify_one();
+  if (!ticker_.joinable()) ticker_ = os::start_thread([this] { run_ticker(); });
+} catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
+  // The machine is out of threads. The call, which may be the stop that mends that, goes on without progress.
 }
 
 Connection::Sink Connection::close_call(const std::string& key) {

@@ -72,6 +72,7 @@ class Connection {
   void cancel(const Json& id);
   void later(const Sink& sink, Json response);
   void send(const Json& message);
+  void want_progress();
   void run_ticker();
   void send_progress();
 

@@ -1,4 +1,5 @@
-// A server's pipe is named after its pid, so the process table finds all servers, and none leaves a name behind.
+// A server's pipe is named after its pid, so the process table finds all servers, and none leaves a name
+// behind.
 
 #include "os/windows.hpp"
 // It needs the header above.
@@ -95,14 +96,14 @@ Handle make_instance(DWORD flags) {
   constexpr DWORD capacity = 64 << 10;
   const auto self = identity_of(own_pid());
   SECURITY_ATTRIBUTES access{sizeof access, nullptr, FALSE};
-  if (!self ||
-      !::ConvertStringSecurityDescriptorToSecurityDescriptorW((L"D:P(A;;GA;;;" + self->user + L")").c_str(),
-                                                              SDDL_REVISION_1, &access.lpSecurityDescriptor, nullptr)) {
+  if (!self || !::ConvertStringSecurityDescriptorToSecurityDescriptorW(
+                   (L"D:P(A;;GA;;;" + self->user + L")").c_str(), SDDL_REVISION_1,
+                   &access.lpSecurityDescriptor, nullptr)) {
     return {};
   }
-  Handle pipe = own(::CreateNamedPipeW(pipe_name(own_pid()).c_str(), PIPE_ACCESS_DUPLEX | FILE_FLAG_OVERLAPPED | flags,
-                                       PIPE_TYPE_BYTE | PIPE_REJECT_REMOTE_CLIENTS, PIPE_UNLIMITED_INSTANCES,
-                                       capacity, capacity, 0, &access));
+  Handle pipe = own(::CreateNamedPipeW(
+      pipe_name(own_pid()).c_str(), PIPE_ACCESS_DUPLEX | FILE_FLAG_OVERLAPPED | flags,
+      PIPE_TYPE_BYTE | PIPE_REJECT_REMOTE_CLIENTS, PIPE_UNLIMITED_INSTANCES, capacity, capacity, 0, &access));
   ::LocalFree(access.lpSecurityDescriptor);
   return pipe;
 }
@@ -115,8 +116,8 @@ class PipeListener final : public LocalListener {
     constexpr DWORD rest_ms = 100;
     while (!is_signalled(alarm_)) {
       const auto connect = [&](auto* call) { return ::ConnectNamedPipe(raw(waiting_), call); };
-      const bool welcome =
-          complete(waiting_, alarm_, INFINITE, connect) && is_this_user(waiting_, ::GetNamedPipeClientProcessId);
+      const bool welcome = complete(waiting_, alarm_, INFINITE, connect) &&
+                           is_this_user(waiting_, ::GetNamedPipeClientProcessId);
       // The next is made first: a name with no instance is free for anyone to take.
       Handle next = make_instance(0);
       if (!next) {
@@ -142,9 +143,11 @@ Handle connect_to(Pid server) {
   const std::wstring name = pipe_name(server);
   while (true) {
     // Whoever has the name may learn who we are, but not act as us.
-    Handle pipe = own(::CreateFileW(name.c_str(), GENERIC_READ | GENERIC_WRITE, 0, nullptr, OPEN_EXISTING,
-                                    FILE_FLAG_OVERLAPPED | SECURITY_SQOS_PRESENT | SECURITY_IDENTIFICATION, nullptr));
-    if (pipe || ::GetLastError() != ERROR_PIPE_BUSY || !::WaitNamedPipeW(name.c_str(), patience_ms)) return pipe;
+    Handle pipe =
+        own(::CreateFileW(name.c_str(), GENERIC_READ | GENERIC_WRITE, 0, nullptr, OPEN_EXISTING,
+                          FILE_FLAG_OVERLAPPED | SECURITY_SQOS_PRESENT | SECURITY_IDENTIFICATION, nullptr));
+    if (pipe || ::GetLastError() != ERROR_PIPE_BUSY || !::WaitNamedPipeW(name.c_str(), patience_ms))
+      return pipe;
   }
 }
 

@@ -90,6 +90,7 @@ std::string ShellWatch::on_question(const Question& question, bool input_waiting
   std::string token = os::random_token();
   phase_ = Phase::prompting;
   asked_ = true;
+  signalled_ = false;  // It reaches the shell before our answer does, and so before this prompt.
   void_proof();
   doubt_ = question.doubt;
   input_since_end_ = command_queued_ = input_waiting;

@@ -96,7 +96,7 @@ forEachShell((shell) => {
       await send('true', { wait_ms: 0 });
       spin(seeded(seed)(1000));
       const reply = await (seed % 2 ? press('C-c') : signal('interrupt').then(() => wait()));
-      assertFields({ seed, ...reply }, { seed, wait: 'finished', activity: 'idle' });
+      assertFields({ seed, ...reply }, { seed, wait: 'finished', activity: 'idle', activity_reason: undefined });
       assertFields(await send(`echo ${seed}`), finished(`${seed}\n`));
     }
   });

@@ -157,6 +157,7 @@ TEST_P(SealedRanges, HoldTheRangesOfAPaddockInsideThem) {
   Runtime runtime(options());
   // The inner host lives as long as its input, which a sleep holds open.
   Arguments argv = host("return", escaping("daemon", witness));
+  if (GetParam() == Containment::systemd_scope) argv[1] = "cgroup";  // A scope would lie outside the range.
   argv.insert(argv.begin(), {"sh", "-c", "sleep 60 | \"$@\"", "sh"});
   auto range = start(runtime, {.argv = argv});
   await_escape(witness);

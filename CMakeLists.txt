@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(paddock VERSION 0.1.0 DESCRIPTION "The process runtime for AI agents" LANGUAGES CXX)
 
 option(BUILD_TESTING "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-option(PADDOCK_WERROR "Treat compiler warnings as errors" OFF)
+option(PADDOCK_WERROR "Treat compiler warnings as errors" $ENV{PADDOCK_WERROR})
 option(PADDOCK_UNITY "Compile each folder as one unit, which takes a third of the time" ON)
 set(PADDOCK_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 

@@ -6,9 +6,10 @@ list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES ZIG)
 set(CMAKE_C_COMPILER "${ZIG}" cc -target aarch64-macos)
 set(CMAKE_CXX_COMPILER "${ZIG}" c++ -target aarch64-macos)
 foreach(language C CXX)
+  set(CMAKE_${language}_FLAGS_INIT -fno-sanitize=undefined) # zig turns it on for whatever is not optimised.
   set(CMAKE_${language}_ARCHIVE_CREATE "\"${ZIG}\" ar qcs --format=darwin <TARGET> <OBJECTS>")
   set(CMAKE_${language}_ARCHIVE_FINISH "")
 endforeach()
 # CMake insists on knowing this tool, which only shared libraries need.
-set(CMAKE_INSTALL_NAME_TOOL false CACHE FILEPATH "")
+find_program(CMAKE_INSTALL_NAME_TOOL false)
 set(PADDOCK_BORROW_FROM_DEBIAN ON)

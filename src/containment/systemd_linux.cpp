@@ -131,6 +131,10 @@ class Conversation {
     return untrusted("it started " + unit + ", and then called it '" + text::one_line(state) + "'");
   }
 
+  void withdraw(const std::string& unit) {
+    std::ignore = call(manager_path, manager_interface, "StopUnit", "ss", unit.c_str(), "replace");
+  }
+
  private:
   using Message = std::unique_ptr<sd_bus_message, decltype(Library::bus_message_unref)>;
 
@@ -164,10 +168,16 @@ class Conversation {
 
 Result<void> start_scope(const std::string& socket, const std::string& unit, os::Pid member) {
   Conversation manager;
-  return manager.open(socket)
-      .and_then([&] { return manager.ask_for_scope(unit, member); })
-      .and_then([&](const std::string& job) { return manager.await_job(job, unit); })
-      .and_then([&] { return manager.check_state(unit); });
+  if (auto opened = manager.open(socket); !opened) return opened;
+  auto started = manager.ask_for_scope(unit, member)
+                     .and_then([&](const std::string& job) { return manager.await_job(job, unit); })
+                     .and_then([&] { return manager.check_state(unit); });
+  // The request may stand, and the keeper is about to exit. A scope that is given a zombie stays active for
+  // ever.
+  if (!started && started.error().code == ErrorCode::containment_unavailable) {
+    if (Conversation afresh; afresh.open(socket)) afresh.withdraw(unit);
+  }
+  return started;
 }
 
 tl::unexpected<Error> untrusted(const std::string& why) {

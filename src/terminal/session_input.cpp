@@ -94,6 +94,10 @@ void Session::follow_interrupt(int repeats_left) {
     if (!watch_) return;
     if (repeats_left > 0 && watch_->interrupt_unanswered() &&
         pty_.foreground_group() == range_->leader().pid) {
+      // A slow prompt is left to finish. One whose mark the interrupt has swallowed is already reading.
+      if (watch_->phase() == ShellWatch::Phase::prompting && waits_for_input() == false) {
+        return follow_interrupt(repeats_left);
+      }
       watch_->on_signal();
       os::send(range_->leader(), {os::Signal::interrupt});
       return follow_interrupt(repeats_left - 1);

@@ -48,7 +48,6 @@ void ShellWatch::on_mark(Mark mark) {
   switch (mark.kind) {
     case Mark::Kind::output_starts:
       phase_ = Phase::running;
-      close_interrupt();
       held_.clear();
       return void_proof();
     case Mark::Kind::output_ends: return on_output_end(mark.argument);
@@ -156,7 +155,7 @@ void ShellWatch::void_proof() {
 
 bool ShellWatch::interrupt_unanswered() const {
   if (!interrupt_open_ || phase_ == Phase::starting || phase_ == Phase::running) return false;
-  return phase_ != Phase::prompting || (asked_ && token_.empty());
+  return phase_ != Phase::prompting || asked_;
 }
 
 bool ShellWatch::would_take_answers() const {

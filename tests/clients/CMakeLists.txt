@@ -1,5 +1,6 @@
 # Tests that use the built program as its callers do. scripts/test installs their npm packages.
-if(NOT CMAKE_CROSSCOMPILING)
+# Their commands need Linux's tools, such as setsid.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   file(GLOB files CONFIGURE_DEPENDS *.test.js)
   foreach(file IN LISTS files)
     get_filename_component(name "${file}" NAME_WE)

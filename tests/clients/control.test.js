@@ -194,7 +194,7 @@ async function attached(t, flags = '') {
   const send = (args) => server.tool('terminal_send', { terminal_id, ...args });
   await send({ text: 'echo $((6 * 7))-before' });
   const screen = await Terminal.open(t);
-  const attach = user.typed(`attach ${flags} ${terminal_id}`).replace('"$PADDOCK"', `sh -c 'echo $$ >pid; exec "$@"' - "$PADDOCK"`);
+  const attach = user.typed(`attach ${flags} ${terminal_id}`).replace('"$PADDOCK"', () => `sh -c 'echo $$ >pid; exec "$@"' - "$PADDOCK"`);
   screen.enter(`stty -g >found; ${attach}; status=$?; stty -g >left; (exit $status)`);
   await screen.shows(/42-before[^]*Ctrl-\] detaches/);
   const read = (name) => fs.readFileSync(path.join(screen.folder, name), 'utf8');

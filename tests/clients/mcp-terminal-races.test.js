@@ -3,21 +3,12 @@
 import assert from 'node:assert/strict';
 import os from 'node:os';
 import { test } from 'node:test';
-import { Witness, launch } from './support/harness.js';
+import { Witness, launch, seeded } from './support/harness.js';
 import { assertFields, gate } from './support/jobs.js';
 import { finished, forEachShell, open, openShell } from './support/terminals.js';
 
 const races = Number(process.env.PADDOCK_RACES ?? 60);
 const firstSeed = Number(process.env.PADDOCK_SEED ?? 1);
-
-/** Returns a function that gives whole numbers below its argument. */
-function seeded(seed) {
-  let state = Math.imul(seed, 0x9e3779b1);
-  return (bound) => {
-    state = Math.imul(state, 1664525) + 1013904223;
-    return Math.floor(((state >>> 0) / 2 ** 32) * bound);
-  };
-}
 
 function spin(microseconds) {
   for (const end = performance.now() + microseconds / 1000; performance.now() < end; );
@@ -96,7 +87,9 @@ forEachShell((shell) => {
       await send('true', { wait_ms: 0 });
       spin(seeded(seed)(1000));
       const reply = await (seed % 2 ? press('C-c') : signal('interrupt').then(() => wait()));
-      assertFields({ seed, ...reply }, { seed, wait: 'finished', activity: 'idle', activity_reason: undefined });
+      assertFields({ seed, ...reply }, { seed, wait: 'finished' });
+      // An interrupt can cut the hooks short, and then this one prompt has no proof.
+      assert.notEqual(reply.activity, 'busy', reply.activity_reason);
       assertFields(await send(`echo ${seed}`), finished(`${seed}\n`));
     }
   });

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <iostream>
+#include <thread>
 
 namespace paddock::test {
 namespace {
@@ -47,6 +48,9 @@ int play(const std::vector<std::string>& argv) {
     std::cout << std::filesystem::current_path().string();
   } else if (role == "cat") {
     std::cout << std::cin.rdbuf();
+  } else if (role == "sleep") {
+    std::cout << "asleep\n" << std::flush;
+    std::this_thread::sleep_for(lifetime);
   } else if (role == "linger" || role == "stubborn") {
     if (role == "stubborn") ignore_requests_to_stop();
     join_witness(argv.at(2));

@@ -1,5 +1,6 @@
 // An app that uses the library: paddock-test-host CONTAINMENT ENDING PROGRAM [ARG...]
 // It starts the program, and when its own input ends it leaves in the way that ENDING names.
+// With `wait` it waits for the range instead, and passes on the exit code.
 #include <cstdlib>
 #include <iostream>
 #include <limits>
@@ -27,9 +28,12 @@ int serve(const std::vector<std::string>& argv) {
     std::cerr << range.error().message << '\n';
     return EXIT_FAILURE;
   }
-  std::cin.ignore(std::numeric_limits<std::streamsize>::max());
-
   const std::string& ending = argv.at(2);
+  if (ending == "wait") {
+    const paddock::Status status = range->wait();
+    return status.confirmed_empty ? status.exit_code.value_or(EXIT_FAILURE) : EXIT_FAILURE;
+  }
+  std::cin.ignore(std::numeric_limits<std::streamsize>::max());
   if (ending == "exit") std::exit(own_exit_code);  // Runs no destructor of ours.
   if (ending == "caught-exception") throw std::range_error("main catches this");
   if (ending == "uncaught-exception") throw std::logic_error("nobody catches this");

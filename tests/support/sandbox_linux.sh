@@ -65,7 +65,7 @@ enter() {
   (
     if [[ -n ${PADDOCK_TEST_CGROUP:-} ]]; then echo 0 >"$PADDOCK_TEST_CGROUP/cgroup.procs"; fi
     # Sooner than CTest's own limit, which would kill this script before it could clean up.
-    exec timeout --foreground --verbose --signal KILL 280 \
+    exec timeout --foreground --verbose --signal KILL "${PADDOCK_TEST_SECONDS:-280}" \
       env --default-signal=INT,QUIT "${namespaces[@]}" bash "$0" "inside-$identity" "$@"
   ) &
   wait $!

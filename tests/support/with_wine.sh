@@ -3,8 +3,12 @@
 # Runs a Linux program that may start Windows programs with `wine`. They get a Wine server of their own, which
 # ends afterwards, and under root no network. The folder PREFIX is Wine's disk, and is made on first use.
 set -euo pipefail
-if [[ -z ${PADDOCK_TEST_OFFLINE:-} ]] && unshare --net true 2>/dev/null; then
-  PADDOCK_TEST_OFFLINE=1 exec unshare --net bash "$0" "$@"
+if [[ -z ${PADDOCK_TEST_WINE:-} ]]; then
+  launcher=(env PADDOCK_TEST_WINE=1)
+  if unshare --net true 2>/dev/null; then launcher+=(unshare --net); fi
+  # Debian's Wine has no preloader, so a randomly placed heap can take addresses that a Windows process needs.
+  if setarch -R true 2>/dev/null; then launcher+=(setarch -R); fi
+  exec "${launcher[@]}" bash "$0" "$@"
 fi
 WINEPREFIX=$(realpath --canonicalize-missing "$1")
 shift

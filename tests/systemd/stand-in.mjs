@@ -74,7 +74,8 @@ function converse(socket, handlers) {
     }
     while (begun && unread.length >= 16 && unread.length >= nextSize()) {
       const call = take(nextSize());
-      handlers[call.includes('StartTransientUnit') ? 'start' : 'state'](callOn(socket, call, scope));
+      const verb = call.includes('StartTransientUnit') ? 'start' : call.includes('StopUnit') ? 'stop' : 'state';
+      handlers[verb](callOn(socket, call, scope));
     }
   });
 }
@@ -86,6 +87,7 @@ export const honest = {
     call.move();
     call.endJob('done');
   },
+  stop: (call) => call.reply(['o', job]),
   state: (call) => call.reply(['v', ['s', 'active']]),
 };
 

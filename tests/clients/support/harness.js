@@ -134,3 +134,12 @@ export function skip(t, reason) {
   console.log(`SKIPPED: test: ${reason}`);
   t.skip(reason);
 }
+
+/** Returns a function that gives whole numbers below its argument. */
+export function seeded(seed) {
+  let state = Math.imul(seed, 0x9e3779b1);
+  return (bound) => {
+    state = Math.imul(state, 1664525) + 1013904223;
+    return Math.floor(((state >>> 0) / 2 ** 32) * bound);
+  };
+}

@@ -1,0 +1,96 @@
+// Each limit, just under and far over, on a server that would die of using more than 256 MiB.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { Server } from './server.mjs';
+
+const mebibyte = 1 << 20;
+
+const capped = (t, flags) => new Server(t, { before: ['prlimit', `--data=${256 * mebibyte}`], flags });
+const nested = (levels) => '['.repeat(levels) + ']'.repeat(levels);
+
+test('a message: 8 MiB, 64 levels, 100,000 values', async (t) => {
+  const server = capped(t);
+  const ping = (value) => server.request('ping', { value });
+  for (const within of ['x'.repeat(8 * mebibyte - 100), JSON.parse(nested(62)), Array(99_000).fill(0)]) {
+    assert.deepEqual((await ping(within)).result, {});
+  }
+  assert.match((await ping('x'.repeat(300 * mebibyte))).error.message, /limit: 8 MiB/);
+  assert.match((await ping(JSON.parse(nested(1000)))).error.message, /limit: 64 levels/);
+  assert.match((await ping(Array(3_000_000).fill(0))).error.message, /limit: 100000/);
+  await server.assertServes();
+});
+
+test('command, stdin and text: 1 MiB each', async (t) => {
+  const server = capped(t);
+  const { terminal_id } = await server.tool('terminal_open', { argv: ['bash', '--norc'] });
+  const script = (size) => 'echo whole #'.padEnd(size, 'x');
+  for (const [name, args, output] of [
+    ['run', (size) => ({ command: script(size) }), 'whole\n'],
+    ['run', (size) => ({ command: 'wc -c', stdin: script(size) }), `${mebibyte}\n`],
+    ['terminal_send', (size) => ({ terminal_id, text: script(size) }), 'whole\n'],
+  ]) {
+    for (const size of [mebibyte + 1, 7 * mebibyte]) assert.match((await server.attempt(name, args(size))).refusal, /1 MiB/);
+    assert.equal((await server.tool(name, args(mebibyte))).output, output);
+  }
+});
+
+test('max_bytes and wait_ms are clamped', async (t) => {
+  const server = capped(t, ['--max-wait', '1s']);
+  const sizeOf = async (size, max_bytes) => (await server.tool('run', { command: `yes | head -c ${size}`, max_bytes })).output.length;
+  assert.equal(await sizeOf(16 << 10), 16 << 10);
+  assert.ok((await sizeOf(1e7)) <= 16 << 10);
+  assert.equal(await sizeOf(256 << 10, 256 << 10), 256 << 10);
+  assert.ok((await sizeOf(1e7, 1e15)) <= 256 << 10);
+  assert.equal((await server.tool('run', { command: 'sleep 60', wait_ms: 1e15 })).wait, 'elapsed');
+});
+
+test('a terminal: 2 to 1000 columns, 1 to 1000 rows', async (t) => {
+  const server = capped(t);
+  const fill = String.raw`fill() { yes "$(printf '\033[31m%0999d' 0)" | head -n 1000; }; fill; printf '\033[?1049h'; fill; echo full; cat`;
+  const { terminal_id } = await server.tool('terminal_open', { argv: ['sh', '-c', fill], cols: 1000, rows: 1000 });
+  assert.equal((await server.tool('terminal_read', { terminal_id, until: 'full' })).wait, 'matched');
+  for (const [cols, rows] of [[1, 1], [2, 0], [1001, 1], [2, 1001], [1e9, 1e9]]) {
+    assert.match((await server.attempt('terminal_open', { argv: ['cat'], cols, rows })).refusal, /1000/);
+    assert.match((await server.attempt('terminal_resize', { terminal_id, cols, rows })).refusal, /1000/);
+  }
+  for (const size of [{ cols: 2, rows: 1 }, { cols: 1000, rows: 1000 }]) {
+    assert.equal((await server.tool('terminal_resize', { terminal_id, ...size })).cols, size.cols);
+  }
+});
+
+test('scrollback: 10,000 lines', async (t) => {
+  const server = capped(t);
+  for (const [count, first] of [[10_000, 1], [3_000_000, 2_990_001]]) {
+    const { terminal_id } = await server.tool('terminal_open', { argv: ['seq', String(count)], rows: 1 });
+    await server.tool('terminal_read', { terminal_id, wait_ms: 50_000, until: 'never' });
+    const { output } = await server.tool('terminal_read', { terminal_id, view: 'scrollback', max_bytes: 256 << 10 });
+    const lines = output.trimEnd().split('\n');
+    assert.deepEqual([lines[0], lines.at(-1), lines.length], [String(first), String(count), 10_000]);
+  }
+});
+
+/** Makes all the calls at once, and resolves to how many got through. All others must get that refusal. */
+async function flood(count, attempt, refusal) {
+  const replies = await Promise.all(Array.from({ length: count }, (_, index) => attempt(index)));
+  for (const reply of replies) if (reply.refusal) assert.match(reply.refusal, refusal);
+  return replies.filter((reply) => !reply.refusal).length;
+}
+
+test('an owner: 10 jobs and 10 terminals', async (t) => {
+  const server = capped(t);
+  assert.equal(await flood(1000, () => server.attempt('run', { argv: ['sleep', '60'], background: true }), /limit: 10\)/), 10);
+  assert.equal(await flood(1000, () => server.attempt('terminal_open', { argv: ['cat'] }), /limit: 10\)/), 10);
+  await server.assertServes();
+});
+
+test('a server: 2,048 live ranges, or what its descriptors allow', async (t) => {
+  const server = capped(t);
+  const start = (index) => server.attempt('run', { argv: ['sleep', '120'], background: true }, { 'paddock/owner': `o${index % 500}` });
+  const started = await flood(5000, start, /too many live ranges/);
+  const [, limit, why] = (await start(0)).refusal.match(/limit: (\d+)(.*?)\)/);
+  assert.equal(started, Number(limit));
+  assert.ok(started === 2048 || why === ', by the descriptor limit');
+  await server.request('paddock/archive', { owner: 'o0' });
+  await server.assertServes();
+  assert.equal(await server.leave(), 0);
+});

@@ -1,0 +1,71 @@
+// The Windows program as its callers use it. PADDOCK_EMULATOR names Wine, if that is to run it.
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+import { paddock, patience, tempFolder } from '../clients/support/harness.js';
+import { assertFields } from '../clients/support/jobs.js';
+import { styles, textOf } from '../clients/support/mcp.js';
+
+const emulator = process.env.PADDOCK_EMULATOR;
+const [command, ...first] = emulator ? [emulator, paddock] : [paddock];
+const windowsPath = (file) => (emulator ? `Z:${file.replaceAll('/', '\\')}` : file);
+const child = windowsPath(path.join(path.dirname(paddock), 'paddock-test-child.exe'));
+const env = { ...process.env, XDG_STATE_HOME: windowsPath(tempFolder()) };
+/** A command that would live for a minute. */
+const sleeper = { argv: [child, 'sleep'] };
+
+const says = (...args) => spawnSync(command, [...first, ...args], { env, encoding: 'utf8', timeout: 2 * patience });
+
+async function serve(t, style = styles[0]) {
+  const client = style.makeClient();
+  t.after(() => client.close());
+  await client.connect(new style.Transport({ command, args: [...first, 'mcp', '--structured', '--owner', 'me'], env }));
+  await client.listTools();
+  return async (name, args = {}) => {
+    const result = await style.callTool(client, { name, arguments: args }, { timeout: 2 * patience });
+    return result.isError ? { refusal: textOf(result) } : result.structuredContent;
+  };
+}
+
+for (const style of styles) {
+  test(`${style.name}: runs commands under cmd.exe, and stops a job with proof`, async (t) => {
+    const tool = await serve(t, style);
+    const folder = tempFolder();
+    const made = await tool('run', { command: 'mkdir "a b" && dir /b && exit 3', cwd: windowsPath(folder) });
+    assertFields(made, { state: 'completed', exit_code: 3, output: 'a b\n', containment: 'job-object' });
+    assert.deepEqual(fs.readdirSync(folder), ['a b']);
+    assert.equal((await tool('run', { argv: [child, 'cat'], stdin: 'größe 日本\r\n' })).output, 'größe 日本\n');
+    assert.match((await tool('run', { argv: ['no-such-program'] })).refusal, /no such program/);
+
+    const { job_id, wait } = await tool('run', { ...sleeper, background: true, until: 'asleep' });
+    assert.equal(wait, 'matched');
+    assertFields(await tool('job_stop', { job_id }), { state: 'killed', reason: 'stopped' });
+  });
+}
+
+test('ps, stop and archive reach the server over its named pipe', async (t) => {
+  const tool = await serve(t);
+  const start = async () => (await tool('run', { ...sleeper, background: true, until: 'asleep' })).job_id;
+  const ids = [await start(), await start()];
+  const { jobs } = JSON.parse(says('ps', '--json').stdout);
+  assert.deepEqual(jobs.map((job) => job.job_id), ids);
+  assert.match(jobs[0].processes[0].command, /paddock-test-child/);
+  assertFields(says('stop', ids[0]), { status: 0, stdout: `${ids[0]} killed (stopped)\n` });
+  assertFields(says('follow', ids[0]), { status: 0, stdout: 'asleep\n' });
+  assertFields(says('archive', 'me'), { status: 0, stdout: `${ids[1]} killed (session archived)\n` });
+});
+
+test('run passes on arguments, output and the exit code, and keeps its deadline', () => {
+  assertFields(says('run', '--', child, 'arguments', 'a "b" \\', '日本'), { status: 0, stdout: '[a "b" \\][日本]' });
+  assert.equal(says('run', '--', child, 'exit', '7').status, 7);
+  assert.equal(says('run', '--', 'no-such-program').status, 127);
+  assert.equal(says('run', '--timeout', '500ms', '--grace', '100ms', '--', ...sleeper.argv).status, 124);
+});
+
+test('doctor finds the job object, and says that there are no caps', () => {
+  const report = JSON.parse(says('doctor', '--json').stdout);
+  assert.equal(report.containment, 'job-object');
+  assert.deepEqual(report.caps.map(({ works }) => works), [false, false]);
+});

@@ -52,3 +52,5 @@ for (const escape of escapes) {
   for (const tool of Object.values(tools)) cells.push((await survives(tool, escape)) ? 'SURVIVES' : 'gone');
   printRow(cells);
 }
+// A survivor that is stopped holds our pipes for ever. It goes with the pid namespace.
+process.exit();

@@ -32,12 +32,14 @@ class SubreaperHold : public Hold {
     std::chrono::steady_clock::time_point rest_due{};
   };
 
+  bool leader_is_about_to_die();
   void ask_the_rest(const Request& request);
   void signal_all(const os::ProcessTable& targets, os::Pid group, std::initializer_list<os::Signal> signals);
   [[nodiscard]] os::Pid leaders_group() const { return leader_.leads_group ? leader_.pid : 0; }
 
   Leader leader_;  ///< Its pid is 0 once it is reaped.
   std::optional<Request> request_;
+  std::optional<std::chrono::steady_clock::time_point> leader_dying_since_;
   bool childless_ = false;
   std::chrono::microseconds cpu_before_{};
 };

@@ -22,6 +22,9 @@ using Clock = std::chrono::steady_clock;
 
 /// How long the leader's group has to itself, before others are looked for.
 constexpr Duration time_for_group{20};
+/// How long the search waits for a leader that is dying. On a machine so busy that this takes long, as when a
+/// host stops thousands of ranges, every keeper's reading of the process table would bring it to a halt.
+constexpr Duration time_for_dying{400};
 
 bool has_members(os::Pid group) { return ::killpg(static_cast<pid_t>(group), 0) == 0 || errno != ESRCH; }
 
@@ -35,6 +38,7 @@ Result<void> SubreaperHold::enable(bool enabled) {
 void SubreaperHold::adopt(Leader leader) {
   leader_ = std::move(leader);
   request_.reset();
+  leader_dying_since_.reset();
   childless_ = false;
   cpu_before_ = reaped_cpu();
 }
@@ -57,10 +61,20 @@ std::optional<LeaderEvent> SubreaperHold::collect() {
     event = WIFEXITED(status) ? LeaderEvent{LeaderEvent::Kind::exited, WEXITSTATUS(status)}
                               : LeaderEvent{LeaderEvent::Kind::signalled, WTERMSIG(status)};
   }
-  if (request_ && (Clock::now() >= request_->rest_due || (!childless_ && !has_members(request_->group)))) {
-    ask_the_rest(*std::exchange(request_, std::nullopt));
+  if (request_ && !childless_ && (Clock::now() >= request_->rest_due || !has_members(request_->group))) {
+    if (leader_is_about_to_die()) {
+      request_->rest_due = Clock::now() + time_for_group;
+    } else {
+      ask_the_rest(*std::exchange(request_, std::nullopt));
+    }
   }
   return event;
+}
+
+bool SubreaperHold::leader_is_about_to_die() {
+  if (!os::is_dying(leader_.pid)) return false;
+  if (!leader_dying_since_) leader_dying_since_ = Clock::now();
+  return Clock::now() - *leader_dying_since_ < time_for_dying;
 }
 
 os::ProcessTable SubreaperHold::members() {
@@ -110,7 +124,7 @@ void SubreaperHold::ask_the_rest(const Request& request) {
 }
 
 Wakeup SubreaperHold::wakeup() {
-  if (!request_) return {};
+  if (!request_ || childless_) return {};
   return {.after = std::max(std::chrono::ceil<Duration>(request_->rest_due - Clock::now()), Duration(0))};
 }
 
@@ -118,7 +132,7 @@ void SubreaperHold::kill() {
   request_.reset();
   if (leader_.pid != 0) kill_child(leader_.pid);
   kill_newest_children([](os::Pid /*child*/) { return true; });
-  signal_all(members(), leaders_group(), {Signal::kill});
+  if (!leader_is_about_to_die()) signal_all(members(), leaders_group(), {Signal::kill});
 }
 
 Usage SubreaperHold::usage() { return {.cpu = reaped_cpu_since(cpu_before_)}; }

@@ -30,17 +30,17 @@ Server::~Server() {
   listener_->shut();
   acceptor_.join();
   for (Caller& caller : callers_) {
-    caller.stream->shut();
+    if (const std::lock_guard lock(mutex_); caller.stream) caller.stream->shut();
     caller.thread.join();
   }
 }
 
 void Server::accept_callers() {
   while (auto stream = listener_->accept()) {
-    callers_.remove_if([](Caller& caller) {
-      const bool done = caller.done;
-      if (done) caller.thread.join();
-      return done;
+    callers_.remove_if([this](Caller& caller) {
+      if (const std::lock_guard lock(mutex_); caller.stream) return false;
+      caller.thread.join();
+      return true;
     });
     if (callers_.size() == most_callers) {
       stream->write(json::dump(refusal("too many watchers (limit: " + std::to_string(most_callers) + ")")) +
@@ -65,8 +65,8 @@ void Server::serve(Caller& caller) {
   std::array<char, 4096> buffer;
   for (std::string_view bytes; !(bytes = caller.stream->read(buffer, std::nullopt)).empty();)
     requests.feed(bytes);
-  caller.stream->shut();
-  caller.done = true;
+  const std::lock_guard lock(mutex_);
+  caller.stream.reset();
 }
 
 }  // namespace paddock::control

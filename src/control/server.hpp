@@ -1,7 +1,7 @@
 #pragma once
 
-#include <atomic>
 #include <list>
+#include <mutex>
 #include <paddock/runtime.hpp>
 #include <thread>
 
@@ -24,8 +24,7 @@ class Server {
 
  private:
   struct Caller {
-    std::unique_ptr<os::LocalStream> stream;
-    std::atomic<bool> done = false;
+    std::unique_ptr<os::LocalStream> stream;  ///< Its own thread closes it, under the mutex, as it ends.
     std::thread thread;
   };
 
@@ -34,6 +33,7 @@ class Server {
 
   Runtime& runtime_;
   std::unique_ptr<os::LocalListener> listener_;
+  std::mutex mutex_;
   std::list<Caller> callers_;  ///< The acceptor's, until it has ended.
   std::thread acceptor_;
 };

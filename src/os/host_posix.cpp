@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "os/account_posix.hpp"
 #include "os/error.hpp"
@@ -19,6 +20,11 @@ std::vector<std::string> environment() {
   std::vector<std::string> entries;
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) entries.emplace_back(*entry);
   return entries;
+}
+
+std::optional<std::string> variable(std::string_view name) {
+  const char* value = std::getenv(std::string(name).c_str());
+  return value != nullptr && *value != '\0' ? std::optional(value) : std::nullopt;
 }
 
 bool sets_variable(std::string_view entry, std::string_view name) {

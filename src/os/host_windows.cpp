@@ -24,6 +24,13 @@ std::vector<std::string> environment() {
   return entries;
 }
 
+std::optional<std::string> variable(std::string_view name) {
+  std::wstring value(32768, L'\0');
+  value.resize(
+      ::GetEnvironmentVariableW(widen(name).c_str(), value.data(), static_cast<DWORD>(value.size())));
+  return value.empty() ? std::nullopt : std::optional(narrow(value));
+}
+
 bool sets_variable(std::string_view entry, std::string_view name) {
   const auto end = entry.find('=', 1);  // `cmd.exe` keeps each drive's folder in a variable like `=C:`.
   return end != std::string_view::npos && compare_names(widen(entry.substr(0, end)), widen(name)) == 0;

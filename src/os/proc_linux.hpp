@@ -23,5 +23,7 @@ struct ProcStat {
   /// Numbered from 1, as in proc(5). Negative values read as 0.
   std::array<std::uint64_t, 39> fields{};
 };
+/// Whether it is on its way out, and needs only the time of a processor.
+bool is_dying(Pid pid);
 
 }  // namespace paddock::os

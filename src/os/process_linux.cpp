@@ -70,22 +70,22 @@ void add_children(ProcessId parent, ProcessTable& found) {
 
 /// A chain in which each process forks and exits is always one step ahead of a reading of the table. Looking
 /// at a pid is far quicker than a fork, though, so those given out since the reading began can be caught up
-/// with.
+/// with. They are taken in order: once a link is seen dead, the next is sure to be there to see.
 void add_newborn(Pid newest_before, ProcessTable& table) {
-  constexpr int most_rounds = 8;
-  constexpr Pid most_in_round = 4096;
+  constexpr int most_rounds = 64;
+  constexpr Pid most_in_all = 4096;
   constexpr Pid still_being_born = 4;
-  Pid done = newest_before - still_being_born;
+  Pid newest = newest_pid();
+  Pid next = std::max(newest_before - still_being_born, newest - most_in_all);
   for (int round = 0; round < most_rounds; ++round) {
-    const Pid newest = newest_pid();
-    if (newest <= std::max(done, newest_before)) return;
-    for (Pid pid = newest; pid > std::max(done, newest - most_in_round); --pid) {
-      if (std::ranges::any_of(table, [&](const auto& entry) { return entry.id.pid == pid; })) continue;
+    for (; next <= newest; ++next) {
+      if (std::ranges::any_of(table, [&](const auto& entry) { return entry.id.pid == next; })) continue;
       // Threads have numbers here too, and no signal to send at their exit.
-      const auto stat = ProcStat::read(pid);
-      if (stat && stat->fields[38] == SIGCHLD) table.push_back(to_entry(pid, *stat));
+      const auto stat = ProcStat::read(next);
+      if (stat && stat->fields[38] == SIGCHLD) table.push_back(to_entry(next, *stat));
     }
-    done = newest;
+    if (const Pid looked_up_to = std::exchange(newest, newest_pid()); newest <= looked_up_to) return;
+    next = std::max(next - still_being_born, newest - most_in_all);
   }
 }
 
@@ -101,6 +101,14 @@ std::uint64_t ticks_since_boot() {
   ::clock_gettime(CLOCK_BOOTTIME, &now);
   return static_cast<std::uint64_t>(now.tv_sec) * ticks_per_second() +
          static_cast<std::uint64_t>(now.tv_nsec) * ticks_per_second() / 1'000'000'000;
+}
+
+bool is_dying(Pid pid) {
+  constexpr std::uint64_t exiting = 0x4;
+  // The kernel turns any signal that will end a process into a pending KILL.
+  constexpr std::uint64_t doomed = 1U << (SIGKILL - 1);
+  const auto stat = ProcStat::read(pid);
+  return stat && ((stat->fields[9] & exiting) != 0 || (stat->fields[31] & doomed) != 0);
 }
 
 std::string proc_path(Pid pid, std::string_view file) {

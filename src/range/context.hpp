@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "base/time_share.hpp"
 #include "containment/orphans.hpp"
 #include "range/keeper_pool.hpp"
 
@@ -22,6 +23,9 @@ struct Context {
   std::uint64_t commands_descriptor_limit = 0;
   bool adopts_orphans = false;
   containment::orphans::IsClaimed is_claimed{};
+  /// For doing a late keeper's work, which takes a reading of the process table. When thousands are late, the
+  /// machine is only busy, and a reading for each would hold up the host for minutes.
+  TimeShare stepping_in{};
 
   [[nodiscard]] containment::orphans::IsKeeper is_keeper() const {
     return [this](os::Pid pid) { return keepers.is_keeper(pid); };

@@ -165,8 +165,10 @@ void LiveRange::follow_stop() {
   const Duration since_kill = os::since(kill_at_);
   // The keeper is late. The range may be stopping it as fast as we continue it.
   if (since_kill > 2 * tick) {
-    killed_by_host_ = true;
-    containment::kill(site_);
+    context_.stepping_in.spend_on([this] {
+      killed_by_host_ = true;
+      containment::kill(site_);
+    });
   }
   keeper_->link->resume();
   if (since_kill < proof_time) return ticker_.start(tick, [this] { follow_stop(); });
@@ -202,7 +204,10 @@ void LiveRange::clear_up_for_keeper() {
   }
   containment::clear_away(site_.plan);
   status_.confirmed_empty = has_boundary && !remains;
-  if (!status_.confirmed_empty) mark_unconfirmed("its keeper was killed");
+  if (!status_.confirmed_empty) {
+    mark_unconfirmed("its keeper was killed");
+    status_.processes = processes();
+  }
   finish(State::failed);
 }
 
@@ -210,7 +215,10 @@ void LiveRange::abandon() {
   if (finished()) return;
   const auto self = shared_from_this();
   if (starting()) return on_launched(fail(ErrorCode::shut_down, "the runtime has shut down"));
-  containment::kill(site_);
+  context_.stepping_in.spend_on([this] {
+    containment::kill(site_);
+    status_.processes = processes();
+  });
   mark_unconfirmed("the runtime has shut down");
   if (keeper_) std::exchange(keeper_, nullptr)->listener = {};
   finish(State::failed);
@@ -222,7 +230,6 @@ void LiveRange::mark_unconfirmed(const std::string& cause) {
 
 void LiveRange::finish(State state) {
   const auto self = shared_from_this();
-  if (!status_.confirmed_empty && !start_error_) status_.processes = processes();
   phase_ = Phase::draining;  // Whoever gets the last output may ask for a stop.
   for (auto& reader : readers_) {
     if (reader) reader->finish();

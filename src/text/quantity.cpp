@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cmath>
 #include <initializer_list>
 
 #include "text/strings.hpp"
@@ -22,7 +21,9 @@ std::optional<std::int64_t> parse_quantity(std::string_view words, Units units) 
   if (known == units.end() || number.empty() || *end != '\0') return std::nullopt;
   const double total = count * known->second;
   if (total > 1e17) return std::nullopt;
-  return std::max<std::int64_t>(std::llround(total), total > 0 ? 1 : 0);
+  // By hand, since `llround` alone would have each start load the maths library.
+  const auto rounded = static_cast<std::int64_t>(total + 0.5);  // NOLINT(bugprone-incorrect-roundings)
+  return std::max<std::int64_t>(rounded, total > 0 ? 1 : 0);
 }
 
 std::string with_tenths(std::uint64_t tenths) {

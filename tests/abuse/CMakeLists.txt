@@ -12,10 +12,10 @@ endforeach()
 
 add_executable(paddock-test-filter filter_linux.cpp)
 if(NOT PADDOCK_SANITIZE)
-  paddock_add_run(contract.cgroup.filtered AS root
-                  COMMAND $<TARGET_FILE:paddock-test-filter> $<TARGET_FILE:paddock-contract-tests>
-                          --gtest_filter=*/cgroup-AsUser*:FailedLaunches*)
-  paddock_add_run(contract.subreaper.filtered AS root
-                  COMMAND $<TARGET_FILE:paddock-test-filter> $<TARGET_FILE:paddock-contract-tests>
-                          --gtest_filter=*/subreaper-AsUser*:FailedLaunches*)
+  # But for the tests that need those calls themselves.
+  foreach(containment IN ITEMS cgroup subreaper)
+    paddock_add_run(contract.${containment}.filtered AS root
+                    COMMAND $<TARGET_FILE:paddock-test-filter> $<TARGET_FILE:paddock-contract-tests>
+                            --gtest_filter=*/${containment}-As*:FailedLaunches*:Cgroups.OfADeadHost*)
+  endforeach()
 endif()

@@ -66,12 +66,13 @@ test('no processes or threads', async (t) => {
   const user = String(50_000 + Math.floor(Math.random() * 10_000));
   const home = fs.mkdtempSync('/tmp/paddock-test-');
   t.after(() => fs.rmSync(home, { recursive: true }));
-  for (const file of [paddock, `${paddock}-keeper`]) fs.copyFileSync(file, path.join(home, path.basename(file)));
+  fs.mkdirSync(path.join(home, 'bin'));
+  for (const file of [paddock, `${paddock}-keeper`]) fs.copyFileSync(file, path.join(home, 'bin', path.basename(file)));
   fs.chownSync(home, Number(user), Number(user));
   for (const most of [20, 21]) {
     const server = new Server(t, {
       before: ['setpriv', '--reuid', user, '--regid', user, '--clear-groups', 'prlimit', `--nproc=${most}`],
-      program: path.join(home, 'paddock'),
+      program: path.join(home, 'bin/paddock'),
       env: { HOME: home, XDG_RUNTIME_DIR: home, XDG_STATE_HOME: home, PATH: '/usr/bin:/bin' },
     });
     const unharmed = await bystanders(server);

@@ -1,7 +1,7 @@
 // Each limit, just under and far over, on a server that would die of using more than 256 MiB.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { Server } from './server.mjs';
+import { eventually, processes, Server } from './server.mjs';
 
 const mebibyte = 1 << 20;
 
@@ -46,9 +46,9 @@ test('max_bytes and wait_ms are clamped', async (t) => {
 
 test('a terminal: 2 to 1000 columns, 1 to 1000 rows', async (t) => {
   const server = capped(t);
-  const fill = String.raw`fill() { yes "$(printf '\033[31m%0999d' 0)" | head -n 1000; }; fill; printf '\033[?1049h'; fill; echo full; cat`;
+  const fill = String.raw`fill() { yes "$(printf '\033[31m%0999d' 0)" | head -n 1000; }; fill; printf '\033[?1049h'; fill; read go; echo full; cat`;
   const { terminal_id } = await server.tool('terminal_open', { argv: ['sh', '-c', fill], cols: 1000, rows: 1000 });
-  assert.equal((await server.tool('terminal_read', { terminal_id, until: 'full' })).wait, 'matched');
+  assert.equal((await server.tool('terminal_send', { terminal_id, text: '', until: 'full' })).wait, 'matched');
   for (const [cols, rows] of [[1, 1], [2, 0], [1001, 1], [2, 1001], [1e9, 1e9]]) {
     assert.match((await server.attempt('terminal_open', { argv: ['cat'], cols, rows })).refusal, /1000/);
     assert.match((await server.attempt('terminal_resize', { terminal_id, cols, rows })).refusal, /1000/);
@@ -93,4 +93,5 @@ test('a server: 2,048 live ranges, or what its descriptors allow', async (t) => 
   await server.request('paddock/archive', { owner: 'o0' });
   await server.assertServes();
   assert.equal(await server.leave(), 0);
+  await eventually(() => processes().filter(({ name }) => name === 'sleep' || name === 'paddock-keeper'), []);
 });

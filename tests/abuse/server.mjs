@@ -4,7 +4,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { createInterface } from 'node:readline';
-import { paddock, privateEnvironment, tempFolder } from '../clients/support/harness.js';
+import { setTimeout } from 'node:timers/promises';
+import { paddock, patience, privateEnvironment, tempFolder } from '../clients/support/harness.js';
 
 assert.ok(process.env.PADDOCK_TEST_PID_NAMESPACE, 'these tests run only in a pid namespace of their own');
 
@@ -100,6 +101,14 @@ export function processes() {
       return []; // It has just gone, or is no process.
     }
   });
+}
+
+/** Nothing announces the end of a process that is not our child. */
+export async function eventually(look, expected) {
+  for (const started = Date.now(); Date.now() - started < patience; await setTimeout(10)) {
+    if (JSON.stringify(look()) === JSON.stringify(expected)) return;
+  }
+  assert.deepEqual(look(), expected);
 }
 
 /** An environment whose runtime and state folders several servers can share. */

@@ -5,8 +5,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
-import { patience, seeded } from '../clients/support/harness.js';
-import { processes, Server, ServerGone, sharedFolders } from './server.mjs';
+import { seeded } from '../clients/support/harness.js';
+import { eventually, processes, Server, ServerGone, sharedFolders } from './server.mjs';
 
 const total = Number(process.env.PADDOCK_SOAK ?? (process.env.PADDOCK_SANITIZE ? 1500 : 5000));
 const seed = Number(process.env.PADDOCK_SEED ?? 1);
@@ -100,14 +100,6 @@ const operations = [
   ['kill a command', 1, (turn) => turn.kill(2)],
   ['kill a keeper', 1, (turn) => turn.kill(1)],
 ].flatMap(([name, weight, act]) => Array(weight).fill({ name, act }));
-
-/** Nothing announces the end of a process that is not our child. */
-async function eventually(look, expected) {
-  for (const started = Date.now(); Date.now() - started < patience; await setTimeout(10)) {
-    if (JSON.stringify(look()) === JSON.stringify(expected)) return;
-  }
-  assert.deepEqual(look(), expected);
-}
 
 /** Ends all its work. A keeper that it holds for reuse takes two descriptors. */
 async function bringToRest(server) {

@@ -40,6 +40,6 @@ endif()
 # Loading libstdc++ takes longer than all else that `paddock run -- true` does.
 function(paddock_link_lean target)
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT PADDOCK_SANITIZE)
-    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed)
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed,-z,now)
   endif()
 endfunction()

@@ -50,6 +50,14 @@ target_include_directories(paddock PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generate
 add_executable(paddock-keeper)
 paddock_sources(paddock-keeper keeper/main.cpp keeper/keeper.cpp keeper/host_link*.cpp keeper/spawn*.cpp
                 keeper/system*.cpp keeper/*_windows.cpp)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # A sanitizer cannot follow a change of stack.
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND CMAKE_SIZEOF_VOID_P EQUAL 8 AND NOT PADDOCK_SANITIZE)
+    paddock_sources(paddock-keeper keeper/clone_x86_64.cpp)
+  else()
+    paddock_sources(paddock-keeper keeper/clone_copying.cpp)
+  endif()
+endif()
 target_link_libraries(paddock-keeper PRIVATE paddock)
 paddock_link_lean(paddock-keeper)
 if(NOT PROJECT_IS_TOP_LEVEL)

@@ -1,4 +1,3 @@
-#include <linux/sched.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -6,6 +5,7 @@
 #include <array>
 #include <csignal>
 
+#include "keeper/clone.hpp"
 #include "keeper/posix.hpp"
 
 namespace paddock::keeper {
@@ -30,9 +30,7 @@ pid_t start_child(os::Native cgroup, const std::function<void(bool)>& child) {
     arguments.flags = CLONE_INTO_CGROUP | CLONE_VFORK;
     arguments.exit_signal = SIGCHLD;
     arguments.cgroup = static_cast<std::uint64_t>(cgroup);
-    const auto pid = static_cast<pid_t>(::syscall(SYS_clone3, &arguments, sizeof arguments));
-    if (pid == 0) child(true);
-    if (pid > 0) return pid;
+    if (const pid_t pid = clone_and_run(arguments, [&] { child(true); }); pid > 0) return pid;
     // Linux is older than 5.7, or a container's filter refuses the call. Any other cause will show again.
   }
   const pid_t pid = ::vfork();  // NOLINT(bugprone-unsafe-functions,cert-msc24-c,cert-msc33-c)

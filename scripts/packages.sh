@@ -1,17 +1,27 @@
 # shellcheck shell=bash
 # Sourced by the other scripts: the packages that each job needs, and how to install those that are missing.
-# An entry PACKAGE:COMMAND is satisfied by that command, wherever it came from.
+# An entry PACKAGE:COMMAND is satisfied by that command, wherever it came from. macOS has bash 3.2.
 # shellcheck disable=SC2034
 
-build_packages=(g++:g++ cmake:cmake ninja-build:ninja ccache:ccache
-  libasio-dev nlohmann-json3-dev libcli11-dev libsystemd-dev libexpected-dev libutf8proc-dev)
-test_packages=(systemd openssh-server openssh-client:ssh bsdutils:script
-  zsh:zsh gdb:gdb python3:python3 direnv:direnv libgtest-dev nodejs:node npm:npm tmux:tmux vim-tiny:vi make:make util-linux:setpriv mount:mount)
+if [[ $OSTYPE == darwin* ]]; then
+  build_packages=(cmake:cmake ninja:ninja ccache:ccache asio nlohmann-json cli11 tl-expected utf8proc)
+  test_packages=(googletest)
+else
+  build_packages=(g++:g++ cmake:cmake ninja-build:ninja ccache:ccache
+    libasio-dev nlohmann-json3-dev libcli11-dev libsystemd-dev libexpected-dev libutf8proc-dev)
+  test_packages=(libgtest-dev nodejs:node npm:npm systemd openssh-server openssh-client:ssh tmux:tmux zsh:zsh
+    vim-tiny:vi gdb:gdb python3:python3 direnv:direnv make:make bsdutils:script util-linux:setpriv mount:mount)
+fi
+cross_packages=(libgtest-dev dpkg-dev)
+mingw_packages=(g++-mingw-w64-x86-64-posix)
+wine_packages=(wine:wine wine64 nodejs:node npm:npm)
 lint_packages=(clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19 shellcheck:shellcheck git:git)
 
 is_installed() {
   if [[ $1 == *:* ]]; then
     command -v "${1#*:}" >/dev/null
+  elif [[ $OSTYPE == darwin* ]]; then
+    brew list --versions "$1" &>/dev/null
   else
     [[ $(dpkg-query --show --showformat '${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]
   fi
@@ -19,26 +29,62 @@ is_installed() {
 
 # Reads no standard input and writes no standard output, which may belong to an MCP client.
 install_missing() {
-  local entry missing=() as_root=()
+  local entry missing=()
   for entry; do
     is_installed "$entry" || missing+=("${entry%:*}")
   done
   if ((${#missing[@]} == 0)); then return; fi
+  if [[ $OSTYPE == darwin* ]]; then
+    install_with_brew "${missing[@]}"
+  elif command -v apt-get >/dev/null; then
+    install_with_apt "${missing[@]}"
+  else
+    echo "paddock: this system has no apt-get. Install its own packages for: ${missing[*]}"
+  fi </dev/null >&2
+}
 
-  if ! command -v apt-get >/dev/null; then
-    echo "paddock: this system has no apt-get. Install its own packages for: ${missing[*]}" >&2
-    return
+install_with_brew() {
+  if ! command -v brew >/dev/null; then
+    echo "paddock: install Homebrew first. It is needed for: $*"
+    return 1
   fi
+  echo "paddock: installing with brew: $*"
+  brew install "$@"
+}
+
+install_with_apt() {
+  local as_root=()
   if ((EUID != 0)); then
     if ! command -v sudo >/dev/null; then
-      echo "paddock: there is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+      echo "paddock: there is no sudo. As root, run: apt-get install $*"
       return 1
     fi
     as_root=(sudo)
   fi
-  echo "paddock: installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}" >&2
+  echo "paddock: installing with ${as_root[*]:+sudo }apt-get: $*"
   # One broken source fails the update, and need not fail the install.
-  "${as_root[@]}" apt-get -qq update </dev/null >&2 || true
+  "${as_root[@]}" apt-get -qq update || true
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get -qq -o DPkg::Lock::Timeout=120 install --no-install-recommends "${missing[@]}" </dev/null >&2
+    apt-get -qq -o DPkg::Lock::Timeout=120 install --no-install-recommends "$@"
+}
+
+# For the tools that Debian lacks, given as NAME or NAME=VERSION. One that is not in PATH comes from conda-forge.
+need_tool() {
+  local name=${1%=*} prefix=$PWD/build/tools/${1%=*}
+  if command -v "$name" >/dev/null; then return; fi
+  if [[ ! -x $prefix/bin/$name ]]; then
+    if ! command -v micromamba >/dev/null; then
+      echo "paddock: this needs $1 in PATH, or else micromamba to fetch it" >&2
+      return 1
+    fi
+    echo "paddock: installing with micromamba, into $prefix: $1" >&2
+    micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$1" </dev/null >&2
+  fi
+  PATH=$PATH:$prefix/bin
+}
+
+install_npm_packages() {
+  if [[ $1/node_modules/.package-lock.json -nt $1/package-lock.json ]]; then return; fi
+  echo "paddock: installing with npm, into $1/node_modules" >&2
+  npm --prefix "$1" ci --ignore-scripts --no-audit --no-fund >&2
 }

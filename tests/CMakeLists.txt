@@ -21,7 +21,10 @@ function(paddock_add_run name)
     list(PREPEND arg_COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR})
   endif()
   add_test(NAME ${name} COMMAND ${arg_COMMAND})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+  if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux") # There the sandbox has a limit, and cleans up after it.
+    set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+  endif()
 endfunction()
 
 # paddock_add_tests(AREA [NO_RUN] SOURCES FILE... [LIBRARIES TARGET...])

@@ -64,7 +64,7 @@ enter() {
   # In the background, because a shell runs no trap while it waits for a foreground command.
   (
     if [[ -n ${PADDOCK_TEST_CGROUP:-} ]]; then echo 0 >"$PADDOCK_TEST_CGROUP/cgroup.procs"; fi
-    # Sooner than CTest's own limit, which would kill this script before it could clean up.
+    # A limit of CTest's would kill this script before it could clean up.
     exec timeout --foreground --verbose --signal KILL "${PADDOCK_TEST_SECONDS:-280}" \
       env --default-signal=INT,QUIT "${namespaces[@]}" bash "$0" "inside-$identity" "$@"
   ) &

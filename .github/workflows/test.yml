@@ -1,0 +1,36 @@
+name: test
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  linux:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: sudo env "PATH=$PATH" CI=true scripts/test
+
+  macos:
+    runs-on: macos-15
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: scripts/test
+
+  windows:
+    runs-on: windows-2022
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - run: npm --prefix tests/clients ci --ignore-scripts
+      - run: >-
+          cmake -B build/msvc -DVCPKG_TARGET_TRIPLET=x64-windows-static-md
+          --toolchain "$env:VCPKG_INSTALLATION_ROOT/scripts/buildsystems/vcpkg.cmake"
+      - run: cmake --build build/msvc --config Release --parallel
+      - run: ctest --test-dir build/msvc --build-config Release --output-on-failure --no-tests=error

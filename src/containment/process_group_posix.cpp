@@ -24,7 +24,7 @@ std::optional<LeaderEvent> ProcessGroupHold::collect() {
   }
   leader_exited_ = true;
   return LeaderEvent{change.si_code == CLD_EXITED ? LeaderEvent::Kind::exited : LeaderEvent::Kind::signalled,
-                     change.si_status};
+                     change.si_status & 0xff};  // macOS gives 24 bits of an exit code.
 }
 
 os::ProcessTable ProcessGroupHold::snapshot() {

@@ -21,6 +21,9 @@ std::optional<std::string> managers_tree();
 /// The manager's word is checked against the kernel's.
 Result<Plan> enter(Plan plan);
 
+/// Makes `prepare` fail until the manager on that socket shows life.
+void suspect_of_hanging(const std::string& socket);
+
 /// A manager removes its scopes as they become empty. This removes an empty one whose manager has died.
 void remove_if_unmanaged(const std::string& folder);
 

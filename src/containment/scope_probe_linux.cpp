@@ -1,3 +1,4 @@
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -61,6 +62,21 @@ Result<Manager> find_manager() {
   return known;
 }
 
+/// A connection on which a manager that has hung owes an answer.
+struct Suspicion {
+  std::mutex mutex;
+  os::Handle question;
+} suspicion;
+
+bool still_hangs() {
+  constexpr int time_to_catch_up_ms = 10;
+  const std::lock_guard lock(suspicion.mutex);
+  pollfd answer{suspicion.question.fd(), POLLIN, 0};
+  if (suspicion.question && ::poll(&answer, 1, time_to_catch_up_ms) == 0) return true;
+  suspicion.question.close();
+  return false;
+}
+
 /// A scope would take the keeper out of the range that we are in.
 bool is_inside_a_range() {
   const std::string own = cgroup::of(os::own_pid()).value_or("");
@@ -76,6 +92,7 @@ bool is_inside_a_range() {
 Result<Plan> prepare(Plan plan, std::string_view token) {
   const auto manager = find_manager();
   if (!manager) return fail(manager.error());
+  if (still_hangs()) return no_manager("the user manager has not answered since it hung");
   static const bool nested = is_inside_a_range();
   if (nested) return no_manager("this Paddock runs inside another's range, and stays there");
   if (auto usable = cgroup::check_controllers(plan, manager->tree, "cgroup.controllers"); !usable) {
@@ -86,6 +103,14 @@ Result<Plan> prepare(Plan plan, std::string_view token) {
   plan.scope =
       std::string(cgroup::prefix).append(token) + "-" + std::to_string(manager->process.pid) + ".scope";
   return plan;
+}
+
+void suspect_of_hanging(const std::string& socket) {
+  using namespace std::string_view_literals;
+  constexpr auto greeting = "\0AUTH\r\n"sv;  // In D-Bus: "which ways to log in are there?"
+  const std::lock_guard lock(suspicion.mutex);
+  suspicion.question = os::connect_local_socket(socket);
+  ::send(suspicion.question.fd(), greeting.data(), greeting.size(), MSG_NOSIGNAL);
 }
 
 void remove_if_unmanaged(const std::string& folder) {

@@ -30,6 +30,10 @@ std::vector<Containment> preference();
 /// work.
 Result<Site> probe(const Plan& plan, std::string_view token);
 
+/// The keeper has found that the plan does not work, and took long over it. `probe` may then fail for as long
+/// as the cause lasts, which spares each later command the same wait.
+void note_slow_refusal(const Plan& plan);
+
 /// One snapshot of the range, without zombies.
 os::ProcessTable list(const Site& site);
 

@@ -37,6 +37,10 @@ Result<Site> probe(const Plan& plan, std::string_view token) {
   return Site{.plan = plan};
 }
 
+void note_slow_refusal(const Plan& plan) {
+  if (!plan.manager.empty()) scope::suspect_of_hanging(plan.manager);
+}
+
 os::ProcessTable list(const Site& site) {
   os::ProcessTable table;
   if (site.plan.kind != Containment::process_group && os::is_alive(site.keeper)) {

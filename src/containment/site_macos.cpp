@@ -11,6 +11,8 @@ Result<Site> probe(const Plan& plan, std::string_view /*token*/) {
   return Site{.plan = plan};
 }
 
+void note_slow_refusal(const Plan& /*plan*/) {}
+
 os::ProcessTable list(const Site& site) { return lineage(site); }
 void kill(Site& site) { kill_lineage(site); }
 

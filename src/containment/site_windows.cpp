@@ -31,6 +31,8 @@ Result<Site> probe(const Plan& plan, std::string_view /*token*/) {
   return site;
 }
 
+void note_slow_refusal(const Plan& /*plan*/) {}
+
 os::ProcessTable list(const Site& site) {
   if (!site.job) return parent_tree(site);
   os::ProcessTable table;

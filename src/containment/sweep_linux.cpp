@@ -37,6 +37,8 @@ void kill_abandoned_in(const std::string& parent, std::vector<Abandoned>& killed
         ::flock(lock.fd(), LOCK_EX | LOCK_NB) != 0) {
       continue;
     }
+    // A living keeper may have let go of this one, and made another by the same name.
+    if (struct stat named{}; ::stat(folder.c_str(), &named) != 0 || named.st_ino != facts.st_ino) continue;
     cgroup::kill(folder);
     killed.push_back({std::move(folder), std::move(lock)});
   }

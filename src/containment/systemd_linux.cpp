@@ -78,12 +78,13 @@ class Conversation {
 
   /// Returns the path of the job.
   Result<std::string> ask_for_scope(const std::string& unit, os::Pid member) {
-    // Without CollectMode, scopes that fail would pile up.
+    // Without CollectMode, scopes that fail would pile up. Without HUP, a shell would hold up a logout.
     const auto reply = call(manager_path, manager_interface, "StartTransientUnit", "ssa(sv)a(sa(sv))",
-                            unit.c_str(), "fail", 5,                              //
+                            unit.c_str(), "fail", 6,                              //
                             "Description", "s", "Paddock range",                  //
                             "PIDs", "au", 1, static_cast<std::uint32_t>(member),  //
                             "Delegate", "b", 1,                                   //
+                            "SendSIGHUP", "b", 1,                                 //
                             "CollectMode", "s", "inactive-or-failed",             //
                             "TimeoutStopUSec", "t", static_cast<std::uint64_t>(stop_timeout.count()), 0);
     if (!reply) return fail(reply.error());

@@ -7,6 +7,11 @@
 #include "text/strings.hpp"
 
 namespace paddock::range {
+namespace {
+
+constexpr Duration slow_refusal = std::chrono::seconds(2);
+
+}  // namespace
 
 Launch::Launch(Context& context, wire::Launch order, std::vector<os::Handle> handles, Done done)
     : context_(context),
@@ -71,6 +76,7 @@ Result<void> Launch::prepare(bool may_reuse) {
 
 void Launch::send_order() {
   order_.plan = keeper_->last_plan = site_.plan;
+  ordered_at_ = os::Clock::now();
   if (auto sent = keeper_->link->send(wire::encode(order_), handles_); !sent)
     return finish(fail(sent.error()));
   keep_keeper_awake();
@@ -110,7 +116,10 @@ void Launch::on_report(const wire::Report& report) {
     site_.leader = ours ? entry->id : os::ProcessId{spawned->pid, 0};
     site_.leader_unreaped = true;
   } else if (const auto* refusal = std::get_if<wire::NotStarted>(&report)) {
-    if (site_.leader.pid == 0) return step_down(refusal->error);
+    if (site_.leader.pid == 0) {
+      if (os::since(ordered_at_) > slow_refusal) containment::note_slow_refusal(site_.plan);
+      return step_down(refusal->error);
+    }
     context_.keepers.give_back(std::exchange(keeper_, nullptr), !order_.last && !stopped_);
     finish(fail(refusal->error));
   } else if (std::holds_alternative<wire::Started>(report)) {

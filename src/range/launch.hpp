@@ -49,6 +49,7 @@ class Launch {
   std::vector<std::string> rejections_;
   std::shared_ptr<Keeper> keeper_;
   containment::Site site_;
+  os::Clock::time_point ordered_at_;
   os::Timer nudge_;
   bool stopped_ = false;
 };

@@ -69,6 +69,10 @@ test('a manager that hangs costs a bounded wait, and holds up no other call', as
   assert.ok(!server.messages().some((message) => message.id === waiting));
   const late = (await server.reply(waiting)).result.structuredContent;
   assert.deepEqual([late.output, late.containment], ['once\n', 'subreaper']);
+  assert.equal((await run(server, { command: 'echo spared', wait_ms: 2000 })).output, 'spared\n');
+  process.kill(pid, 'SIGCONT');
+  scopes();
+  assert.equal((await run(server, { command: 'true' })).containment, 'systemd-scope');
   server.child.stdin.end();
   assert.match((await server.ended()).stderr, /has not answered/);
 });

@@ -29,6 +29,11 @@ class Pty {
   Result<Ends> open(int cols, int rows);
   void close();
   void resize(int cols, int rows) const;
+  /// Undoes Ctrl-S. On macOS not even a kill ends a program that waits, as it exits, for its output to be
+  /// read.
+  void resume_output() const;
+  /// Whether the output is the system's painting of its own screen, and not the program's bytes.
+  static bool repaints();
 
   [[nodiscard]] Modes modes() const;
   /// Whether a read would return now.

@@ -78,6 +78,10 @@ void Pty::resize(int cols, int rows) const {
   ::ioctl(master_.fd(), TIOCSWINSZ, &size);
 }
 
+void Pty::resume_output() const { ::tcflow(slave_.fd(), TCOON); }
+
+bool Pty::repaints() { return false; }
+
 Pty::Modes Pty::modes() const {
   termios modes{};
   ::tcgetattr(master_.fd(), &modes);

@@ -19,6 +19,8 @@ Result<Pty::Ends> Pty::open(int /*cols*/, int /*rows*/) {
 
 void Pty::close() {}
 void Pty::resize(int /*cols*/, int /*rows*/) const {}
+void Pty::resume_output() const {}
+bool Pty::repaints() { return true; }
 
 // The console takes all input at once, and shows nothing of its modes, its queue or its readers.
 Pty::Modes Pty::modes() const { return {}; }

@@ -5,6 +5,7 @@
 #include "base/failure.hpp"
 #include "os/host.hpp"
 #include "output/plain_text.hpp"
+#include "terminal/repainted.hpp"
 #include "text/escape.hpp"
 #include "text/strings.hpp"
 #include "text/utf8.hpp"
@@ -45,6 +46,10 @@ Session::Session(os::Loop& loop, std::string owner_name, const Command& command,
 
 Result<void> Session::start(range::Ranges& ranges, Command command, const TerminalOptions& options) {
   command.env.insert({{"TERM", options.term}, {"COLUMNS", std::nullopt}, {"LINES", std::nullopt}});
+  // These describe the host's own terminal. By them, a shell on macOS would save its history to the user's
+  // file.
+  for (const char* name : {"TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TERM_SESSION_ID"})
+    command.env.try_emplace(name);
   auto link = ShellLink::open(loop_, command, nonce_,
                               [this](const Question& question) { return on_question(question); });
   if (!link) return fail(link.error());
@@ -60,7 +65,8 @@ Result<void> Session::start(range::Ranges& ranges, Command command, const Termin
   request->order.size = {static_cast<std::uint16_t>(options.cols), static_cast<std::uint16_t>(options.rows)};
   if (link_) {
     request->order.scratch = link_->folder();
-    watch_.emplace([this](std::string_view bytes) { log_.append(bytes); });
+    watch_.emplace([this](std::string_view bytes) { log_.append(bytes); },
+                   [this] { return range_->members().size() > 1; });
     hooks_overdue_.start(time_to_load_hooks,
                          [this] { stop_watching("the shell has not loaded Paddock's hooks"); });
   }
@@ -83,7 +89,12 @@ void Session::on_output(std::string_view bytes) {
 void Session::on_piece(std::string_view bytes) {
   // What is drawn on the alternate screen makes no sense as a stream, and is read as a screen.
   const bool on_main_screen = !screen_->on_alternate_screen();
-  screen_->feed(bytes);
+  std::string stream;
+  if (os::Pty::repaints()) {
+    bytes = stream = feed_repainted(*screen_, bytes);
+  } else {
+    screen_->feed(bytes);
+  }
   const std::string replies = screen_->take_replies();
   if (!watch_ || !watch_->would_take_answers()) keyboard_->answer(replies);
   if (!on_main_screen) return;
@@ -115,7 +126,7 @@ std::string Session::on_question(const Question& question) {
   const auto self = shared_from_this();
   range_->catch_up();  // The marks that the shell wrote before it asked.
   hooks_overdue_.cancel();
-  if (question.kind == Question::Kind::too_old) stop_watching("bash is older than 4.4");
+  if (question.kind == Question::Kind::farewell) stop_watching(question.doubt);
   if (!watch_) return {};
   if (question.kind == Question::Kind::greeting) {
     shell_image_ = os::image_of(range_->leader().pid);
@@ -170,6 +181,7 @@ void Session::on_range_changed() {
 
 void Session::close(std::string reason) {
   closing_ = true;
+  pty_.resume_output();
   range_->stop(std::move(reason));
   free_if_closed();
 }

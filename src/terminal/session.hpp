@@ -30,6 +30,8 @@ class Session : public std::enable_shared_from_this<Session> {
   [[nodiscard]] TerminalState state() const;
   /// Its range has finished, or its stop is unconfirmed.
   [[nodiscard]] bool at_rest() const { return range_->finished() || !range_->facts().detail.empty(); }
+  /// It was closed, and nothing more can be done for it, with or without proof.
+  [[nodiscard]] bool done_with() const { return closing_ && range_->finished(); }
   TerminalInfo info();
 
   /// Null if the program is not a watched shell, or is one no longer.

@@ -14,13 +14,14 @@ namespace paddock::terminal {
 struct Question {
   enum class Kind {
     greeting,         ///< The hooks are in, and the user's files are next.
-    too_old,          ///< The same, from a shell that cannot be watched.
+    farewell,         ///< The shell cannot be watched, and `doubt` says why.
     prompt,           ///< A prompt is next, and will end with a mark.
     unmarked_prompt,  ///< A prompt is next, and no mark will show it.
   };
   Kind kind = Kind::prompt;
   std::string doubt{};  ///< Why the shell may act without input; empty if it cannot.
   bool has_traps = false;
+  bool muted = false;  ///< Nothing will show an echo, or the start of a command.
 };
 
 /// The files that put Paddock's hooks into one shell, and the FIFOs that these talk through.
@@ -31,7 +32,7 @@ class ShellLink {
 
   /// If the command starts a shell that can be watched, changes it to load the hooks. Otherwise returns null.
   static Result<std::unique_ptr<ShellLink>> open(os::Loop& loop, Command& command, const std::string& nonce,
-                                                 Answer answer);
+                                                 const Answer& answer);
   ShellLink() = default;
   ShellLink(const ShellLink&) = delete;
   ShellLink& operator=(const ShellLink&) = delete;

@@ -98,14 +98,19 @@ class FifoLink final : public ShellLink {
 
   Result<std::string> carry(std::string_view text) override {
     const std::string lines = text::replace_all(text, "\r\n", "\n");
-    const std::string line = lines.substr(0, lines.find_last_not_of('\n') + 1);
+    std::string line = lines.substr(0, lines.find_last_not_of('\n') + 1);
     if (survives_typing(line)) return line;
     if (text::contains(lines, std::string(1, '\0')))
       return fail(ErrorCode::invalid_argument, "a command cannot hold a NUL character");
     // Before bash 5, Ctrl-C ends only the present command of a sourced file.
-    return write("command", needs_braces_ ? "{ " + lines + "\n}\n" : lines + "\n").map([] {
-      return std::string("\\builtin source \"$__paddock_dir/command\"");
-    });
+    std::string script = needs_braces_ ? "{ " + lines + "\n}\n" : lines + "\n";
+    std::string command = R"(\builtin source "$__paddock_dir/command")";
+    if (exits_on_error_) {
+      // A last `a && b` that fails does not end such a shell, but the failure of `source` would.
+      script += "\n__paddock_status=$?\n";
+      command += "; __paddock_take_status && :";
+    }
+    return write("command", script).map([&] { return command; });
   }
 
  private:
@@ -142,8 +147,11 @@ class FifoLink final : public ShellLink {
   }
 
   void hear_line(const std::string& line) {
-    if (line == "rewrites") {
-      editor_rewrites_ = true;
+    for (const auto& [word, fact] : {std::pair{"rewrites", &editor_rewrites_},
+                                     {"errexit", &next_exits_on_error_},
+                                     {"muted", &next_.muted}}) {
+      if (line != word) continue;
+      *fact = true;
       return;
     }
     const auto words = text::split(line, ' ');
@@ -161,8 +169,10 @@ class FifoLink final : public ShellLink {
       const std::pair version(text::to_number<int>(words[3]), text::to_number<int>(words[4]));
       needs_braces_ = version.first < 5;
       if (version.first < 4 || (version.first == 4 && version.second < 4))
-        question.kind = Question::Kind::too_old;
+        question = {Question::Kind::farewell, "bash is older than 4.4"};
     }
+    if (words[2] == "readonly") question = {Question::Kind::farewell, "PROMPT_COMMAND is read-only"};
+    exits_on_error_ = std::exchange(next_exits_on_error_, false);
     const std::string reply = std::string(words[1]) + " " + answer_(question) + "\n";
     [[maybe_unused]] const auto full = ::write(answers_.fd(), reply.data(), reply.size());
   }
@@ -177,17 +187,19 @@ class FifoLink final : public ShellLink {
   Question next_;
   bool needs_braces_ = false;
   bool editor_rewrites_ = false;
+  bool exits_on_error_ = false;
+  bool next_exits_on_error_ = false;
 };
 
 }  // namespace
 
 Result<std::unique_ptr<ShellLink>> ShellLink::open(os::Loop& loop, Command& command, const std::string& nonce,
-                                                   Answer answer) {
+                                                   const Answer& answer) {
   const auto start = ShellStart::recognise(command.argv);
   if (!start) return nullptr;
   auto scratch = os::Scratch::make();
   if (!scratch) return fail(scratch.error());
-  auto link = std::make_unique<FifoLink>(std::move(*scratch), start->shell, nonce, std::move(answer));
+  auto link = std::make_unique<FifoLink>(std::move(*scratch), start->shell, nonce, answer);
   if (auto made = link->listen(loop).and_then([&] { return link->install(*start, command); }); !made)
     return fail(made.error());
   return link;

@@ -29,7 +29,13 @@ void ShellWatch::on_output(std::string_view bytes) {
 void ShellWatch::on_batch_end() {
   // What comes at an untouched prompt, and is no redraw of it, is from a background job.
   const bool editor_may_hold_text = asked_ && !proven_empty_;
-  if (finished_ && !editor_may_hold_text && !held_.empty()) release_text();
+  if (finished_ && !editor_may_hold_text && !held_.empty()) return release_text();
+  // So is a whole line at any other prompt, as long as no Enter has been sent that an echo could end with.
+  if (phase_ != Phase::editing || command_queued_ || interrupt_open_) return;
+  const std::size_t whole = held_.rfind('\n') + 1;
+  if (whole == 0 || !has_text(std::string_view(held_).substr(0, whole)) || !has_company_()) return;
+  keep_output_(std::string_view(held_).substr(0, whole));
+  held_.erase(0, whole);
 }
 
 /// An unfinished line of blanks may be the line editor's padding, and stays held.
@@ -94,6 +100,7 @@ std::string ShellWatch::on_question(const Question& question, bool input_waiting
   doubt_ = question.doubt;
   input_since_end_ = command_queued_ = input_waiting;
   has_traps_ = question.has_traps;
+  muted_ = question.muted;
   if (input_waiting || has_traps_) close_interrupt();
   if (input_waiting) return token;
   token_ = token;
@@ -113,8 +120,9 @@ void ShellWatch::on_ready(std::string_view token) {
   }
   phase_ = Phase::editing;
   proven_empty_ = !token_.empty() && token == token_;
-  // If it can be neither the prompt, an echo nor a hook's, a background job has printed it meanwhile.
-  if (proven_empty_ && prompt_set_apart_ && doubt_.empty() && has_text(held_)) release_text();
+  // If it is neither the prompt nor an echo, a hook or a background job has printed it meanwhile.
+  if (proven_empty_ && prompt_set_apart_ && has_text(held_) && (doubt_.empty() || has_company_()))
+    release_text();
   held_.clear();
   finished_ = proven_empty_ || !input_since_end_;
   if (proven_empty_) close_interrupt();
@@ -134,6 +142,7 @@ void ShellWatch::on_input(std::string_view bytes) {
   history_recall_pending_ = history_recall_pending_ || text::contains(bytes, "\x0f");
   input_since_end_ = true;
   command_queued_ = command_queued_ || bytes.find_first_of("\r\n") != std::string_view::npos;
+  if (muted_ && command_queued_ && phase_ == Phase::editing) on_mark({Mark::Kind::output_starts});
   signalled_ = false;
   close_interrupt();
   exit_code_.reset();

@@ -24,8 +24,9 @@ class ShellWatch {
  public:
   enum class Phase { starting, running, prompting, editing, continuing };
 
-  explicit ShellWatch(std::function<void(std::string_view)> keep_output)
-      : keep_output_(std::move(keep_output)) {}
+  /// `has_company` tells whether any other process lives in the range.
+  ShellWatch(std::function<void(std::string_view)> keep_output, std::function<bool()> has_company)
+      : keep_output_(std::move(keep_output)), has_company_(std::move(has_company)) {}
 
   void on_output(std::string_view bytes);
   void on_mark(Mark mark);
@@ -65,6 +66,7 @@ class ShellWatch {
   void void_proof();
 
   std::function<void(std::string_view)> keep_output_;
+  std::function<bool()> has_company_;
   Phase phase_ = Phase::starting;
   std::string held_;
   std::string token_;  ///< Empty if none is remembered.
@@ -76,6 +78,7 @@ class ShellWatch {
   bool signalled_ = false;
   bool interrupt_open_ = false;
   bool has_traps_ = false;
+  bool muted_ = false;
   bool history_recall_pending_ = false;
   bool drawing_ = false;           ///< The output is a prompt.
   bool prompt_set_apart_ = false;  ///< Marks have kept the present prompt out of `held_`.

@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::ptrdiff_t most_live = 10;
 constexpr std::ptrdiff_t most_ended = 10;
+constexpr std::ptrdiff_t most_ended_of_all = 100;
 
 }  // namespace
 
@@ -36,11 +37,13 @@ void Table::update(std::list<Row>::iterator row) {
   if (session.id.empty()) session.id = ids_.next("term");
   if (!session.range().finished()) return;
   row->subscription.reset();
-  const auto ended_before = [&](const Row& other) {
-    return &other != &*row && other.session->owner == session.owner && other.session->range().finished();
+  const auto keep_at_most = [&](std::ptrdiff_t most, const auto& counts) {
+    if (std::ranges::count_if(rows_, counts) >= most) rows_.erase(std::ranges::find_if(rows_, counts));
   };
-  if (std::ranges::count_if(rows_, ended_before) >= most_ended)
-    rows_.erase(std::ranges::find_if(rows_, ended_before));
+  const auto ended = [&](const Row& other) { return &other != &*row && !other.subscription; };
+  keep_at_most(most_ended,
+               [&](const Row& other) { return ended(other) && other.session->owner == session.owner; });
+  keep_at_most(most_ended_of_all, ended);
 }
 
 Result<std::shared_ptr<Session>> Table::find(const std::string& id,
@@ -54,8 +57,7 @@ Result<std::shared_ptr<Session>> Table::find(const std::string& id,
 Sessions Table::sessions(const std::optional<std::string>& owner) const {
   Sessions found;
   for (const Row& row : rows_) {
-    if (row.session->state() != TerminalState::closed && (!owner || row.session->owner == *owner))
-      found.push_back(row.session);
+    if (!row.session->done_with() && (!owner || row.session->owner == *owner)) found.push_back(row.session);
   }
   return found;
 }

@@ -83,6 +83,19 @@ test('an owner: 10 jobs and 10 terminals', async (t) => {
   await server.assertServes();
 });
 
+test('a server: 100 terminals that have ended', async (t) => {
+  const server = capped(t);
+  const opened = [];
+  for (let index = 0; index <= 100; index++) {
+    const owner = { 'paddock/owner': `o${index}` };
+    const { terminal_id } = await server.tool('terminal_open', { argv: ['true'] }, owner);
+    opened.push(() => server.attempt('terminal_close', { terminal_id }, owner));
+    await opened.at(-1)();
+  }
+  assert.match((await opened[0]()).refusal, /unknown terminal/);
+  assert.equal((await opened[1]()).state, 'closed');
+});
+
 test('a server: 2,048 live ranges, or what its descriptors allow', async (t) => {
   const server = capped(t);
   const start = (index) => server.attempt('run', { argv: ['sleep', '120'], background: true }, { 'paddock/owner': `o${index % 500}` });

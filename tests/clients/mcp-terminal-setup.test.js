@@ -174,3 +174,33 @@ test("zsh reads the user's ZDOTDIR, and gets text past a widget that rewrites ty
   const { send } = await openShell(t, 'zsh', { env: { ZDOTDIR } });
   assertFields(await send('echo http://host/a; printenv ZDOTDIR'), finished(`http://host/a\n${ZDOTDIR}\n`));
 });
+
+test('bash gives output and exit codes with its standard error redirected', async (t) => {
+  const { send } = await openShell(t, 'bash');
+  await send('exec 2>/dev/null');
+  assertFields(await send('echo one; echo two; false'), unknown('one\ntwo\n', 1));
+});
+
+test("bash works under an audit profile's read-only variables, and leaves the history file alone", async (t) => {
+  const files = { '.bash_history': 'old\n' };
+  const watched = await openShell(t, 'bash', { rc: 'readonly HISTFILE=~/.bash_history', files });
+  assertFields(await watched.send('echo secret'), finished('secret\n'));
+  await watched.send('exit');
+  assert.equal(fs.readFileSync(path.join(watched.home, '.bash_history'), 'utf8'), 'old\n');
+
+  const { opened, send } = await openShell(t, 'bash', { rc: 'readonly PROMPT_COMMAND=:' });
+  assertFields(opened, { activity: 'unknown', activity_reason: 'PROMPT_COMMAND is read-only' });
+  assert.match((await send('echo $((6*7))')).output, /^42$/m);
+});
+
+test('zsh is not idle when a hook that was added late puts text in the editor', async (t) => {
+  const { send } = await openShell(t, 'zsh');
+  assertFields(await send('fill() { LBUFFER=text }; add-zle-hook-widget line-init fill'), unknown(''));
+});
+
+test('a prompt hook does not hide what a background job prints meanwhile', async (t) => {
+  const hook = 'if [[ -e armed ]]; then echo >go; read <printed; fi';
+  const { send } = await openShell(t, 'bash', { rc: `mkfifo go printed; PROMPT_COMMAND='${hook}'` });
+  await send('{ read <go; echo meanwhile; echo >printed; sleep 60; } &');
+  assertFields(await send('>armed'), { wait: 'finished', output: 'meanwhile\n' });
+});

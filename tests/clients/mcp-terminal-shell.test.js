@@ -164,6 +164,23 @@ forEachShell((shell) => {
     assert.doesNotMatch((await send('wait')).output, /first|ready|right/);
   });
 
+  test('passes on what a background job prints at a prompt that holds text', async (t) => {
+    const { send, type, wait } = await openShell(t, shell);
+    const held = gate(t);
+    await send(`{ ${held.wait}; echo late; ${held.wait}; } &`);
+    await type('half a line');
+    held.open();
+    assertFields(await wait({ until: 'late' }), { wait: 'matched' });
+  });
+
+  test('outlives a last `a && b` that fails under set -e, however the text travels', async (t) => {
+    const { send } = await openShell(t, shell);
+    await send('set -e');
+    for (const text of ['false && echo no', 'false && echo "no!"']) assertFields(await send(text), finished('', 1));
+    assertFields(await send('echo "yes!"'), finished('yes!\n'));
+    assertFields(await send('false\necho no'), { wait: 'exited', exit_code: 1 });
+  });
+
   test('loses nothing that a background job prints while a prompt is being made', async (t) => {
     const { send, wait } = await openShell(t, shell);
     for (let round = 0; round < 50; round++) {

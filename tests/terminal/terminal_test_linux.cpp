@@ -4,6 +4,7 @@
 
 #include "jobs/jobs.hpp"
 #include "terminal/marks.hpp"
+#include "terminal/repainted.hpp"
 
 namespace paddock::test {
 namespace {
@@ -17,6 +18,13 @@ class Terminals : public testing::Test {
   TempFolder state;
   std::optional<Runtime> runtime{std::in_place, RuntimeOptions{.grace = 100ms, .state_folder = state.path()}};
 };
+
+TEST(RepaintedOutput, KeepsTheBlankLinesAndSpacesThatTheCursorPassedOver) {
+  screen::Screen screen({.cols = 20, .rows = 5});
+  EXPECT_EQ(terminal::feed_repainted(screen, "\x1b[Hbanner\x1b[3;1Ha\x1b[3X\x1b[3Cb\r\nc\x1b[5;3Hd\x1b[H"),
+            "banner\n\na\x1b[3X   b\r\nc\n  d");
+  EXPECT_EQ(screen.text(), "banner\n\na   b\nc\n  d\n");
+}
 
 TEST(Marks, AreFoundWhereverTheOutputIsCutAndOnlyWithTheirNonce) {
   const std::string foreign = "\x1b]7770;other;E;1\a";

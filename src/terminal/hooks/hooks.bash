@@ -38,8 +38,20 @@ __paddock_end() {
     __paddock_ended=1
     \builtin printf '%sE;%s\a' "$__paddock_open" "$status" >/dev/tty
   fi
-  HISTFILE=$__paddock_dir/history
+  __paddock_keep_history_private
   return "$status"
+}
+
+# Unlike an assignment, `printf -v` fails quietly on a variable that an audit profile has made read-only.
+__paddock_keep_history_private() {
+  \builtin printf -v HISTFILE %s "$__paddock_dir/history" 2>/dev/null || \builtin set +o history
+}
+
+# For text that is submitted through a file, under `set -e`.
+__paddock_take_status() {
+  local taken=${__paddock_status:-0}
+  __paddock_status=0
+  return "$taken"
 }
 
 # Ends the message on standard output, and waits for the answer to this very one.
@@ -108,6 +120,9 @@ __paddock_prompt() {
   if ! [[ -t 0 && -t 8 && -t 9 ]]; then \builtin echo streams; fi
   if [[ -o emacs || -o vi ]]; then \builtin bind -s; else \builtin echo editor; fi
   if [[ ! -t 9 ]] || ! \builtin shopt -q promptvars; then kind=unmarked; fi
+  # These two are no doubts.
+  if [[ ! -t 9 ]]; then \builtin echo muted; fi
+  if [[ -o errexit ]]; then \builtin echo errexit; fi
 
   __paddock_ask "$kind"
   __paddock_ready_mark=$'\001'$__paddock_open'R;'$__paddock_token$'\a\002'
@@ -132,8 +147,10 @@ case $__paddock_startup in
   none) PROMPT_COMMAND=${__paddock_handler-} ;;
 esac
 
-HISTFILE=$__paddock_dir/history
-if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then
+__paddock_keep_history_private
+if ! \builtin printf -v PROMPT_COMMAND %s "${PROMPT_COMMAND-}" 2>/dev/null; then
+  __paddock_ask readonly 1<>"$__paddock_dir/ask"
+elif ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then
   __paddock_wrap_handlers
   # Without start-up files, this file is read by PROMPT_COMMAND itself, and the first prompt is under way.
   if [[ $__paddock_startup == none ]]; then \builtin eval "$__paddock_last"; fi

@@ -19,6 +19,10 @@ endfunction()
 paddock_find_headers(asio asio/io_context.hpp ASIO_STANDALONE ASIO_NO_DEPRECATED ASIO_HAS_STD_INVOKE_RESULT)
 paddock_find_headers(cli11 CLI/CLI.hpp)
 paddock_find_headers(json nlohmann/json.hpp)
+if(VCPKG_TOOLCHAIN) # Its CLI11 is compiled.
+  find_package(CLI11 CONFIG REQUIRED)
+  target_link_libraries(paddock::cli11 INTERFACE CLI11::CLI11)
+endif()
 
 # The archive is preferred, so that the programs need no further shared library.
 if(NOT TARGET paddock::utf8proc)

@@ -17,7 +17,7 @@ void add(CLI::App& command, const std::string& flag, const std::string& kind, Ta
   const auto store = [=, &target](const std::string& words) {
     const auto value = read(words);
     if (!value) throw CLI::ValidationError(flag, "'" + text::one_line(words) + "' is not " + expects);
-    target = *value;
+    target = *value;  // NOLINT(bugprone-optional-value-conversion): only some targets are optional.
   };
   command.add_option_function<std::string>(flag, store, help)->type_name(kind);
 }

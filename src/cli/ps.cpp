@@ -116,8 +116,8 @@ void measure(control::Client& server, Json& work) {
   }
 }
 
-std::string as_table(const Json& all) {
-  if (all["jobs"].empty() && all["terminals"].empty()) return "No jobs or terminals.\n";
+std::string as_table(const Json& all, bool complete) {
+  if (all["jobs"].empty() && all["terminals"].empty()) return complete ? "No jobs or terminals.\n" : "";
   std::vector<TableRow> table{{{"ID", "OWNER", "STATE", "AGE", "MEMORY", "CPU", "COMMAND"}, Look::bold}};
   // What is still going on comes last, where it does not scroll away.
   for (const bool gone : {true, false}) {
@@ -151,7 +151,7 @@ int execute(const Ps& options) {
     }
   }
   // In ASCII, since JSON would let through the controls that lie beyond it.
-  os::console::write(options.json ? all.dump(2, ' ', true) + "\n" : as_table(all));
+  os::console::write(options.json ? all.dump(2, ' ', true) + "\n" : as_table(all, found->failures.empty()));
   for (const Error& failure : found->failures) say(failure.message);
   return found->failures.empty() ? 0 : request_failed;
 }

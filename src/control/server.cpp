@@ -15,8 +15,9 @@ constexpr std::size_t most_callers = 64;
 }  // namespace
 
 Result<std::unique_ptr<Server>> Server::open(Runtime& runtime) try {
-  return os::LocalListener::open().map(
-      [&](auto&& listener) { return std::make_unique<Server>(runtime, std::move(listener)); });
+  return os::LocalListener::open().map([&](std::unique_ptr<os::LocalListener> listener) {
+    return std::make_unique<Server>(runtime, std::move(listener));
+  });
 } catch (const std::system_error& error) {
   return os::cannot("start a thread", error.code());
 }

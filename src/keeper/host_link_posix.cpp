@@ -39,7 +39,7 @@ ssize_t receive(const os::Handle& socket, std::span<char> buffer, std::vector<os
   message.msg_iovlen = 1;
   message.msg_control = control.data();
   message.msg_controllen = control.size();
-  const auto count = os::retry([&] { return ::recvmsg(socket.fd(), &message, MSG_DONTWAIT); });
+  const auto count = os::retry([&] { return ::recvmsg(socket.fd(), &message, 0); });
   const cmsghdr* header = count > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
   if (header == nullptr || header->cmsg_type != SCM_RIGHTS) return count;
   for (std::size_t at = 0; CMSG_LEN(at) < header->cmsg_len; at += sizeof(int)) {
@@ -60,6 +60,7 @@ HostLink::HostLink(os::Native connection, os::Pid host, bool shares_callers_stre
   Platform& own = *platform_;
   own.socket = os::Handle(connection);
   ::fcntl(own.socket.fd(), F_SETFD, FD_CLOEXEC);
+  os::set_nonblocking(own.socket);
   if (!shares_callers_streams) {
     os::close_descriptors(3, {own.socket.fd()});
     [[maybe_unused]] const int left = ::chdir("/");  // So as not to keep a file system busy.
@@ -126,7 +127,7 @@ std::optional<wire::Order> HostLink::next_order() { return orders_.next(); }
 void HostLink::flush() {
   if (unsent_.empty()) return;
   const auto count =
-      os::retry([&] { return ::send(platform_->socket.fd(), unsent_.data(), unsent_.size(), MSG_DONTWAIT); });
+      os::retry([&] { return ::send(platform_->socket.fd(), unsent_.data(), unsent_.size(), 0); });
   if (count >= 0) {
     unsent_.erase(0, static_cast<std::size_t>(count));
   } else if (errno != EAGAIN) {

@@ -172,6 +172,7 @@ void let_go_of_callers_descriptors() {
 
 }  // namespace
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the handles close as this returns.
 Result<containment::Leader> Spawner::spawn(const wire::Launch& order, std::vector<os::Handle> handles,
                                            os::Native birthplace, HostLink& host) {
   const bool with_caller = order.attachment == Attachment::caller;

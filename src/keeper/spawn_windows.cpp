@@ -35,7 +35,7 @@ Result<os::Invocation> invocation_of(const wire::Launch& order) {
   }
   auto invocation = os::invoke(*program, std::span(order.argv).subspan(1), order.verbatim);
   // It would only warn, and run the command in the Windows folder.
-  if (invocation && invocation->program == os::cmd_program() &&
+  if (invocation && os::compare_names(invocation->program.filename().native(), L"cmd.exe") == 0 &&
       os::widen(order.folder).find_first_not_of(L"\\/") == 2) {
     return fail(ErrorCode::bad_folder, "cmd.exe cannot run in the network folder '" +
                                            text::one_line(order.folder) + "': give it a drive letter");

@@ -187,7 +187,7 @@ std::string Server::owner_in(const Json& meta) const {
        {"paddock/owner", "threadId", "vscode.conversationId", "ai.opencode/sessionID", "sessionID"}) {
     const Json value = member(meta, key);
     if (value.is_number()) return value.dump();
-    if (value.is_string() && value != "") return value;
+    if (value.is_string() && !value.get<std::string>().empty()) return value;
   }
   return settings_.owner;
 }

@@ -36,7 +36,17 @@ std::vector<std::string> prepare(int /*argc*/, char** /*argv*/) {
 }
 
 std::string_view read(std::span<char> buffer) {
-  return read_some(native(::GetStdHandle(STD_INPUT_HANDLE)), buffer);
+  HANDLE source = ::GetStdHandle(STD_INPUT_HANDLE);
+  if (DWORD mode = 0; !::GetConsoleMode(source, &mode)) return read_some(native(source), buffer);
+  // Read as bytes, a console would take Ctrl-Z for the end, and spoil all but ASCII.
+  std::wstring units(buffer.size() / 3, L'\0');
+  DWORD count = 0;
+  ::ReadConsoleW(source, units.data(), static_cast<DWORD>(units.size() - 1), &count, nullptr);
+  if (DWORD more = 0; count > 0 && IS_HIGH_SURROGATE(units[count - 1]) &&
+                      ::ReadConsoleW(source, &units[count], 1, &more, nullptr)) {
+    count += more;
+  }
+  return {buffer.data(), narrow({units.data(), count}).copy(buffer.data(), buffer.size())};
 }
 
 // A pipe admits to its end only once it is empty. A client that has gone also fails our next write.

@@ -42,7 +42,7 @@ Handle try_lock(const fs::path& folder) {
 }  // namespace
 
 Result<fs::path> runtime_folder() {
-  const fs::path folder = choose_runtime_folder();
+  fs::path folder = choose_runtime_folder();
   if (::mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST)
     return cannot("make the folder " + folder.string());
   if (!is_private(folder)) {

@@ -18,6 +18,7 @@ Runtime::Runtime(RuntimeOptions options, const char* keeper_hint)
 Runtime::~Runtime() {
   if (core_->is_forked_copy()) {
     // Destroying the copy would wait for threads that it lacks, and unhook the parent's descriptors.
+    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new)
     static auto* const never_destroyed = new std::vector<std::shared_ptr<detail::Core>>();
     never_destroyed->push_back(std::move(core_));
     return;

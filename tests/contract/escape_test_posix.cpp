@@ -138,6 +138,7 @@ TEST_P(Escapes, NoneIsBornInTheGracePeriodAndSurvives) {
 }
 
 CONTRACT_SUITE(SealedRanges, sealed_containments());
+GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(SealedRanges);  // macOS has none.
 
 TEST_P(SealedRanges, KeepRunningForADaemonThatTheCommandLeft) {
   Witness witness;

@@ -77,7 +77,7 @@ Json check_response(const Json& response) {
   if (response.contains("error")) {
     require(response["error"].at("code") != mcp::RpcError::internal_error,
             "no input causes an internal error");
-    require(response["error"].at("message") != "", "an error names its cause");
+    require(!response["error"].at("message").get<std::string>().empty(), "an error names its cause");
   }
   return response["id"];
 }

@@ -38,6 +38,7 @@ expect 'the manager, without an environment' "$(run -- true)" 'status 0 .*"conta
 expect 'under the memory cap' "$(run --memory 64M -- true)" 'status 0 .*"peak_memory_bytes":[1-9]'
 expect 'over the memory cap' "$(run --memory 64M -- sh -c "$greedy")" \
   'stopped at the memory limit \(peak 6[0-9.]+M\).*status 137 .*"confirmed_empty":true.*"reason":"memory limit"'
+# shellcheck disable=SC2016
 forks='for n in 2 3 4 5 6; do sleep 60 & echo "process $n"; done'
 expect 'the process cap' "$(run --max-processes 4 -- sh -c "$forks")" $'process 4\n[^\n]*Cannot fork'
 

@@ -16,6 +16,7 @@ namespace {
 
 constexpr int highest_descriptor = 1023;
 int witness = -1;
+std::string witness_name;
 
 [[noreturn]] void fail(const char* what) {
   std::perror(what);
@@ -36,10 +37,11 @@ void fork_and_leave_child() {
   if (fork_or_fail() != 0) _exit(0);
 }
 
-/// A pipe without a reader reports an error to its writers.
+/// A pipe without a reader reports an error to its writers. On macOS it does not, but its name goes too.
 bool witness_is_gone(std::chrono::milliseconds wait) {
   pollfd pipe{.fd = witness, .events = 0, .revents = 0};
-  return poll(&pipe, 1, static_cast<int>(wait.count())) > 0;
+  return poll(&pipe, 1, static_cast<int>(wait.count())) > 0 ||
+         (access(witness_name.c_str(), F_OK) != 0 && errno == ENOENT);
 }
 
 [[noreturn]] void announce_escape_and_linger() {
@@ -180,6 +182,7 @@ void join_witness(const std::string& path) {
   // With the caller's own rights, in the set-user-id copy too.
   const uid_t effective = geteuid();
   if (seteuid(getuid()) != 0) fail("seteuid");
+  witness_name = path;
   witness = open(path.c_str(), O_WRONLY | O_NONBLOCK);
   if (witness < 0 || seteuid(effective) != 0) fail(path.c_str());
 }
@@ -190,7 +193,8 @@ void say(const std::string& line) {
 }
 
 void linger() {
-  witness_is_gone(lifetime);
+  constexpr std::chrono::seconds step{1};
+  for (auto waited = step; waited <= lifetime && !witness_is_gone(step);) waited += step;
   _exit(0);
 }
 

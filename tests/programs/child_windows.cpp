@@ -179,6 +179,7 @@ std::optional<int> play_native_role(const std::vector<std::string>& argv) {
 
 int wmain(int argc, wchar_t** argv) {
   std::vector<std::string> utf8;
+  utf8.reserve(argc);
   for (int i = 0; i < argc; ++i) utf8.push_back(paddock::test::to_utf8(argv[i]));
   return paddock::test::play(utf8);
 }

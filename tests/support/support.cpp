@@ -49,7 +49,8 @@ testing::AssertionResult contains(std::string_view text, std::string_view part) 
 }
 
 TempFolder::TempFolder()
-    : path_(std::filesystem::temp_directory_path() / ("paddock-" + std::to_string(std::random_device{}()))) {
+    : path_(canonical(std::filesystem::temp_directory_path()) /
+            ("paddock-" + std::to_string(std::random_device{}()))) {
   if (!std::filesystem::create_directory(path_)) throw std::runtime_error(path_.string() + " exists");
 }
 

@@ -36,7 +36,8 @@ std::string Witness::path() const { return folder_.path() / "witness"; }
 
 bool Witness::listen(std::chrono::milliseconds wait) {
   pollfd pipe{.fd = static_cast<int>(handle_), .events = POLLIN, .revents = 0};
-  poll(&pipe, 1, std::max(0, static_cast<int>(wait.count())));
+  // Briefly, since macOS does not tell when the last writer goes. Our callers ask again.
+  poll(&pipe, 1, std::clamp(static_cast<int>(wait.count()), 0, 20));
   std::array<char, 4096> buffer{};
   ssize_t size = 0;
   while ((size = read(pipe.fd, buffer.data(), buffer.size())) > 0) heard_.append(buffer.data(), size);

@@ -35,6 +35,8 @@ endif()
 if(PADDOCK_SANITIZE)
   add_compile_options(-fsanitize=${PADDOCK_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${PADDOCK_SANITIZE})
+  # About a fence in Asio. All that we share between threads is under a lock.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 endif()
 
 # Loading libstdc++ takes longer than all else that `paddock run -- true` does.
@@ -42,4 +44,17 @@ function(paddock_link_lean target)
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT PADDOCK_SANITIZE)
     target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed,-z,now)
   endif()
+endfunction()
+
+# Drops other systems' files, by the ends of their names, from the list with this name.
+function(paddock_keep_native list_name)
+  if(WIN32)
+    set(foreign "posix|linux|macos")
+  elseif(APPLE)
+    set(foreign "linux|windows")
+  else()
+    set(foreign "nonlinux|macos|windows")
+  endif()
+  list(FILTER ${list_name} EXCLUDE REGEX "_(${foreign})\\.cpp$")
+  set(${list_name} ${${list_name}} PARENT_SCOPE)
 endfunction()

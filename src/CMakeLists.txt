@@ -1,14 +1,7 @@
-# Adds sources to a target. A file named `*_posix`, `*_linux`, `*_macos` or `*_windows` is built only there.
+# Adds this system's sources to a target, with each folder as one unit.
 function(paddock_sources target)
-  if(WIN32)
-    set(foreign "_(posix|linux|macos)\\.cpp$")
-  elseif(APPLE)
-    set(foreign "_(linux|windows)\\.cpp$")
-  else()
-    set(foreign "_(macos|windows)\\.cpp$")
-  endif()
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
-  list(FILTER sources EXCLUDE REGEX "${foreign}")
+  paddock_keep_native(sources)
   target_sources(${target} PRIVATE ${sources})
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/src")
 

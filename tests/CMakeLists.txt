@@ -29,7 +29,6 @@ endfunction()
 
 # paddock_add_tests(AREA [NO_RUN] SOURCES FILE... [LIBRARIES TARGET...])
 # Builds paddock-AREA-tests, which sees the internal headers and support/, and runs it as the CTest entry AREA.
-# A source named *_posix.cpp, *_linux.cpp, *_macos.cpp or *_windows.cpp is built on that system alone.
 function(paddock_add_tests area)
   cmake_parse_arguments(PARSE_ARGV 1 arg "NO_RUN" "" "SOURCES;LIBRARIES")
   set(target paddock-${area}-tests)
@@ -40,19 +39,6 @@ function(paddock_add_tests area)
   if(NOT arg_NO_RUN)
     paddock_add_run(${area} COMMAND $<TARGET_FILE:${target}>)
   endif()
-endfunction()
-
-# Drops other systems' files from the list with this name.
-function(paddock_keep_native list_name)
-  set(sources ${${list_name}})
-  if(WIN32)
-    list(FILTER sources EXCLUDE REGEX "_(posix|linux|macos)\\.cpp$")
-  elseif(APPLE)
-    list(FILTER sources EXCLUDE REGEX "_(linux|windows)\\.cpp$")
-  else()
-    list(FILTER sources EXCLUDE REGEX "_(macos|windows)\\.cpp$")
-  endif()
-  set(${list_name} ${sources} PARENT_SCOPE)
 endfunction()
 
 file(GLOB folders CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*/CMakeLists.txt")

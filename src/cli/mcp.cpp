@@ -100,7 +100,7 @@ class Service {
   }
 
   MainLoop main_{false};
-  SerialQueue outbox_;
+  os::SerialQueue outbox_;
   Runtime runtime_;
   mcp::Server server_;
   std::unique_ptr<control::Server> control_;

@@ -2,7 +2,7 @@
 
 namespace paddock::containment::orphans {
 
-// An orphan falls to launchd, and nobody else can ask for it.
+// No process can ask for orphans here.
 bool adopt() { return false; }
 void tend(const IsKeeper& /*is_keeper*/) {}
 bool kill(const os::ProcessId& /*lost_keeper*/, const IsKeeper& /*is_keeper*/,

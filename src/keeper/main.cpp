@@ -1,6 +1,7 @@
 // paddock-keeper VERSION CONNECTION HOST_PID own|caller
 
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 
 #include "keeper/keeper.hpp"
@@ -17,9 +18,12 @@ int main(int argc, char** argv) try {
         "paddock-keeper is started by the Paddock of its own version. Try 'paddock --help'.\n", stderr);
     return 2;
   }
-  keeper::HostLink host(*connection, *host_pid, arguments[4] == "caller");
-  keeper::Keeper(host).run();
-  return 0;
+  {
+    keeper::HostLink host(*connection, *host_pid, arguments[4] == "caller");
+    keeper::Keeper(host).run();
+  }
+  // CONT may come at any time, and would hang LeakSanitizer's check at the exit for good.
+  std::_Exit(0);
 } catch (const std::exception&) {
   return 1;  // The host sees the connection end, and clears up.
 }

@@ -36,7 +36,7 @@ Json progress_token(const Json& parameters) {
 
 }  // namespace
 
-Connection::Connection(SerialQueue& outbox, std::function<void(std::string_view)> write, Handler handler)
+Connection::Connection(os::SerialQueue& outbox, std::function<void(std::string_view)> write, Handler handler)
     : outbox_(outbox),
       write_(std::move(write)),
       handler_(std::move(handler)),

@@ -7,8 +7,8 @@
 #include <paddock/error.hpp>
 #include <thread>
 
-#include "base/serial_queue.hpp"
 #include "json/lines.hpp"
+#include "os/serial_queue.hpp"
 
 namespace paddock::mcp {
 
@@ -38,7 +38,7 @@ class Connection {
   using Respond = std::function<void(Outcome)>;
   using Handler = std::function<Pending(const std::string& method, Json parameters, Respond respond)>;
 
-  Connection(SerialQueue& outbox, std::function<void(std::string_view)> write, Handler handler);
+  Connection(os::SerialQueue& outbox, std::function<void(std::string_view)> write, Handler handler);
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   /// Drains the outbox.
@@ -76,7 +76,7 @@ class Connection {
   void run_ticker();
   void send_progress();
 
-  SerialQueue& outbox_;
+  os::SerialQueue& outbox_;
   std::function<void(std::string_view)> write_;
   Handler handler_;
   json::LineReader lines_;

@@ -76,7 +76,7 @@ std::vector<Tool> all_tools() {
 
 }  // namespace
 
-Server::Server(Runtime& runtime, Settings settings, SerialQueue& outbox,
+Server::Server(Runtime& runtime, Settings settings, os::SerialQueue& outbox,
                std::function<void(std::string_view)> write)
     : runtime_(runtime),
       settings_(std::move(settings)),

@@ -12,7 +12,7 @@ class Server {
  public:
   /// `outbox` must be the runtime's executor. `write` is called there, with one line at a time, and may
   /// block.
-  Server(Runtime& runtime, Settings settings, SerialQueue& outbox,
+  Server(Runtime& runtime, Settings settings, os::SerialQueue& outbox,
          std::function<void(std::string_view)> write);
 
   void feed(std::string_view bytes) { connection_.feed(bytes); }

@@ -76,12 +76,6 @@ ProcessTable process_table() {
   return table;
 }
 
-ProcessTable descendants(const ProcessId& root) {
-  auto found = with_descendants(process_table(), [&](const ProcessEntry& entry) { return entry.id == root; });
-  if (!found.empty()) found.erase(found.begin());
-  return found;
-}
-
 std::string command_line(Pid pid) {
   // The count of arguments, the program's path, padding, the arguments, and then the environment.
   const auto block = ask_kernel<char>({CTL_KERN, KERN_PROCARGS2, static_cast<int>(pid)});

@@ -90,12 +90,6 @@ ProcessTable process_table() {
   return table;
 }
 
-ProcessTable descendants(const ProcessId& root) {
-  auto found = with_descendants(process_table(), [&](const ProcessEntry& entry) { return entry.id == root; });
-  if (!found.empty()) found.erase(found.begin());
-  return found;
-}
-
 std::string command_line(Pid pid) {
   const Handle process = open_pid(pid, PROCESS_VM_READ);
   const auto read = [&](const void* from, void* to, std::size_t size) {

@@ -1,4 +1,4 @@
-#include "base/serial_queue.hpp"
+#include "os/serial_queue.hpp"
 
 #include <condition_variable>
 #include <deque>
@@ -7,7 +7,7 @@
 
 #include "os/thread.hpp"
 
-namespace paddock {
+namespace paddock::os {
 
 struct SerialQueue::State {
   std::mutex mutex;
@@ -44,7 +44,7 @@ SerialQueue::SerialQueue() : state_(std::make_shared<State>()) {
 
 void SerialQueue::start(const std::shared_ptr<State>& state) {
   if (state->thread.joinable()) state->thread.detach();
-  state->thread = os::start_thread([state] { state->run(); });
+  state->thread = start_thread([state] { state->run(); });
   state->running = true;
 }
 
@@ -81,4 +81,4 @@ void SerialQueue::drain() {
   thread.join();
 }
 
-}  // namespace paddock
+}  // namespace paddock::os

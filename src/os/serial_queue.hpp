@@ -5,7 +5,7 @@
 #include <functional>
 #include <memory>
 
-namespace paddock {
+namespace paddock::os {
 
 /// Runs functions one after another on a thread of its own. Thread-safe.
 class SerialQueue {
@@ -31,4 +31,4 @@ class SerialQueue {
   std::shared_ptr<State> state_;
 };
 
-}  // namespace paddock
+}  // namespace paddock::os

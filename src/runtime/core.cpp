@@ -12,7 +12,7 @@ constexpr Duration tidying_time{300};
 }  // namespace
 
 Core::Core(RuntimeOptions options, std::filesystem::path keeper_hint)
-    : own_executor_(options.executor ? nullptr : std::make_shared<SerialQueue>()),
+    : own_executor_(options.executor ? nullptr : std::make_shared<os::SerialQueue>()),
       executor_(options.executor
                     ? std::move(options.executor)
                     : [queue = own_executor_](std::function<void()> task) { queue->post(std::move(task)); }),

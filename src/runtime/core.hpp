@@ -4,8 +4,8 @@
 #include <mutex>
 #include <paddock/runtime.hpp>
 
-#include "base/serial_queue.hpp"
 #include "jobs/table.hpp"
+#include "os/serial_queue.hpp"
 #include "range/ranges.hpp"
 #include "terminal/table.hpp"
 
@@ -34,7 +34,11 @@ class Core {
   /// Shares something of the host's, and has the executor destroy it.
   template <class T>
   std::shared_ptr<T> keep(T value) {
-    return {new T(std::move(value)), [executor = executor_](T* kept) { executor([kept] { delete kept; }); }};
+    // The task owns it, in case an executor that is closing drops the task.
+    const auto hand_back = [executor = executor_](T* kept) {
+      executor([owner = std::make_shared<std::unique_ptr<T>>(kept)] { owner->reset(); });
+    };
+    return {new T(std::move(value)), hand_back};
   }
 
   /// Call it without the lock.
@@ -43,7 +47,7 @@ class Core {
   [[nodiscard]] bool is_forked_copy() const { return os::own_pid() != host_pid_; }
 
  private:
-  std::shared_ptr<SerialQueue> own_executor_;
+  std::shared_ptr<os::SerialQueue> own_executor_;
   std::function<void(std::function<void()>)> executor_;
   os::Pid host_pid_ = os::own_pid();
   std::once_flag shut_down_;

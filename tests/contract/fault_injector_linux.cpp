@@ -32,7 +32,16 @@ const std::map<int, const char*>& fallible_calls() {
 
 /// Applies to the calling thread and all that it starts. Returns the descriptor on which calls are answered.
 int divert_fallible_calls() {
-  std::vector<sock_filter> code{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr))};
+  const sock_filter load_call = BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr));
+  // UBSan tests an address by writing it to a pipe, which it alone makes without flags. A diverted call can
+  // be interrupted by a signal, and it would take that for a bad address.
+  std::vector<sock_filter> code{
+      load_call,
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_pipe2, 0, 3),
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args) + sizeof(__u64)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, 0, 1),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+      load_call};
   for (const auto& [number, name] : fallible_calls()) {
     code.push_back(BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, static_cast<unsigned>(number), 0, 1));
     code.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF));
@@ -49,9 +58,6 @@ bool runs_program(unsigned pid, const std::filesystem::path& program) {
   std::error_code gone;
   return std::filesystem::equivalent("/proc/" + std::to_string(pid) + "/exe", program, gone);
 }
-
-/// UBSan tests an address by writing it to a pipe, which it alone makes without flags.
-bool is_sanitizers_own(const seccomp_data& call) { return call.nr == SYS_pipe2 && call.args[1] == 0; }
 
 }  // namespace
 
@@ -83,7 +89,7 @@ FaultReport run_with_fault(int nth, const std::filesystem::path& program,
     seccomp_notif_resp answer{.id = call.id, .val = 0, .error = 0, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
     if (runs_program(call.pid, program)) {
       program_ids.insert(call.pid);
-    } else if (window_open && !is_sanitizers_own(call.data) && ++calls == nth) {
+    } else if (window_open && ++calls == nth) {
       report.failed_call = fallible_calls().at(call.data.nr);
       answer.error = -ENOMEM;
       answer.flags = 0;

@@ -65,7 +65,7 @@ class Service {
   }
 
  private:
-  SerialQueue outbox_;
+  os::SerialQueue outbox_;
   Runtime runtime_;
 };
 

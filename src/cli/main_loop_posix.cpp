@@ -1,3 +1,4 @@
+#include <poll.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -76,6 +77,9 @@ MainLoop::~MainLoop() { platform_->alarm.release(); }
 void MainLoop::wake() { ring(0); }
 
 std::vector<Notice> MainLoop::wait() {
+  // ThreadSanitizer runs no signal handler during a `read`, so the sleep is here.
+  pollfd alarm{platform_->alarm.fd(), POLLIN, 0};
+  os::retry([&] { return ::poll(&alarm, 1, -1); });
   std::array<unsigned char, 256> news{};
   const auto count = os::retry([&] { return ::read(platform_->alarm.fd(), news.data(), news.size()); });
   std::vector<Notice> notices;

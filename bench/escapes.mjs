@@ -8,6 +8,8 @@ import { launch, paddock, tempFolder, Witness } from '../tests/clients/support/h
 /** @typedef {(scope: Scope, command: string[]) => () => unknown} Tool Starts a command, and returns its stop. */
 
 const escapes = ['plain', 'background', 'nohup', 'setsid', 'daemon', 'ignores-signals', 'stopped', 'own-group', 'bare-setsid', 'chain', 'setsid-chain'];
+/** In `background` and `nohup` the command itself exits meanwhile. */
+const timeToEscape = 100;
 const timeToDie = 700;
 
 /** @type {(...wrapper: string[]) => Tool} */
@@ -37,6 +39,7 @@ async function survives(tool, escape) {
   const witness = new Witness(scope);
   const stop = tool(scope, [path.join(path.dirname(paddock), 'paddock-test-child'), 'escape', witness.path, escape]);
   await witness.heard(/ready/);
+  await setTimeout(timeToEscape);
   stop();
   await setTimeout(timeToDie);
   const survived = witness.anyoneAlive();

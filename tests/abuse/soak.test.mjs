@@ -104,6 +104,11 @@ const operations = [
 /** Ends all its work. A keeper that it holds for reuse takes two descriptors. */
 async function bringToRest(server) {
   await Promise.all(owners.map((owner) => server.request('paddock/archive', { owner })));
+  // Unread jobs are cleared last, so their output would pile up to its limit for longer than this test runs.
+  for (const meta of owners.map((owner) => ({ 'paddock/owner': owner }))) {
+    const { jobs } = await server.tool('list', {}, meta);
+    for (const { job_id } of jobs) await server.attempt('job_read', { job_id }, meta);
+  }
   const isIdleKeeper = ({ pid, name, state }) =>
     name === 'paddock-keeper' && state !== 'Z' && !processes().some(({ parent }) => parent === pid);
   await eventually(() => server.children().filter((child, index) => index >= 4 || !isIdleKeeper(child)), []);

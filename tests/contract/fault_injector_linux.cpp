@@ -61,7 +61,14 @@ bool runs_program(unsigned pid, const std::filesystem::path& program) {
 
 }  // namespace
 
-FaultReport run_with_fault(int nth, const std::filesystem::path& program,
+std::vector<std::string> fallible_call_names() {
+  std::vector<std::string> names;
+  names.reserve(fallible_calls().size());
+  for (const auto& [number, name] : fallible_calls()) names.emplace_back(name);
+  return names;
+}
+
+FaultReport run_with_fault(const std::string& name, int nth, const std::filesystem::path& program,
                            const std::function<void(const FaultWindow&)>& work) {
   std::atomic<bool> window_open = false;
   Delivery<int> diverted;
@@ -89,8 +96,8 @@ FaultReport run_with_fault(int nth, const std::filesystem::path& program,
     seccomp_notif_resp answer{.id = call.id, .val = 0, .error = 0, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};
     if (runs_program(call.pid, program)) {
       program_ids.insert(call.pid);
-    } else if (window_open && ++calls == nth) {
-      report.failed_call = fallible_calls().at(call.data.nr);
+    } else if (window_open && fallible_calls().at(call.data.nr) == name && ++calls == nth) {
+      report.injected = true;
       answer.error = -ENOMEM;
       answer.flags = 0;
     }

@@ -35,28 +35,36 @@ void launch_then_recover(Runtime& runtime, Starter starter, Witness& witness, co
   EXPECT_TRUE(proven_empty(await(next), State::completed));
 }
 
-void fail_each_step(const RuntimeOptions& options, Starter starter = start_blocking) {
+/// False if the launch makes no such call.
+bool fail_one_step(const std::string& call, int nth, const RuntimeOptions& options, Starter starter) {
+  SCOPED_TRACE(call + " number " + std::to_string(nth));
   const auto descriptors = open_descriptors();
   const auto cgroups = cgroups_made();
+  FaultReport report;
+  {
+    Witness witness;
+    report =
+        run_with_fault(call, nth, built_program("paddock-test-child"), [&](const FaultWindow& with_fault) {
+          Runtime runtime(options);
+          launch_then_recover(runtime, starter, witness, with_fault);
+        });
+  }
+  EXPECT_LE(report.program_runs, 1U);
+  EXPECT_TRUE(report.all_ended);
+  EXPECT_FALSE(has_children());
+  EXPECT_EQ(open_descriptors(), descriptors);
+  EXPECT_EQ(cgroups_made(), cgroups);
+  return report.injected;
+}
+
+/// Each call is counted by itself, since host and keeper make theirs in no fixed order.
+void fail_each_step(const RuntimeOptions& options, Starter starter = start_blocking) {
   std::set<std::string> failed_calls;
-  for (int step = 1; !testing::Test::HasFailure(); ++step) {
-    SCOPED_TRACE("step " + std::to_string(step));
-    FaultReport report;
-    {
-      Witness witness;
-      report = run_with_fault(step, built_program("paddock-test-child"), [&](const FaultWindow& with_fault) {
-        Runtime runtime(options);
-        launch_then_recover(runtime, starter, witness, with_fault);
-      });
+  for (const auto& call : fallible_call_names()) {
+    for (int nth = 1; fail_one_step(call, nth, options, starter); ++nth) {
+      failed_calls.insert(call);
+      if (testing::Test::HasFailure()) return;
     }
-    EXPECT_LE(report.program_runs, 1U);
-    EXPECT_TRUE(report.all_ended);
-    EXPECT_FALSE(has_children());
-    EXPECT_EQ(open_descriptors(), descriptors);
-    EXPECT_EQ(cgroups_made(), cgroups);
-    ASSERT_FALSE(testing::Test::HasFailure()) << "the call that failed was " << report.failed_call;
-    if (report.failed_call.empty()) break;
-    failed_calls.insert(report.failed_call);
   }
   // The injection reached the host, the keeper and the child.
   for (const char* call : {"socketpair", "recvmsg", "setsid", "execve"})

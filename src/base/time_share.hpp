@@ -8,14 +8,15 @@ namespace paddock {
 /// Keeps work that can be done without to a fifth of the time, after a first burst of 100 ms.
 class TimeShare {
  public:
-  /// Does nothing if the share is used up.
+  /// Does nothing, and returns false, if the share is used up.
   template <class Work>
-  void spend_on(const Work& work) {
+  bool spend_on(const Work& work) {
     const auto start = Clock::now();
     paid_until_ = std::max(paid_until_, start - share * burst);
-    if (paid_until_ > start) return;
+    if (paid_until_ > start) return false;
     work();
     paid_until_ += share * (Clock::now() - start);
+    return true;
   }
 
  private:

@@ -69,10 +69,9 @@ struct Suspicion {
 } suspicion;
 
 bool still_hangs() {
-  constexpr int time_to_catch_up_ms = 10;
   const std::lock_guard lock(suspicion.mutex);
   pollfd answer{suspicion.question.fd(), POLLIN, 0};
-  if (suspicion.question && ::poll(&answer, 1, time_to_catch_up_ms) == 0) return true;
+  if (suspicion.question && ::poll(&answer, 1, 0) == 0) return true;
   suspicion.question.close();
   return false;
 }

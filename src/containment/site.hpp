@@ -37,6 +37,8 @@ void note_slow_refusal(const Plan& plan);
 /// One snapshot of the range, without zombies.
 os::ProcessTable list(const Site& site);
 
+/// Kills all in the cgroup or job, if there is one. It reads no process table.
+void kill_enclosed(const Site& site);
 /// One round of killing all that can be identified.
 void kill(Site& site);
 /// Whether the cgroup or job is known to be empty. Always false for the other containments.

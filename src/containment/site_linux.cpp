@@ -53,9 +53,13 @@ os::ProcessTable list(const Site& site) {
   return table;
 }
 
+void kill_enclosed(const Site& site) {
+  if (!site.plan.place.empty()) cgroup::kill(site.plan.place);
+}
+
 void kill(Site& site) {
   kill_lineage(site);
-  if (!site.plan.place.empty()) cgroup::kill(site.plan.place);
+  kill_enclosed(site);
 }
 
 bool vacant(const Site& site) { return !site.plan.place.empty() && cgroup::is_empty(site.plan.place); }

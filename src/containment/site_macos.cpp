@@ -17,6 +17,7 @@ os::ProcessTable list(const Site& site) { return lineage(site); }
 void kill(Site& site) { kill_lineage(site); }
 
 // A process group has no place of its own, to be found empty or to be left behind.
+void kill_enclosed(const Site& /*site*/) {}
 bool vacant(const Site& /*site*/) { return false; }
 void clear_away(const Plan& /*plan*/) {}
 void sweep_abandoned() {}

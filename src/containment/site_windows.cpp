@@ -43,9 +43,13 @@ os::ProcessTable list(const Site& site) {
   return table;
 }
 
+void kill_enclosed(const Site& site) {
+  if (site.job) job::kill(site.job);
+}
+
 void kill(Site& site) {
   site.seen = ids(list(site));
-  if (site.job) return job::kill(site.job);
+  if (site.job) return kill_enclosed(site);
   for (const auto& member : site.seen) os::send(member, {os::Signal::kill});
 }
 

@@ -108,11 +108,14 @@ bool is_dying(Pid pid) {
   // The kernel turns any signal that will end a process into a pending KILL.
   constexpr std::uint64_t doomed = 1U << (SIGKILL - 1);
   const auto stat = ProcStat::read(pid);
-  return stat && ((stat->fields[9] & exiting) != 0 || (stat->fields[31] & doomed) != 0);
+  // A zombie is either done, or the first thread of a process whose others run on.
+  return stat && stat->state != 'Z' && ((stat->fields[9] & exiting) != 0 || (stat->fields[31] & doomed) != 0);
 }
 
 std::string proc_path(Pid pid, std::string_view file) {
-  return ("/proc/" + std::to_string(pid) + "/").append(file);
+  // Under another pid namespace's /proc, our own number means a stranger.
+  return ("/proc/" + (!proc_is_ours() && pid == ::getpid() ? "self" : std::to_string(pid)) + "/")
+      .append(file);
 }
 
 std::optional<ProcStat> ProcStat::read(Pid pid) {

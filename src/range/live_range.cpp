@@ -164,17 +164,19 @@ void LiveRange::order_stop() {
 void LiveRange::follow_stop() {
   const Duration since_kill = os::since(kill_at_);
   // The keeper is late. The range may be stopping it as fast as we continue it.
-  if (since_kill > 2 * tick) {
-    context_.stepping_in.spend_on([this] {
-      killed_by_host_ = true;
-      containment::kill(site_);
-    });
-  }
+  const bool stepped_in = since_kill > 2 * tick && kill_for_keeper();
   keeper_->link->resume();
-  if (since_kill < proof_time) return ticker_.start(tick, [this] { follow_stop(); });
+  if (since_kill < proof_time || !stepped_in) return ticker_.start(tick, [this] { follow_stop(); });
   const auto self = shared_from_this();
   mark_unconfirmed(why_unconfirmed(members()));
   changed.notify();
+}
+
+bool LiveRange::kill_for_keeper() {
+  killed_by_host_ = true;
+  if (context_.stepping_in.spend_on([this] { containment::kill(site_); })) return true;
+  containment::kill_enclosed(site_);
+  return false;
 }
 
 void LiveRange::on_keeper_lost() {
@@ -215,10 +217,7 @@ void LiveRange::abandon() {
   if (finished()) return;
   const auto self = shared_from_this();
   if (starting()) return on_launched(fail(ErrorCode::shut_down, "the runtime has shut down"));
-  context_.stepping_in.spend_on([this] {
-    containment::kill(site_);
-    status_.processes = processes();
-  });
+  if (kill_for_keeper()) status_.processes = processes();
   mark_unconfirmed("the runtime has shut down");
   if (keeper_) std::exchange(keeper_, nullptr)->listener = {};
   finish(State::failed);

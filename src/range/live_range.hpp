@@ -62,6 +62,8 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   void on_keeper_lost();
   void order_stop();
   void follow_stop();
+  /// False if there was no time to look beyond the cgroup or job.
+  bool kill_for_keeper();
   void clear_up_for_keeper();
   void wake_keeper();
   void mark_unconfirmed(const std::string& cause);

@@ -103,14 +103,9 @@ class FifoLink final : public ShellLink {
     if (text::contains(lines, std::string(1, '\0')))
       return fail(ErrorCode::invalid_argument, "a command cannot hold a NUL character");
     // Before bash 5, Ctrl-C ends only the present command of a sourced file.
-    std::string script = needs_braces_ ? "{ " + lines + "\n}\n" : lines + "\n";
-    std::string command = R"(\builtin source "$__paddock_dir/command")";
-    if (exits_on_error_) {
-      // A last `a && b` that fails does not end such a shell, but the failure of `source` would.
-      script += "\n__paddock_status=$?\n";
-      command += "; __paddock_take_status && :";
-    }
-    return write("command", script).map([&] { return command; });
+    return write("command", needs_braces_ ? "{ " + lines + "\n}\n" : lines + "\n").map([] {
+      return std::string(R"(\builtin source "$__paddock_dir/command")");
+    });
   }
 
  private:
@@ -147,11 +142,8 @@ class FifoLink final : public ShellLink {
   }
 
   void hear_line(const std::string& line) {
-    for (const auto& [word, fact] : {std::pair{"rewrites", &editor_rewrites_},
-                                     {"errexit", &next_exits_on_error_},
-                                     {"muted", &next_.muted}}) {
-      if (line != word) continue;
-      *fact = true;
+    if (line == "rewrites" || line == "muted") {
+      (line == "muted" ? next_.muted : editor_rewrites_) = true;
       return;
     }
     const auto words = text::split(line, ' ');
@@ -172,7 +164,6 @@ class FifoLink final : public ShellLink {
         question = {Question::Kind::farewell, "bash is older than 4.4"};
     }
     if (words[2] == "readonly") question = {Question::Kind::farewell, "PROMPT_COMMAND is read-only"};
-    exits_on_error_ = std::exchange(next_exits_on_error_, false);
     const std::string reply = std::string(words[1]) + " " + answer_(question) + "\n";
     [[maybe_unused]] const auto full = ::write(answers_.fd(), reply.data(), reply.size());
   }
@@ -187,8 +178,6 @@ class FifoLink final : public ShellLink {
   Question next_;
   bool needs_braces_ = false;
   bool editor_rewrites_ = false;
-  bool exits_on_error_ = false;
-  bool next_exits_on_error_ = false;
 };
 
 }  // namespace

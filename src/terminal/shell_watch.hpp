@@ -24,7 +24,7 @@ class ShellWatch {
  public:
   enum class Phase { starting, running, prompting, editing, continuing };
 
-  /// `has_company` tells whether any other process lives in the range.
+  /// `has_company` tells whether any other process in the range may have printed.
   ShellWatch(std::function<void(std::string_view)> keep_output, std::function<bool()> has_company)
       : keep_output_(std::move(keep_output)), has_company_(std::move(has_company)) {}
 

@@ -37,6 +37,7 @@ void Table::update(std::list<Row>::iterator row) {
   if (session.id.empty()) session.id = ids_.next("term");
   if (!session.range().finished()) return;
   row->subscription.reset();
+  rows_.splice(rows_.end(), rows_, row);  // So that they are cleared in the order in which they ended.
   const auto keep_at_most = [&](std::ptrdiff_t most, const auto& counts) {
     if (std::ranges::count_if(rows_, counts) >= most) rows_.erase(std::ranges::find_if(rows_, counts));
   };

@@ -35,13 +35,13 @@ test('command, stdin and text: 1 MiB each', async (t) => {
 });
 
 test('max_bytes and wait_ms are clamped', async (t) => {
-  const server = capped(t, ['--max-wait', '1s']);
+  const server = capped(t);
   const sizeOf = async (size, max_bytes) => (await server.tool('run', { command: `yes | head -c ${size}`, max_bytes })).output.length;
   assert.equal(await sizeOf(16 << 10), 16 << 10);
-  assert.ok((await sizeOf(1e7)) <= 16 << 10);
+  assert.equal(Math.ceil((await sizeOf(1e7)) / 1024), 16);
   assert.equal(await sizeOf(256 << 10, 256 << 10), 256 << 10);
-  assert.ok((await sizeOf(1e7, 1e15)) <= 256 << 10);
-  assert.equal((await server.tool('run', { command: 'sleep 60', wait_ms: 1e15 })).wait, 'elapsed');
+  assert.equal(Math.ceil((await sizeOf(1e7, 1e15)) / 1024), 256);
+  assert.equal((await capped(t, ['--max-wait', '100ms']).tool('run', { command: 'sleep 60', wait_ms: 1e15 })).wait, 'elapsed');
 });
 
 test('a terminal: 2 to 1000 columns, 1 to 1000 rows', async (t) => {
@@ -85,8 +85,10 @@ test('an owner: 10 jobs and 10 terminals', async (t) => {
 
 test('a server: 100 terminals that have ended', async (t) => {
   const server = capped(t);
+  const longLived = { terminal_id: (await server.tool('terminal_open', { argv: ['cat'] })).terminal_id };
   const opened = [];
-  for (let index = 0; index <= 100; index++) {
+  for (let index = 0; index < 100; index++) {
+    if (index === 99) await server.tool('terminal_close', longLived);
     const owner = { 'paddock/owner': `o${index}` };
     const { terminal_id } = await server.tool('terminal_open', { argv: ['true'] }, owner);
     opened.push(() => server.attempt('terminal_close', { terminal_id }, owner));
@@ -94,6 +96,7 @@ test('a server: 100 terminals that have ended', async (t) => {
   }
   assert.match((await opened[0]()).refusal, /unknown terminal/);
   assert.equal((await opened[1]()).state, 'closed');
+  assert.equal((await server.tool('terminal_read', longLived)).state, 'closed');
 });
 
 test('a server: 2,048 live ranges, or what its descriptors allow', async (t) => {

@@ -1,5 +1,6 @@
 // Hosts in odd places and states. The contract suite also runs under a system call filter: see CMakeLists.txt.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import path from 'node:path';
 import { test } from 'node:test';
 import { execute, launch, paddock, stubbornDaemon, Witness } from '../clients/support/harness.js';
@@ -12,11 +13,10 @@ for (const containment of ['cgroup', 'subreaper']) {
   const flags = ['--containment', containment];
 
   test(`${containment}: as process 1, run stops a daemon with proof and keeps the status`, async (t) => {
-    const witness = new Witness(t);
-    const script = witness.script(`setsid -f sleep 60; exit 3`);
+    const script = 'setsid -f sleep 60; exit 3';
     const { status, stderr } = await execute(t, [...asProcessOne, paddock, 'run', ...flags, '--', 'bash', '-c', script]);
     assert.equal(status, 3);
-    assert.match(stderr, /stopped a leftover: sleep 60/);
+    assert.match(stderr, /stopped a leftover: .*sleep 60/);
   });
 
   test(`${containment}: as process 1, run passes TERM on`, async (t) => {
@@ -63,5 +63,8 @@ for (const containment of ['cgroup', 'subreaper']) {
 test("with another pid namespace's /proc, a range is still stopped with proof", async (t) => {
   const witness = new Witness(t);
   const run = [paddock, 'run', '--containment', 'cgroup', '--grace', '20ms', '--', 'bash', '-c', witness.script(stubbornDaemon)];
-  assert.equal((await execute(t, ['unshare', '--pid', '--fork', '--kill-child', ...run])).status, 0);
+  // The shell stays, since the end of process 1 would end the daemon anyway.
+  const { child } = launch(t, ['unshare', '--pid', '--fork', '--kill-child', 'sh', '-c', '"$@"; echo $?; read _', '-', ...run]);
+  assert.equal(String(await once(child.stdout, 'data')), '0\n');
+  assert.equal(witness.anyoneAlive(), false);
 });

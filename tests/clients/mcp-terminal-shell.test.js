@@ -167,18 +167,11 @@ forEachShell((shell) => {
   test('passes on what a background job prints at a prompt that holds text', async (t) => {
     const { send, type, wait } = await openShell(t, shell);
     const held = gate(t);
-    await send(`{ ${held.wait}; echo late; ${held.wait}; } &`);
+    await send(`( { ${held.wait}; echo late; } & )`);
     await type('half a line');
     held.open();
-    assertFields(await wait({ until: 'late' }), { wait: 'matched' });
-  });
-
-  test('outlives a last `a && b` that fails under set -e, however the text travels', async (t) => {
-    const { send } = await openShell(t, shell);
-    await send('set -e');
-    for (const text of ['false && echo no', 'false && echo "no!"']) assertFields(await send(text), finished('', 1));
-    assertFields(await send('echo "yes!"'), finished('yes!\n'));
-    assertFields(await send('false\necho no'), { wait: 'exited', exit_code: 1 });
+    assertFields(await wait({ until: 'late', offset: 0 }), { wait: 'matched' });
+    assertFields(await wait({ until: 'half', wait_ms: 100 }), { wait: 'elapsed' });
   });
 
   test('loses nothing that a background job prints while a prompt is being made', async (t) => {

@@ -47,13 +47,6 @@ __paddock_keep_history_private() {
   \builtin printf -v HISTFILE %s "$__paddock_dir/history" 2>/dev/null || \builtin set +o history
 }
 
-# For text that is submitted through a file, under `set -e`.
-__paddock_take_status() {
-  local taken=${__paddock_status:-0}
-  __paddock_status=0
-  return "$taken"
-}
-
 # Ends the message on standard output, and waits for the answer to this very one.
 __paddock_ask() {
   local IFS=' ' answered='' token=''
@@ -120,9 +113,8 @@ __paddock_prompt() {
   if ! [[ -t 0 && -t 8 && -t 9 ]]; then \builtin echo streams; fi
   if [[ -o emacs || -o vi ]]; then \builtin bind -s; else \builtin echo editor; fi
   if [[ ! -t 9 ]] || ! \builtin shopt -q promptvars; then kind=unmarked; fi
-  # These two are no doubts.
+  # No doubt, but a warning: the echo and PS0 go to standard error too.
   if [[ ! -t 9 ]]; then \builtin echo muted; fi
-  if [[ -o errexit ]]; then \builtin echo errexit; fi
 
   __paddock_ask "$kind"
   __paddock_ready_mark=$'\001'$__paddock_open'R;'$__paddock_token$'\a\002'

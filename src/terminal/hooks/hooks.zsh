@@ -19,7 +19,7 @@ __paddock_prompt() {
     __paddock_mark_end $? unless_marked
     builtin unsetopt prompt_sp
     if [[ -o prompt_percent ]]; then __paddock_mark_prompts; fi
-    __paddock_judge ${options[errexit]}
+    __paddock_judge
   } 9>&2 2>/dev/null
 }
 
@@ -33,13 +33,6 @@ __paddock_ready() {
 
 __paddock_keep_history_private() {
   { typeset -g HISTFILE=$__paddock_dir/history } 2>/dev/null
-}
-
-# For text that is submitted through a file, under `set -e`.
-__paddock_take_status() {
-  local taken=${__paddock_status:-0}
-  __paddock_status=0
-  return "$taken"
 }
 
 __paddock_mark() { builtin print -rn -- "$__paddock_open$1"$'\a'"${2-}" >/dev/tty }
@@ -108,9 +101,8 @@ __paddock_judge() {
   (( ${TMOUT:-0} || ${PERIOD:-0} || $#zsh_scheduled_events )) && lines+=timer
   [[ -t 0 && -t 1 && -t 9 ]] || lines+=streams
   [[ -o zle && -n $__paddock_widget ]] || { lines+=editor; kind=unmarked }
-  # These two are no doubts. Widgets such as url-quote-magic alter what is typed.
+  # No doubt, but a warning: widgets such as url-quote-magic alter what is typed.
   [[ $widgets[self-insert] == user:* ]] && lines+=rewrites
-  [[ $1 == on ]] && lines+=errexit
   {
     builtin print -l -- $lines
     builtin trap

@@ -15,7 +15,7 @@ fi
 cross_packages=(libgtest-dev dpkg-dev)
 mingw_packages=(g++-mingw-w64-x86-64-posix)
 wine_packages=(wine:wine wine64 nodejs:node npm:npm)
-lint_packages=(clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19 shellcheck:shellcheck git:git)
+lint_packages=(clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19 libclang-rt-19-dev shellcheck:shellcheck git:git)
 
 is_installed() {
   if [[ $1 == *:* ]]; then

@@ -71,9 +71,12 @@ class Watch {
   Watch& operator=(const Watch&) = delete;
   ~Watch();
 
+  /// A hint: the read may still find nothing.
   void when_readable(std::function<void()> handler);
-  /// POSIX only.
+  /// A hint too. POSIX only.
   void when_writable(std::function<void()> handler);
+  /// For a process, and never before it has exited.
+  void when_exited(std::function<void()> handler);
   [[nodiscard]] Native native() const { return native_; }
   [[nodiscard]] int fd() const { return static_cast<int>(native_); }
 

@@ -8,7 +8,7 @@
 
 namespace paddock::os {
 
-/// Readable when the process exits. Null if it cannot be watched, so use it only as a second source of news.
+/// Null if the process cannot be watched, so use it only as a second source of news.
 inline std::unique_ptr<Watch> watch_process(Loop& loop, const ProcessId& process) try {
   Handle handle = open_process(process);
   return handle ? std::make_unique<Watch>(loop, std::move(handle)) : nullptr;

@@ -1,5 +1,7 @@
 #include "os/loop_impl.hpp"
 
+#include <poll.h>
+
 #include <asio/posix/stream_descriptor.hpp>
 
 namespace paddock::os {
@@ -43,6 +45,15 @@ void Watch::when_readable(std::function<void()> handler) {
 
 void Watch::when_writable(std::function<void()> handler) {
   state_->wait(asio::posix::descriptor_base::wait_write, state_->on_writable, std::move(handler));
+}
+
+void Watch::when_exited(std::function<void()> handler) {
+  // Asio reuses a closed descriptor's record at once, and an event that was queued for it then comes to us.
+  when_readable([this, handler = std::move(handler)] {
+    pollfd process{fd(), POLLIN, 0};
+    if (::poll(&process, 1, 0) == 0) return when_exited(handler);
+    handler();
+  });
 }
 
 }  // namespace paddock::os

@@ -34,4 +34,6 @@ void Watch::when_readable(std::function<void()> handler) {
   });
 }
 
+void Watch::when_exited(std::function<void()> handler) { when_readable(std::move(handler)); }
+
 }  // namespace paddock::os

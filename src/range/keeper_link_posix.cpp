@@ -87,7 +87,7 @@ class PosixKeeperLink final : public KeeperLink {
     await();
     // A child that the host forked at the wrong moment holds the keeper's end too, and hides its closing.
     if (process_ = os::watch_process(loop_, id_); process_) {
-      process_->when_readable([this] {
+      process_->when_exited([this] {
         receive();  // macOS discards what is unread at a shutdown.
         // A child of the keeper's may be about to announce itself. After this it has, or it never can.
         ::shutdown(socket_.fd(), SHUT_RD);

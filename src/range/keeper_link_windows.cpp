@@ -45,7 +45,7 @@ class WindowsKeeperLink final : public KeeperLink {
         on_gone_(std::move(handlers.on_gone)) {
     writer_.emplace(loop, os::copy_handle(connection.native()));
     reader_.emplace(loop, std::move(connection), os::Reader::Handlers{std::move(handlers.on_data), {}});
-    process_.when_readable([this] {
+    process_.when_exited([this] {
       if (reader_) reader_->finish();
       std::exchange(on_gone_, nullptr)();
     });

@@ -66,7 +66,7 @@ void LiveRange::on_launched(Result<Launch::Started> result) {
   keeper_->listener = {[this](const wire::Report& report) { on_report(report); },
                        [this] { on_keeper_lost(); }};
   if (leader_watch_ = os::watch_process(context_.loop, site_.leader); leader_watch_) {
-    leader_watch_->when_readable([this] { wake_keeper(); });
+    leader_watch_->when_exited([this] { wake_keeper(); });
   } else {
     wake_keeper();
   }

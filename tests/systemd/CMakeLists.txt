@@ -1,6 +1,7 @@
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   paddock_add_run(contract.systemd_scope.user AS managed-user
                   COMMAND $<TARGET_FILE:paddock-contract-tests> --gtest_filter=*/systemd_scope-AsRoot*)
+  set_tests_properties(contract.systemd_scope.user PROPERTIES COST 100) # The longest starts first.
   paddock_add_run(contract.systemd_scope.root AS managed-root
                   COMMAND $<TARGET_FILE:paddock-contract-tests> --gtest_filter=AsRoot*/systemd_scope)
   set(node env PADDOCK_BIN=$<TARGET_FILE:paddock-cli> node)

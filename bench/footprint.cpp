@@ -5,8 +5,8 @@
 #include "bench/compare.hpp"
 #include "bench/peer.hpp"
 #include "bench/works.hpp"
-#include "os/posix.hpp"
-#include "os/proc_linux.hpp"
+#include "os/process/proc_linux.hpp"
+#include "os/system/posix.hpp"
 
 namespace paddock::bench {
 namespace {

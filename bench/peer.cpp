@@ -4,11 +4,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "os/file.hpp"
-#include "os/host.hpp"
-#include "os/posix.hpp"
-#include "os/proc_linux.hpp"
-#include "os/pty.hpp"
+#include "os/file/file.hpp"
+#include "os/host/host.hpp"
+#include "os/process/proc_linux.hpp"
+#include "os/system/posix.hpp"
+#include "os/terminal/pty.hpp"
 #include "text/strings.hpp"
 
 namespace paddock::bench {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "os/handle.hpp"
+#include "os/system/handle.hpp"
 
 namespace paddock::bench {
 

@@ -1,7 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/rows.hpp"
 #include "control/client.hpp"
-#include "os/console.hpp"
+#include "os/host/console.hpp"
 #include "text/utf8.hpp"
 
 namespace paddock::cli {

@@ -2,7 +2,7 @@
 #include <sstream>
 
 #include "cli/commands.hpp"
-#include "os/console.hpp"
+#include "os/host/console.hpp"
 #include "text/quantity.hpp"
 #include "text/strings.hpp"
 #include "text/utf8.hpp"
@@ -132,7 +132,7 @@ void add_commands(CLI::App& app, Invocation& chosen) {
               "paddock run --timeout 10m -- make -j8", declare_run);
   add_command(app, chosen, "mcp", "Serve an agent over MCP, on standard input and output",
               "paddock mcp --max-jobs 20", declare_mcp);
-  add_command(app, chosen, "doctor", "Try each containment, and say what would mend those that fail",
+  add_command(app, chosen, "doctor", "Try each containment, and say what would fix those that fail",
               "paddock doctor", declare_json<Doctor>);
   add_command(app, chosen, "ps", "List the jobs and terminals of your servers", "paddock ps",
               declare_json<Ps>);

@@ -6,8 +6,8 @@
 #include "cli/main_loop.hpp"
 #include "cli/viewport.hpp"
 #include "control/client.hpp"
-#include "os/console.hpp"
-#include "os/thread.hpp"
+#include "os/host/console.hpp"
+#include "os/thread/thread.hpp"
 
 namespace paddock::cli {
 namespace {

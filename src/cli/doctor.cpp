@@ -4,8 +4,8 @@
 #include "cli/commands.hpp"
 #include "containment/site.hpp"
 #include "json/json.hpp"
-#include "os/console.hpp"
-#include "os/host.hpp"
+#include "os/host/console.hpp"
+#include "os/host/host.hpp"
 #include "text/path.hpp"
 #include "text/strings.hpp"
 
@@ -79,7 +79,7 @@ std::string in_words(const Json& report) {
   for (const char* part : {"containments", "caps"}) {
     for (const Json& found : report[part]) {
       lines += found["name"].get<std::string>() + (found["works"] ? ": works\n" : ": does not work\n");
-      if (!found["works"]) lines += wrapped("  why: ", found["why"]) + wrapped("  mend:", found["remedy"]);
+      if (!found["works"]) lines += wrapped("  why: ", found["why"]) + wrapped("  fix: ", found["remedy"]);
     }
     lines += "\n";
   }
@@ -87,7 +87,7 @@ std::string in_words(const Json& report) {
   const std::string chosen = report["containment"];
   lines += "Commands get " + chosen + ". ";
   if (chosen == name(Containment::process_group)) return lines + "A daemon can leave it unseen.\n";
-  if (chosen != name(Containment::subreaper)) return lines + "Nothing needs mending for that.\n";
+  if (chosen != name(Containment::subreaper)) return lines + "Nothing needs fixing for that.\n";
   return lines +
          "It catches every escape, but cannot kill a process that\nhas become another user, or clear up "
          "when host and keeper are both killed.\n";

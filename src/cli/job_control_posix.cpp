@@ -4,8 +4,8 @@
 #include <csignal>
 
 #include "cli/job_control.hpp"
-#include "os/posix.hpp"
-#include "os/signal_posix.hpp"
+#include "os/process/signal_posix.hpp"
+#include "os/system/posix.hpp"
 
 namespace paddock::cli {
 
@@ -112,8 +112,8 @@ bool JobControl::take_back_terminal() {
   const bool command_had_it = state_->has_foreground(state_->command.pid);
   // A shell that was killed in the range leaves the foreground with a group that is no more.
   const pid_t holder = ::tcgetpgrp(state_->terminal.fd());
-  const bool vacant = holder > 1 && ::killpg(holder, 0) != 0 && errno == ESRCH;
-  if (command_had_it || (vacant && state_->modes)) state_->give_foreground(::getpgrp());
+  const bool abandoned = holder > 1 && ::killpg(holder, 0) != 0 && errno == ESRCH;
+  if (command_had_it || (abandoned && state_->modes)) state_->give_foreground(::getpgrp());
   return command_had_it;
 }
 

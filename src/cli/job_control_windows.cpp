@@ -1,7 +1,7 @@
 // A console has no foreground group and no Ctrl-Z, which leaves only its modes to look after.
 
 #include "cli/job_control.hpp"
-#include "os/windows.hpp"
+#include "os/system/windows.hpp"
 
 namespace paddock::cli {
 

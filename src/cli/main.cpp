@@ -1,7 +1,7 @@
 #include <exception>
 
 #include "cli/commands.hpp"
-#include "os/console.hpp"
+#include "os/host/console.hpp"
 
 void paddock::cli::say(const std::string& message) { os::console::write_error("paddock: " + message + "\n"); }
 

@@ -5,8 +5,8 @@
 #include <stdexcept>
 
 #include "cli/main_loop.hpp"
-#include "os/posix.hpp"
-#include "os/signal_posix.hpp"
+#include "os/process/signal_posix.hpp"
+#include "os/system/posix.hpp"
 
 namespace paddock::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "cli/main_loop.hpp"
-#include "os/windows.hpp"
+#include "os/system/windows.hpp"
 
 namespace paddock::cli {
 namespace {

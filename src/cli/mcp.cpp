@@ -6,10 +6,10 @@
 #include "cli/main_loop.hpp"
 #include "control/server.hpp"
 #include "mcp/server.hpp"
-#include "os/console.hpp"
-#include "os/host.hpp"
-#include "os/scratch.hpp"
-#include "os/thread.hpp"
+#include "os/file/scratch.hpp"
+#include "os/host/console.hpp"
+#include "os/host/host.hpp"
+#include "os/thread/thread.hpp"
 #include "runtime/access.hpp"
 
 namespace paddock::cli {
@@ -62,7 +62,7 @@ class Service {
     std::thread reader = os::start_thread([this] { read_input(); });
     int status = 0;
     main_.run([&](Notice notice) {
-      if (notice.kind == Notice::Kind::child_changed) detail::Access::tend_children(runtime_);
+      if (notice.kind == Notice::Kind::child_changed) detail::Access::reap_orphans(runtime_);
       if (notice.kind == Notice::Kind::leave || notice.kind == Notice::Kind::typed_interrupt) {
         status = 128 + notice.signal;
         main_.quit();

@@ -112,7 +112,7 @@ class Runner {
       case Notice::Kind::leave: return leave(notice.signal);
       case Notice::Kind::typed_suspend: return job_.on_typed_suspend();
       case Notice::Kind::resumed: return job_.on_resumed();
-      case Notice::Kind::child_changed: return detail::Access::tend_children(runtime_);
+      case Notice::Kind::child_changed: return detail::Access::reap_orphans(runtime_);
       case Notice::Kind::resized: return;
     }
   }

@@ -1,8 +1,8 @@
 #include "cli/run_report.hpp"
 
 #include "json/json.hpp"
-#include "os/error.hpp"
-#include "os/file.hpp"
+#include "os/file/file.hpp"
+#include "os/system/error.hpp"
 #include "text/path.hpp"
 #include "text/utf8.hpp"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "os/handle.hpp"
+#include "os/system/handle.hpp"
 
 namespace paddock::cli {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "os/console.hpp"
+#include "os/host/console.hpp"
 #include "screen/screen.hpp"
 #include "text/strings.hpp"
 #include "text/utf8.hpp"

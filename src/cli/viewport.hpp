@@ -2,7 +2,7 @@
 
 #include <paddock/terminal.hpp>
 
-#include "os/raw_terminal.hpp"
+#include "os/terminal/raw_terminal.hpp"
 
 namespace paddock::cli {
 

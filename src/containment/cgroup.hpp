@@ -6,14 +6,14 @@ namespace paddock::containment {
 
 /// A cgroup on top of the subreaper. It kills at one stroke, even what we may not signal, and enforces caps.
 /// Proof needs both, since a process can move itself to another cgroup.
-class CgroupHold final : public SubreaperHold {
+class CgroupTracker final : public SubreaperTracker {
  public:
-  static Result<std::unique_ptr<Hold>> make(const Plan& plan);
-  explicit CgroupHold(Plan plan) : plan_(std::move(plan)) {}
-  ~CgroupHold() override;
+  static Result<std::unique_ptr<Tracker>> make(const Plan& plan);
+  explicit CgroupTracker(Plan plan) : plan_(std::move(plan)) {}
+  ~CgroupTracker() override;
 
-  [[nodiscard]] os::Native birthplace() const override { return folder_.native(); }
-  [[nodiscard]] std::string place() const override { return plan_.place; }
+  [[nodiscard]] os::Native boundary() const override { return folder_.native(); }
+  [[nodiscard]] std::string path() const override { return plan_.path; }
   void kill() override;
   bool prove_empty() override;
   Wakeup wakeup() override;

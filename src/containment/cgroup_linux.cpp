@@ -7,36 +7,36 @@
 #include <algorithm>
 
 #include "containment/cgroup_tree.hpp"
-#include "os/error.hpp"
-#include "os/posix.hpp"
+#include "os/system/error.hpp"
+#include "os/system/posix.hpp"
 #include "text/strings.hpp"
 
 namespace paddock::containment {
 
-Result<std::unique_ptr<Hold>> CgroupHold::make(const Plan& plan) {
-  auto hold = std::make_unique<CgroupHold>(plan);
-  if (auto made = hold->create().and_then([&] { return hold->apply_caps(); }); !made)
+Result<std::unique_ptr<Tracker>> CgroupTracker::make(const Plan& plan) {
+  auto tracker = std::make_unique<CgroupTracker>(plan);
+  if (auto made = tracker->create().and_then([&] { return tracker->apply_caps(); }); !made)
     return fail(made.error());
-  return hold;
+  return tracker;
 }
 
-CgroupHold::~CgroupHold() { cgroup::remove(plan_.place); }
+CgroupTracker::~CgroupTracker() { cgroup::remove(plan_.path); }
 
-Result<void> CgroupHold::create() {
+Result<void> CgroupTracker::create() {
   // Until it is locked, a new cgroup looks abandoned, and another Paddock's sweep may remove it.
   for (int attempt = 0; attempt < 8; ++attempt) {
-    if (::mkdir(plan_.place.c_str(), 0755) != 0) break;
-    folder_ = os::open_file(plan_.place, O_RDONLY | O_DIRECTORY);
+    if (::mkdir(plan_.path.c_str(), 0755) != 0) break;
+    folder_ = os::open_file(plan_.path, O_RDONLY | O_DIRECTORY);
     if (folder_ && os::retry([&] { return ::flock(folder_.fd(), LOCK_EX); }) == 0) {
       events_ = os::open_file("cgroup.events", O_RDONLY, folder_.fd());
       if (events_) return {};
     }
     if (errno != ENOENT && errno != ENODEV) break;
   }
-  return os::cannot("make the cgroup " + plan_.place, os::last_error(), ErrorCode::containment_unavailable);
+  return os::cannot("make the cgroup " + plan_.path, os::last_error(), ErrorCode::containment_unavailable);
 }
 
-Result<void> CgroupHold::apply_caps() {
+Result<void> CgroupTracker::apply_caps() {
   const auto set = [&](const char* file, std::uint64_t value) {
     return os::write_file(file, std::to_string(value), folder_.fd());
   };
@@ -54,20 +54,20 @@ Result<void> CgroupHold::apply_caps() {
   return {};
 }
 
-os::ProcessTable CgroupHold::members() {
-  os::ProcessTable table = SubreaperHold::members();
-  cgroup::add_members(plan_.place, table);  // Someone outside may have put a process in.
+os::ProcessTable CgroupTracker::members() {
+  os::ProcessTable table = SubreaperTracker::members();
+  cgroup::add_members(plan_.path, table);  // Someone outside may have put a process in.
   return table;
 }
 
-void CgroupHold::kill() {
+void CgroupTracker::kill() {
   killed_ = true;
-  cgroup::kill(plan_.place);
-  SubreaperHold::kill();
+  cgroup::kill(plan_.path);
+  SubreaperTracker::kill();
 }
 
-bool CgroupHold::prove_empty() {
-  if (!SubreaperHold::prove_empty()) {
+bool CgroupTracker::prove_empty() {
+  if (!SubreaperTracker::prove_empty()) {
     looks_while_childless_ = 0;
     return false;
   }
@@ -77,22 +77,22 @@ bool CgroupHold::prove_empty() {
   return cgroup::value(events.data(), "populated") == 0;
 }
 
-Wakeup CgroupHold::wakeup() {
-  if (looks_while_childless_ == 0) return SubreaperHold::wakeup();
+Wakeup CgroupTracker::wakeup() {
+  if (looks_while_childless_ == 0) return SubreaperTracker::wakeup();
   // The last process may leave its cgroup just after it is reaped, and the notice can come 10 ms late.
   if (looks_while_childless_ < 10) return {.after = Duration(1)};
   return {.handle = events_.native(), .urgent_only = true};
 }
 
-bool CgroupHold::out_of_memory() {
+bool CgroupTracker::out_of_memory() {
   if (plan_.memory_bytes == 0) return false;
   const std::string events = os::read_file("memory.events", folder_.fd()).value_or("");
   // A kill without `oom` was for the whole machine's want of memory, not for this cap.
   return cgroup::value(events, "oom") > 0U && cgroup::value(events, "oom_kill") > 0U;
 }
 
-Usage CgroupHold::usage() {
-  Usage used = SubreaperHold::usage();
+Usage CgroupTracker::usage() {
+  Usage used = SubreaperTracker::usage();
   if (plan_.memory_bytes != 0) {
     const std::string peak = os::read_file("memory.peak", folder_.fd()).value_or("");
     used.peak_memory_bytes = text::to_number<std::uint64_t>(text::trim(peak)).value_or(0);
@@ -100,12 +100,12 @@ Usage CgroupHold::usage() {
   return used;
 }
 
-bool CgroupHold::fits(const Plan& plan) const {
+bool CgroupTracker::fits(const Plan& plan) const {
   // Some kernels kill a process that is cloned into a cgroup that was killed before. Two links mean that
   // the last command made no cgroups inside.
   struct stat facts{};
-  return plan.kind == plan_.kind && plan.place == plan_.place && !killed_ && !plan.capped() &&
-         !plan_.capped() && ::stat(plan_.place.c_str(), &facts) == 0 && facts.st_nlink == 2;
+  return plan.kind == plan_.kind && plan.path == plan_.path && !killed_ && !plan.capped() &&
+         !plan_.capped() && ::stat(plan_.path.c_str(), &facts) == 0 && facts.st_nlink == 2;
 }
 
 }  // namespace paddock::containment

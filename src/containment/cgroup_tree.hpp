@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "containment/plan.hpp"
-#include "os/process.hpp"
+#include "os/process/process.hpp"
 
 namespace paddock::containment::cgroup {
 

@@ -9,9 +9,9 @@
 #include <algorithm>
 #include <set>
 
-#include "os/error.hpp"
-#include "os/posix.hpp"
-#include "os/proc_linux.hpp"
+#include "os/process/proc_linux.hpp"
+#include "os/system/error.hpp"
+#include "os/system/posix.hpp"
 #include "text/strings.hpp"
 
 namespace paddock::containment::cgroup {

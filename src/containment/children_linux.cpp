@@ -3,8 +3,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "os/proc_linux.hpp"
-#include "os/signal_posix.hpp"
+#include "os/process/proc_linux.hpp"
+#include "os/process/signal_posix.hpp"
 
 namespace paddock::containment {
 

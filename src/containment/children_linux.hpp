@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "os/process.hpp"
+#include "os/process/process.hpp"
 
 namespace paddock::containment {
 

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <span>
 
-#include "os/error.hpp"
-#include "os/windows.hpp"
+#include "os/system/error.hpp"
+#include "os/system/windows.hpp"
 
 namespace paddock::containment::job {
 namespace {

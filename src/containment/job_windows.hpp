@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "os/process.hpp"
+#include "os/process/process.hpp"
 
 namespace paddock::containment::job {
 

@@ -5,7 +5,7 @@
 
 #include <functional>
 
-#include "os/process.hpp"
+#include "os/process/process.hpp"
 
 namespace paddock::containment::orphans {
 
@@ -16,7 +16,7 @@ using IsClaimed = std::function<bool(const os::ProcessEntry&)>;
 /// False if the host cannot, or already has children whose orphans would be taken for ours.
 bool adopt();
 /// Reaps those that have died, and continues keepers that were stopped.
-void tend(const IsKeeper& is_keeper);
+void reap(const IsKeeper& is_keeper);
 /// One round of killing those born since `lost_keeper`. False once none is left.
 bool kill(const os::ProcessId& lost_keeper, const IsKeeper& is_keeper, const IsClaimed& is_claimed);
 

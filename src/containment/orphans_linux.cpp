@@ -15,9 +15,9 @@ pid_t find_child(int state) {
 
 }  // namespace
 
-bool adopt() { return find_child(WEXITED | WNOWAIT) < 0 && SubreaperHold::enable(true); }
+bool adopt() { return find_child(WEXITED | WNOWAIT) < 0 && SubreaperTracker::enable(true); }
 
-void tend(const IsKeeper& is_keeper) {
+void reap(const IsKeeper& is_keeper) {
   for (pid_t child = 0; (child = find_child(WSTOPPED)) > 0;) {
     if (is_keeper(child)) ::kill(child, SIGCONT);
   }
@@ -45,7 +45,7 @@ bool kill(const os::ProcessId& lost_keeper, const IsKeeper& is_keeper, const IsC
       os::send(entry.id, {os::Signal::kill});
     }
   }
-  tend(is_keeper);
+  reap(is_keeper);
   return !found.empty();
 }
 

@@ -9,7 +9,7 @@ namespace paddock::containment {
 /// How one range is to be held. The host chooses it, and the keeper carries it out.
 struct Plan {
   Containment kind = Containment::process_group;
-  std::string place{};             ///< The cgroup's folder, or the job's name.
+  std::string path{};              ///< The cgroup's folder, or the job's name.
   std::string manager{};           ///< The systemd manager's socket.
   std::string scope{};             ///< The unit to ask it for. Only the keeper learns where that lies.
   std::uint64_t memory_bytes = 0;  ///< 0 for no cap.

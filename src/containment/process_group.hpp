@@ -1,12 +1,12 @@
 #pragma once
 
-#include "containment/hold.hpp"
+#include "containment/tracker.hpp"
 
 namespace paddock::containment {
 
 /// Holds the leader's process group and session, and the descendants that snapshots have shown.
 /// The leader stays unreaped until the end, so that the group's id cannot pass to a stranger.
-class ProcessGroupHold final : public Hold {
+class ProcessGroupTracker final : public Tracker {
  public:
   void adopt(Leader leader) override { leader_ = leader.pid; }
   std::optional<LeaderEvent> collect() override;

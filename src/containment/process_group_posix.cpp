@@ -4,14 +4,14 @@
 
 #include "containment/children_posix.hpp"
 #include "containment/lineage.hpp"
-#include "os/posix.hpp"
-#include "os/signal_posix.hpp"
+#include "os/process/signal_posix.hpp"
+#include "os/system/posix.hpp"
 
 namespace paddock::containment {
 
 using os::Signal;
 
-std::optional<LeaderEvent> ProcessGroupHold::collect() {
+std::optional<LeaderEvent> ProcessGroupTracker::collect() {
   if (leader_exited_) return std::nullopt;
   const auto leader = static_cast<id_t>(leader_);
   siginfo_t change{};
@@ -27,13 +27,13 @@ std::optional<LeaderEvent> ProcessGroupHold::collect() {
                      change.si_status & 0xff};  // macOS gives 24 bits of an exit code.
 }
 
-os::ProcessTable ProcessGroupHold::snapshot() {
+os::ProcessTable ProcessGroupTracker::snapshot() {
   auto members = lineage(os::process_table(), leader_, seen_);
   seen_ = ids(members);
   return members;
 }
 
-void ProcessGroupHold::signal_all(std::initializer_list<Signal> signals) {
+void ProcessGroupTracker::signal_all(std::initializer_list<Signal> signals) {
   // The snapshot comes first: a parent that dies of the signal no longer shows who its children are.
   const auto members = snapshot();
   os::send_to_group(leader_, signals);
@@ -42,14 +42,14 @@ void ProcessGroupHold::signal_all(std::initializer_list<Signal> signals) {
   }
 }
 
-void ProcessGroupHold::ask(bool hang_up) {
+void ProcessGroupTracker::ask(bool hang_up) {
   if (hang_up) return signal_all({Signal::terminate, Signal::hangup, Signal::resume});
   signal_all({Signal::terminate, Signal::resume});
 }
 
-void ProcessGroupHold::kill() { signal_all({Signal::kill}); }
+void ProcessGroupTracker::kill() { signal_all({Signal::kill}); }
 
-bool ProcessGroupHold::prove_empty() {
+bool ProcessGroupTracker::prove_empty() {
   if (!leader_exited_ || !snapshot().empty()) return false;
   // A snapshot is not instant, and misses a member that forks and exits as it is read. A signal to the
   // group misses nobody, so look once more with the group held still.
@@ -64,7 +64,7 @@ bool ProcessGroupHold::prove_empty() {
   return true;
 }
 
-Wakeup ProcessGroupHold::wakeup() {
+Wakeup ProcessGroupTracker::wakeup() {
   if (!leader_exited_) return {};
   // All must go, so it is enough to hear of any one.
   watched_ = seen_.empty() ? os::Handle() : os::open_process(seen_.front());

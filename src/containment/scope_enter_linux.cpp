@@ -9,9 +9,9 @@
 #include "containment/cgroup_tree.hpp"
 #include "containment/scope_linux.hpp"
 #include "containment/systemd_linux.hpp"
-#include "os/error.hpp"
-#include "os/file.hpp"
-#include "os/posix.hpp"
+#include "os/file/file.hpp"
+#include "os/system/error.hpp"
+#include "os/system/posix.hpp"
 #include "text/strings.hpp"
 
 namespace paddock::containment::scope {
@@ -91,7 +91,7 @@ Result<Plan> enter(Plan plan) {
   if (auto enabled = plan.capped() ? enable_controllers(plan, *folder) : Result<void>(); !enabled) {
     return fail(enabled.error());
   }
-  plan.place = *folder + "/" + plan.scope.substr(0, plan.scope.rfind('-'));
+  plan.path = *folder + "/" + plan.scope.substr(0, plan.scope.rfind('-'));
   return plan;
 }
 

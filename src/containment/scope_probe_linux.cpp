@@ -7,9 +7,9 @@
 
 #include "containment/cgroup_tree.hpp"
 #include "containment/scope_linux.hpp"
-#include "os/error.hpp"
-#include "os/host.hpp"
-#include "os/posix.hpp"
+#include "os/host/host.hpp"
+#include "os/system/error.hpp"
+#include "os/system/posix.hpp"
 #include "text/strings.hpp"
 
 namespace paddock::containment::scope {

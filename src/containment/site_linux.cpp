@@ -17,7 +17,7 @@ Result<Site> probe_cgroup(Plan plan, std::string_view token) {
   if (auto usable = cgroup::check_controllers(plan, *own, "cgroup.subtree_control"); !usable) {
     return fail(usable.error());
   }
-  plan.place = (*own + "/").append(cgroup::prefix).append(token);
+  plan.path = (*own + "/").append(cgroup::prefix).append(token);
   return Site{.plan = std::move(plan)};
 }
 
@@ -48,13 +48,13 @@ os::ProcessTable list(const Site& site) {
   } else {
     table = lineage(site);
   }
-  if (!site.plan.place.empty()) cgroup::add_members(site.plan.place, table);
+  if (!site.plan.path.empty()) cgroup::add_members(site.plan.path, table);
   std::erase_if(table, [](const os::ProcessEntry& entry) { return entry.zombie; });
   return table;
 }
 
 void kill_enclosed(const Site& site) {
-  if (!site.plan.place.empty()) cgroup::kill(site.plan.place);
+  if (!site.plan.path.empty()) cgroup::kill(site.plan.path);
 }
 
 void kill(Site& site) {
@@ -62,12 +62,12 @@ void kill(Site& site) {
   kill_enclosed(site);
 }
 
-bool vacant(const Site& site) { return !site.plan.place.empty() && cgroup::is_empty(site.plan.place); }
+bool vacant(const Site& site) { return !site.plan.path.empty() && cgroup::is_empty(site.plan.path); }
 
 void clear_away(const Plan& plan) {
-  if (plan.place.empty()) return;
-  cgroup::remove(plan.place);
-  if (!plan.scope.empty()) scope::remove_if_unmanaged(cgroup::parent(plan.place));
+  if (plan.path.empty()) return;
+  cgroup::remove(plan.path);
+  if (!plan.scope.empty()) scope::remove_if_unmanaged(cgroup::parent(plan.path));
 }
 
 }  // namespace paddock::containment

@@ -2,8 +2,8 @@
 #include "containment/job_windows.hpp"
 #include "containment/lineage.hpp"
 #include "containment/site.hpp"
-#include "os/host.hpp"
-#include "os/windows.hpp"
+#include "os/host/host.hpp"
+#include "os/system/windows.hpp"
 
 namespace paddock::containment {
 namespace {
@@ -24,8 +24,8 @@ Result<Site> probe(const Plan& plan, std::string_view /*token*/) {
   if (plan.capped()) return fail(ErrorCode::cap_unenforceable, "Paddock sets no caps on Windows");
   Site site{.plan = plan};
   if (plan.kind != Containment::job_object) return site;
-  site.plan.place = "paddock-" + os::random_token();  // An idle keeper still holds its last job.
-  auto job = job::create(site.plan.place);
+  site.plan.path = "paddock-" + os::random_token();  // An idle keeper still holds its last job.
+  auto job = job::create(site.plan.path);
   if (!job) return fail(job.error());
   site.job = std::move(*job);
   return site;

@@ -2,13 +2,13 @@
 
 #include <chrono>
 
-#include "containment/hold.hpp"
+#include "containment/tracker.hpp"
 
 namespace paddock::containment {
 
 /// The keeper adopts every orphan, so each process in the range has a chain of parents that leads to it.
 /// "No child" from the kernel is therefore proof that there is nobody at all.
-class SubreaperHold : public Hold {
+class SubreaperTracker : public Tracker {
  public:
   /// Makes this process a subreaper, or no longer one.
   static Result<void> enable(bool enabled);

@@ -9,9 +9,9 @@
 
 #include "containment/children_linux.hpp"
 #include "containment/children_posix.hpp"
-#include "os/error.hpp"
-#include "os/proc_linux.hpp"
-#include "os/signal_posix.hpp"
+#include "os/process/proc_linux.hpp"
+#include "os/process/signal_posix.hpp"
+#include "os/system/error.hpp"
 
 namespace paddock::containment {
 
@@ -30,12 +30,12 @@ bool has_members(os::Pid group) { return ::killpg(static_cast<pid_t>(group), 0) 
 
 }  // namespace
 
-Result<void> SubreaperHold::enable(bool enabled) {
+Result<void> SubreaperTracker::enable(bool enabled) {
   if (::prctl(PR_SET_CHILD_SUBREAPER, enabled ? 1UL : 0UL) == 0) return {};
   return os::cannot("become a subreaper", os::last_error(), ErrorCode::containment_unavailable);
 }
 
-void SubreaperHold::adopt(Leader leader) {
+void SubreaperTracker::adopt(Leader leader) {
   leader_ = std::move(leader);
   request_.reset();
   leader_dying_since_.reset();
@@ -43,7 +43,7 @@ void SubreaperHold::adopt(Leader leader) {
   cpu_before_ = reaped_cpu();
 }
 
-std::optional<LeaderEvent> SubreaperHold::collect() {
+std::optional<LeaderEvent> SubreaperTracker::collect() {
   std::optional<LeaderEvent> event;
   while (true) {
     int status = 0;
@@ -71,19 +71,19 @@ std::optional<LeaderEvent> SubreaperHold::collect() {
   return event;
 }
 
-bool SubreaperHold::leader_is_about_to_die() {
+bool SubreaperTracker::leader_is_about_to_die() {
   if (!os::is_dying(leader_.pid)) return false;
   if (!leader_dying_since_) leader_dying_since_ = Clock::now();
   return Clock::now() - *leader_dying_since_ < time_for_dying;
 }
 
-os::ProcessTable SubreaperHold::members() {
+os::ProcessTable SubreaperTracker::members() {
   const auto keeper = os::inspect(os::own_pid());
   return keeper ? os::descendants(keeper->id) : os::ProcessTable();
 }
 
-void SubreaperHold::signal_all(const os::ProcessTable& targets, os::Pid group,
-                               std::initializer_list<Signal> signals) {
+void SubreaperTracker::signal_all(const os::ProcessTable& targets, os::Pid group,
+                                  std::initializer_list<Signal> signals) {
   // A signal to a group also reaches those born since the snapshot.
   std::set<os::Pid> groups{group};
   for (const auto& member : targets) {
@@ -100,7 +100,7 @@ void SubreaperHold::signal_all(const os::ProcessTable& targets, os::Pid group,
 
 /// Most ranges are one process group, and end of one signal. They are spared a reading of the process table,
 /// whose cost can grow with the whole machine.
-void SubreaperHold::ask(bool hang_up) {
+void SubreaperTracker::ask(bool hang_up) {
   const Request request{
       leaders_group(), {os::newest_pid(), os::ticks_since_boot()}, Clock::now() + time_for_group};
   if (request.group == 0 || hang_up) {
@@ -112,7 +112,7 @@ void SubreaperHold::ask(bool hang_up) {
   request_ = request;
 }
 
-void SubreaperHold::ask_the_rest(const Request& request) {
+void SubreaperTracker::ask_the_rest(const Request& request) {
   // What a process has started since, in order to clean up, is not asked to end too.
   const auto was_missed = [&](const os::ProcessEntry& entry) {
     const bool born_since = entry.id.start >= request.newest.start && entry.id.pid > request.newest.pid;
@@ -123,18 +123,18 @@ void SubreaperHold::ask_the_rest(const Request& request) {
   signal_all(missed, 0, {Signal::terminate, Signal::resume});
 }
 
-Wakeup SubreaperHold::wakeup() {
+Wakeup SubreaperTracker::wakeup() {
   if (!request_ || childless_) return {};
   return {.after = std::max(std::chrono::ceil<Duration>(request_->rest_due - Clock::now()), Duration(0))};
 }
 
-void SubreaperHold::kill() {
+void SubreaperTracker::kill() {
   request_.reset();
   if (leader_.pid != 0) kill_child(leader_.pid);
   kill_newest_children([](os::Pid /*child*/) { return true; });
   if (!leader_is_about_to_die()) signal_all(members(), leaders_group(), {Signal::kill});
 }
 
-Usage SubreaperHold::usage() { return {.cpu = reaped_cpu_since(cpu_before_)}; }
+Usage SubreaperTracker::usage() { return {.cpu = reaped_cpu_since(cpu_before_)}; }
 
 }  // namespace paddock::containment

@@ -10,7 +10,7 @@
 #include "containment/cgroup_tree.hpp"
 #include "containment/scope_linux.hpp"
 #include "containment/site.hpp"
-#include "os/posix.hpp"
+#include "os/system/posix.hpp"
 
 namespace paddock::containment {
 namespace {

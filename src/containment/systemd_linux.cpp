@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <memory>
 
-#include "os/error.hpp"
-#include "os/posix.hpp"
+#include "os/system/error.hpp"
+#include "os/system/posix.hpp"
 #include "text/strings.hpp"
 #include "text/utf8.hpp"
 

@@ -3,7 +3,7 @@
 #include <paddock/error.hpp>
 #include <string>
 
-#include "os/process.hpp"
+#include "os/process/process.hpp"
 
 namespace paddock::containment::systemd {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "json/json.hpp"
-#include "os/local_socket.hpp"
+#include "os/ipc/local_socket.hpp"
 
 namespace paddock::control {
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "os/process.hpp"
+#include "os/process/process.hpp"
 #include "text/utf8.hpp"
 
 namespace paddock::control {

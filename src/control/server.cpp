@@ -4,8 +4,8 @@
 
 #include "control/methods.hpp"
 #include "json/lines.hpp"
-#include "os/error.hpp"
-#include "os/thread.hpp"
+#include "os/system/error.hpp"
+#include "os/thread/thread.hpp"
 
 namespace paddock::control {
 namespace {

@@ -5,7 +5,7 @@
 #include <paddock/runtime.hpp>
 #include <thread>
 
-#include "os/local_socket.hpp"
+#include "os/ipc/local_socket.hpp"
 
 namespace paddock::control {
 

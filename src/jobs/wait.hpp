@@ -1,7 +1,7 @@
 #pragma once
 
 #include "jobs/entry.hpp"
-#include "os/loop.hpp"
+#include "os/loop/loop.hpp"
 #include "output/search.hpp"
 
 namespace paddock::jobs {

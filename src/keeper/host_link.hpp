@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "containment/hold.hpp"
-#include "keeper/wire.hpp"
+#include "containment/tracker.hpp"
+#include "wire/wire.hpp"
 
 namespace paddock::keeper {
 

@@ -8,8 +8,8 @@
 #include <span>
 
 #include "keeper/posix.hpp"
-#include "os/error.hpp"
-#include "os/posix.hpp"
+#include "os/system/error.hpp"
+#include "os/system/posix.hpp"
 
 namespace paddock::keeper {
 namespace {
@@ -103,7 +103,7 @@ void HostLink::wait(const containment::Wakeup& wakeup) {
       watch(own.alarm.native(), POLLIN),
       watch(wakeup.handle, wakeup.urgent_only ? POLLPRI : POLLIN),
   };
-  const auto& [socket, host, alarm, hold] = watched;
+  const auto& [socket, host, alarm, tracked] = watched;
   const auto timeout = wakeup.after ? std::min<Duration>(*wakeup.after, std::chrono::hours(1)).count() : -1;
   const bool terminable = wakeup.may_be_terminated && unsent_.empty();
   if (terminable) mask_termination(SIG_UNBLOCK);

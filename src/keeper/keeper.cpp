@@ -48,7 +48,7 @@ void Keeper::launch(const wire::Launch& order) {
   if (phase_ != Phase::idle) return;
   auto leader = start(order);
   if (!leader) return host_.report(wire::NotStarted{leader.error()});
-  hold_->adopt(std::move(*leader));
+  tracker_->adopt(std::move(*leader));
   phase_ = Phase::running;
   range_ = {.grace = order.grace,
             .on_terminal = order.attachment == wire::Attachment::terminal,
@@ -63,19 +63,19 @@ Result<containment::Leader> Keeper::start(const wire::Launch& order) {
   for (; readers.size() < order.spare_readers && !handles.empty(); handles.pop_back()) {
     readers.push_back(std::move(handles.back()));
   }
-  if (!hold_ || !hold_->fits(order.plan)) {
-    hold_.reset();  // The new one may need the same place.
-    auto made = containment::make_hold(order.plan);
+  if (!tracker_ || !tracker_->fits(order.plan)) {
+    tracker_.reset();  // The new one may need the same place.
+    auto made = containment::make_tracker(order.plan);
     if (!made) return fail(made.error());
-    hold_ = std::move(*made);
+    tracker_ = std::move(*made);
     in_scope_ = !order.plan.scope.empty();
-    if (in_scope_) host_.report(wire::Placed{hold_->place()});
+    if (in_scope_) host_.report(wire::Placed{tracker_->path()});
   }
-  auto leader = spawner_.spawn(order, std::move(handles), hold_->birthplace(), host_);
+  auto leader = spawner_.spawn(order, std::move(handles), tracker_->boundary(), host_);
   if (leader) {
     spare_readers_ = std::move(readers);
   } else {
-    hold_.reset();
+    tracker_.reset();
   }
   return leader;
 }
@@ -87,7 +87,7 @@ void Keeper::stop(Duration grace) {
       if (observe()) return;
       phase_ = Phase::asking;
       range_.kill_at = kill_at;
-      hold_->ask(range_.on_terminal);
+      tracker_->ask(range_.on_terminal);
       spawner_.hang_up();
       return;
     case Phase::asking: range_.kill_at = std::min(range_.kill_at, kill_at); return;
@@ -100,31 +100,31 @@ void Keeper::stop(Duration grace) {
 void Keeper::advance() {
   if (phase_ == Phase::idle || phase_ == Phase::done || observe()) return;
   if (phase_ == Phase::asking && Clock::now() >= range_.kill_at) phase_ = Phase::killing;
-  if (phase_ == Phase::killing) hold_->kill();
+  if (phase_ == Phase::killing) tracker_->kill();
 }
 
 bool Keeper::observe() {
-  const auto event = hold_->collect();
-  if (!range_.out_of_memory && hold_->out_of_memory()) {
+  const auto event = tracker_->collect();
+  if (!range_.out_of_memory && tracker_->out_of_memory()) {
     range_.out_of_memory = true;
     range_.kill_at = Clock::now();
     phase_ = Phase::killing;
     host_.report(wire::OutOfMemory{});
   }
   if (event) host_.report(to_report(*event));
-  if (!hold_->prove_empty()) {
-    if (auto seen = hold_->remembered(); seen != range_.reported) {
+  if (!tracker_->prove_empty()) {
+    if (auto seen = tracker_->remembered(); seen != range_.reported) {
       range_.reported = std::move(seen);
       host_.report(wire::Seen{range_.reported});
     }
     return false;
   }
-  const wire::Empty proof{.stopped = phase_ != Phase::running, .usage = hold_->usage()};
+  const wire::Empty proof{.stopped = phase_ != Phase::running, .usage = tracker_->usage()};
   spawner_.release();
   spare_readers_.clear();
   std::error_code ignored;
   if (host_.gone() && !range_.scratch.empty()) std::filesystem::remove_all(range_.scratch, ignored);
-  if (range_.last) hold_.reset();  // A host that has heard "empty" may look for what is left at once.
+  if (range_.last) tracker_.reset();  // A host that has heard "empty" may look for what is left at once.
   host_.report(proof);
   phase_ = range_.last ? Phase::done : Phase::idle;
   return true;
@@ -132,7 +132,7 @@ bool Keeper::observe() {
 
 containment::Wakeup Keeper::next_wakeup() {
   if (phase_ == Phase::idle) return {.may_be_terminated = in_scope_};
-  containment::Wakeup wakeup = hold_->wakeup();
+  containment::Wakeup wakeup = tracker_->wakeup();
   const auto sooner = [&](Duration delay) { wakeup.after = std::min(wakeup.after.value_or(delay), delay); };
   const auto until_kill = std::chrono::ceil<Duration>(range_.kill_at - Clock::now());
   if (phase_ == Phase::asking) sooner(std::max(until_kill, Duration(0)));

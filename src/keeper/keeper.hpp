@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "containment/hold.hpp"
+#include "containment/tracker.hpp"
 #include "keeper/host_link.hpp"
 #include "keeper/spawn.hpp"
 
@@ -33,7 +33,7 @@ class Keeper {
 
   HostLink& host_;
   Phase phase_ = Phase::idle;
-  std::unique_ptr<containment::Hold> hold_;  ///< Kept while idle, in case it fits the next range.
+  std::unique_ptr<containment::Tracker> tracker_;  ///< Kept while idle, in case it fits the next range.
   bool in_scope_ = false;
   Spawner spawner_;
   std::vector<os::Handle> spare_readers_;

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "keeper/windows.hpp"
-#include "os/error.hpp"
+#include "os/system/error.hpp"
 
 namespace paddock::keeper {
 namespace {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "containment/hold.hpp"
+#include "containment/tracker.hpp"
 #include "keeper/host_link.hpp"
 
 namespace paddock::keeper {
@@ -15,7 +15,7 @@ class Spawner {
  public:
   /// Sends `Spawned` before the program can run. A failure means that it has not run.
   Result<containment::Leader> spawn(const wire::Launch& order, std::vector<os::Handle> handles,
-                                    os::Native birthplace, HostLink& host);
+                                    os::Native boundary, HostLink& host);
   void resize(wire::TerminalSize size);
   /// Hangs up the terminal, where the keeper holds it. Does not wait.
   void hang_up();

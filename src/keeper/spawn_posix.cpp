@@ -9,8 +9,8 @@
 
 #include "keeper/posix.hpp"
 #include "keeper/spawn.hpp"
-#include "os/error.hpp"
-#include "os/posix.hpp"
+#include "os/system/error.hpp"
+#include "os/system/posix.hpp"
 #include "text/strings.hpp"
 #include "text/utf8.hpp"
 
@@ -44,10 +44,10 @@ std::vector<std::string> candidates(const wire::Launch& order) {
 }
 
 /// What happens between fork and exec. The child may share the keeper's memory, so all is allocated first.
-class Birth {
+class ChildSetup {
  public:
-  Birth(const wire::Launch& order, const std::vector<os::Handle>& handles, os::Native cgroup,
-        const HostLink::Platform& link, pid_t callers_group)
+  ChildSetup(const wire::Launch& order, const std::vector<os::Handle>& handles, os::Native cgroup,
+             const HostLink::Platform& link, pid_t callers_group)
       : order_(order), handles_(handles), cgroup_(cgroup), link_(link), callers_group_(callers_group) {
     script_argv_.insert(script_argv_.begin(), const_cast<char*>("sh"));
   }
@@ -147,7 +147,7 @@ tl::unexpected<Error> explain(Failure failure, const wire::Launch& order) {
   const std::error_code cause(failure.cause, std::generic_category());
   switch (failure.step) {
     case Step::placement:
-      return os::cannot("enter the cgroup " + order.plan.place, cause, ErrorCode::containment_unavailable);
+      return os::cannot("enter the cgroup " + order.plan.path, cause, ErrorCode::containment_unavailable);
     case Step::session: return os::cannot("give the command its session", cause);
     case Step::folder:
       return os::cannot("enter the folder '" + text::one_line(order.folder) + "'", cause,
@@ -174,7 +174,7 @@ void let_go_of_callers_descriptors() {
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the handles close as this returns.
 Result<containment::Leader> Spawner::spawn(const wire::Launch& order, std::vector<os::Handle> handles,
-                                           os::Native birthplace, HostLink& host) {
+                                           os::Native boundary, HostLink& host) {
   const bool with_caller = order.attachment == Attachment::caller;
   if (order.argv.empty() || (!with_caller && handles.size() < 3)) {
     return fail(ErrorCode::system, "cannot pass the command its streams: too many open files");
@@ -189,9 +189,9 @@ Result<containment::Leader> Spawner::spawn(const wire::Launch& order, std::vecto
   if (with_caller && callers_group != 0) ::setpgid(0, 0);
 
   host.flush();  // The child writes to the same socket.
-  Birth birth(order, handles, birthplace, host.platform(), callers_group);
-  const pid_t pid = start_child(birthplace, [&birth, out = failure_out.fd()](bool placed) {
-    const Failure failure = birth.run(placed);
+  ChildSetup setup(order, handles, boundary, host.platform(), callers_group);
+  const pid_t pid = start_child(boundary, [&setup, out = failure_out.fd()](bool placed) {
+    const Failure failure = setup.run(placed);
     [[maybe_unused]] const auto told = ::write(out, &failure, sizeof failure);
     ::_exit(127);
   });

@@ -1,8 +1,8 @@
 #include "keeper/spawn.hpp"
 #include "keeper/windows.hpp"
-#include "os/command_windows.hpp"
-#include "os/error.hpp"
-#include "os/host.hpp"
+#include "os/host/host.hpp"
+#include "os/process/command_windows.hpp"
+#include "os/system/error.hpp"
 #include "text/path.hpp"
 #include "text/utf8.hpp"
 
@@ -80,7 +80,7 @@ void let_go_of_callers_streams() {
 }  // namespace
 
 Result<containment::Leader> Spawner::spawn(const wire::Launch& order, std::vector<os::Handle> handles,
-                                           os::Native birthplace, HostLink& host) {
+                                           os::Native boundary, HostLink& host) {
   const bool on_terminal = order.attachment == Attachment::terminal;
   if (order.attachment == Attachment::caller) handles = os::copy_own_streams();
   if (order.argv.empty() || handles.size() != (on_terminal ? 2U : 3U)) {
@@ -94,7 +94,7 @@ Result<containment::Leader> Spawner::spawn(const wire::Launch& order, std::vecto
                       .flags = CREATE_SUSPENDED,
                       .environment = &order.environment,
                       .folder = os::widen(order.folder),
-                      .job = birthplace};
+                      .job = boundary};
   const bool owns_console = host.platform().owns_console;
   std::shared_ptr<Pseudoconsole> console;
   if (on_terminal) {

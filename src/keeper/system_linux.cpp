@@ -5,7 +5,7 @@
 #include <array>
 #include <csignal>
 
-#include "keeper/clone.hpp"
+#include "keeper/clone_linux.hpp"
 #include "keeper/posix.hpp"
 
 namespace paddock::keeper {

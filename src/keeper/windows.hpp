@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "keeper/host_link.hpp"
-#include "os/pipe_windows.hpp"
+#include "os/ipc/pipe_windows.hpp"
 
 namespace paddock::keeper {
 

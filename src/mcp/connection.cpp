@@ -1,6 +1,6 @@
 #include "mcp/connection.hpp"
 
-#include "os/thread.hpp"
+#include "os/thread/thread.hpp"
 
 namespace paddock::mcp {
 namespace {
@@ -129,7 +129,7 @@ void Connection::want_progress() try {
   if (wanting_progress_++ == 0) ticker_news_.notify_one();
   if (!ticker_.joinable()) ticker_ = os::start_thread([this] { run_ticker(); });
 } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
-  // The machine is out of threads. The call, which may be the stop that mends that, goes on without progress.
+  // The machine is out of threads. The call, which may be the stop that fixes that, goes on without progress.
 }
 
 Connection::Sink Connection::close_call(const std::string& key) {

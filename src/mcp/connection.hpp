@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "json/lines.hpp"
-#include "os/serial_queue.hpp"
+#include "os/thread/serial_queue.hpp"
 
 namespace paddock::mcp {
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <utility>
 
-#include "os/file.hpp"
-#include "os/host.hpp"
+#include "os/file/file.hpp"
+#include "os/host/host.hpp"
 #include "text/strings.hpp"
 
 namespace paddock::owners {
@@ -39,8 +39,8 @@ std::string IdCounter::next(const std::string& kind) {
   };
   // Another server may have taken the numbers after our last, so each loss of the count is a leap past them.
   last.number = (stored < largest ? std::max(last.number, stored) : last.number + random_large()) + 1;
-  const bool was_adrift = std::exchange(last.adrift, !store());
-  if (last.adrift && !was_adrift) last.number += random_large();
+  const bool was_unsaved = std::exchange(last.unsaved, !store());
+  if (last.unsaved && !was_unsaved) last.number += random_large();
   return kind + "-" + std::to_string(last.number);
 }
 

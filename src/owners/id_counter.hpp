@@ -21,7 +21,7 @@ class IdCounter {
  private:
   struct Last {
     std::uint64_t number = 0;
-    bool adrift = false;  ///< The file does not hold this number.
+    bool unsaved = false;  ///< The file does not hold this number.
   };
 
   std::filesystem::path folder_;

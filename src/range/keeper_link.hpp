@@ -7,8 +7,8 @@
 #include <span>
 #include <string_view>
 
-#include "os/loop.hpp"
-#include "os/process.hpp"
+#include "os/loop/loop.hpp"
+#include "os/process/process.hpp"
 
 namespace paddock::range {
 

@@ -6,12 +6,12 @@
 #include <csignal>
 #include <cstring>
 
-#include "keeper/wire.hpp"
-#include "os/error.hpp"
-#include "os/host.hpp"
-#include "os/posix.hpp"
-#include "os/process_watch.hpp"
+#include "os/host/host.hpp"
+#include "os/loop/process_watch.hpp"
+#include "os/system/error.hpp"
+#include "os/system/posix.hpp"
 #include "range/keeper_link.hpp"
+#include "wire/wire.hpp"
 
 namespace paddock::range {
 namespace {

@@ -1,9 +1,10 @@
-#include "keeper/wire.hpp"
-#include "os/command_windows.hpp"
-#include "os/error.hpp"
-#include "os/pipe_windows.hpp"
+#include "os/ipc/pipe_windows.hpp"
+#include "os/loop/stream.hpp"
+#include "os/process/command_windows.hpp"
+#include "os/system/error.hpp"
 #include "range/keeper_link.hpp"
 #include "text/path.hpp"
+#include "wire/wire.hpp"
 
 namespace paddock::range {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "base/failure.hpp"
 #include "containment/site.hpp"
-#include "os/host.hpp"
+#include "os/host/host.hpp"
 #include "text/path.hpp"
 
 namespace paddock::range {

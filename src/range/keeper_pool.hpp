@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "base/notifier.hpp"
-#include "keeper/wire.hpp"
 #include "range/keeper_link.hpp"
+#include "wire/wire.hpp"
 
 namespace paddock::range {
 

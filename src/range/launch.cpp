@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/failure.hpp"
-#include "os/host.hpp"
+#include "os/host/host.hpp"
 #include "text/strings.hpp"
 
 namespace paddock::range {
@@ -67,7 +67,7 @@ Result<void> Launch::prepare(bool may_reuse) {
   site_ = std::move(*site);
   site_.keeper = keeper_->link->id();
   if (!site_.plan.scope.empty() && site_.plan.scope == keeper_->last_plan.scope) {
-    site_.plan.place = keeper_->last_plan.place;
+    site_.plan.path = keeper_->last_plan.path;
   }
   keeper_->listener = {[this](const wire::Report& report) { on_report(report); },
                        [this] { on_keeper_lost(); }};
@@ -108,7 +108,7 @@ void Launch::stop(Duration grace) {
 
 void Launch::on_report(const wire::Report& report) {
   if (const auto* placed = std::get_if<wire::Placed>(&report)) {
-    site_.plan.place = keeper_->last_plan.place = placed->place;
+    site_.plan.path = keeper_->last_plan.path = placed->path;
   } else if (const auto* spawned = std::get_if<wire::Spawned>(&report)) {
     const auto entry = os::inspect(spawned->pid);
     // A quick command is reaped by now, and its pid is anyone's. Only a keeper's death changes its parent.
@@ -149,7 +149,7 @@ void Launch::note_if_weaker() {
     const std::string why =
         rejections_.empty() ? "this system has no stronger one" : text::join(rejections_, "; ");
     on_note("using weaker process containment, " + std::string(name(kind)) + " (" + why +
-            "). 'paddock doctor' says what would mend it");
+            "). 'paddock doctor' says what would fix it");
   }
 }
 

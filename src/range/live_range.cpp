@@ -4,7 +4,7 @@
 
 #include "base/failure.hpp"
 #include "base/overloaded.hpp"
-#include "os/process_watch.hpp"
+#include "os/loop/process_watch.hpp"
 #include "text/utf8.hpp"
 
 namespace paddock::range {
@@ -199,7 +199,7 @@ void LiveRange::clear_up_for_keeper() {
   if (site_.seen.empty()) site_.leader_unreaped = false;
   const bool orphans = context_.adopts_orphans &&
                        containment::orphans::kill(site_.keeper, context_.is_keeper(), context_.is_claimed);
-  const bool has_boundary = !site_.plan.place.empty();
+  const bool has_boundary = !site_.plan.path.empty();
   const bool remains = orphans || !site_.seen.empty() || (has_boundary && !containment::vacant(site_));
   if (const Duration spent = os::since(kill_at_); remains && spent < proof_time) {
     return ticker_.start(Duration(1) + spent / 4, [this] { clear_up_for_keeper(); });

@@ -3,7 +3,7 @@
 #include <array>
 #include <paddock/range.hpp>
 
-#include "os/stream.hpp"
+#include "os/loop/stream.hpp"
 #include "range/launch.hpp"
 #include "range/request.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "os/error.hpp"
-#include "os/host.hpp"
+#include "os/host/host.hpp"
+#include "os/system/error.hpp"
 
 namespace paddock::range {
 namespace {
@@ -23,7 +23,7 @@ Ranges::Ranges(Context& context) : context_(context) {
     return std::ranges::any_of(live_, [&](const auto& entry) { return entry.first->claims(orphan); });
   };
   keeper_gone_ = context.keepers.keeper_gone.subscribe([this] {
-    if (context_.adopts_orphans) containment::orphans::tend(context_.is_keeper());
+    if (context_.adopts_orphans) containment::orphans::reap(context_.is_keeper());
     shrunk.notify();
   });
 }

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "os/error.hpp"
-#include "os/host.hpp"
-#include "os/stream.hpp"
+#include "os/host/host.hpp"
+#include "os/ipc/pipe.hpp"
+#include "os/system/error.hpp"
 #include "text/path.hpp"
 #include "text/strings.hpp"
 #include "text/utf8.hpp"

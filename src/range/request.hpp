@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "keeper/wire.hpp"
-#include "os/handle.hpp"
+#include "os/system/handle.hpp"
+#include "wire/wire.hpp"
 
 namespace paddock::range {
 

@@ -1,5 +1,5 @@
 #include "base/failure.hpp"
-#include "os/host.hpp"
+#include "os/host/host.hpp"
 #include "range/request.hpp"
 
 namespace paddock::range {

@@ -1,6 +1,6 @@
 #include "base/failure.hpp"
-#include "os/command_windows.hpp"
-#include "os/host.hpp"
+#include "os/host/host.hpp"
+#include "os/process/command_windows.hpp"
 #include "range/request.hpp"
 #include "text/path.hpp"
 #include "text/strings.hpp"

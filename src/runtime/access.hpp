@@ -13,7 +13,7 @@ struct Access {
   /// From now on, every child that is not a keeper is taken for the orphan of a keeper that was killed.
   static void adopt_orphans(Runtime& runtime);
   /// Call it on SIGCHLD.
-  static void tend_children(Runtime& runtime);
+  static void reap_orphans(Runtime& runtime);
   /// For this process alone: commands get the limit that it had.
   static void raise_descriptor_limit(Runtime& runtime);
 };

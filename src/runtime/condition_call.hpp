@@ -4,7 +4,7 @@
 
 #include "base/call.hpp"
 #include "base/notifier.hpp"
-#include "os/loop.hpp"
+#include "os/loop/loop.hpp"
 
 namespace paddock::detail {
 

@@ -5,7 +5,7 @@
 #include <paddock/runtime.hpp>
 
 #include "jobs/table.hpp"
-#include "os/serial_queue.hpp"
+#include "os/thread/serial_queue.hpp"
 #include "range/ranges.hpp"
 #include "terminal/table.hpp"
 

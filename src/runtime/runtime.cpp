@@ -1,6 +1,6 @@
 #include <paddock/runtime.hpp>
 
-#include "os/host.hpp"
+#include "os/host/host.hpp"
 #include "runtime/access.hpp"
 #include "runtime/calls.hpp"
 #include "text/path.hpp"
@@ -35,9 +35,9 @@ void Access::adopt_orphans(Runtime& runtime) {
   runtime.core_->context.adopts_orphans = containment::orphans::adopt();
 }
 
-void Access::tend_children(Runtime& runtime) {
+void Access::reap_orphans(Runtime& runtime) {
   const std::lock_guard lock(runtime.core_->loop);
-  containment::orphans::tend(runtime.core_->context.is_keeper());
+  containment::orphans::reap(runtime.core_->context.is_keeper());
 }
 
 void Access::raise_descriptor_limit(Runtime& runtime) {

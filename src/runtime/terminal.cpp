@@ -1,6 +1,6 @@
 #include <paddock/terminal.hpp>
 
-#include "os/error.hpp"
+#include "os/system/error.hpp"
 #include "runtime/calls.hpp"
 #include "runtime/condition_call.hpp"
 #include "terminal/wait.hpp"

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "os/pty.hpp"
-#include "os/stream.hpp"
+#include "os/loop/stream.hpp"
+#include "os/terminal/pty.hpp"
 
 namespace paddock::terminal {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/failure.hpp"
-#include "os/host.hpp"
+#include "os/host/host.hpp"
 #include "output/plain_text.hpp"
 #include "terminal/repainted.hpp"
 #include "text/escape.hpp"
@@ -66,7 +66,7 @@ Result<void> Session::start(range::Ranges& ranges, Command command, const Termin
   if (link_) {
     request->order.scratch = link_->folder();
     watch_.emplace([this](std::string_view bytes) { log_.append(bytes); },
-                   [this] { return had_company_ || range_->members().size() > 1; });
+                   [this] { return had_others_ || range_->members().size() > 1; });
     hooks_overdue_.start(time_to_load_hooks,
                          [this] { stop_watching("the shell has not loaded Paddock's hooks"); });
   }
@@ -225,8 +225,8 @@ Judgement Session::judge() {
   os::ProcessTable others = range_->members();
   const bool shell_seen =
       std::erase_if(others, [&](const auto& entry) { return entry.id.pid == range_->leader().pid; }) != 0;
-  had_company_ = !others.empty();
-  if (had_company_) return {Activity::busy, still_there(others)};
+  had_others_ = !others.empty();
+  if (had_others_) return {Activity::busy, still_there(others)};
   if (shell.activity != Activity::idle) return shell;
   if (!shell_seen) return {Activity::unknown, "the range's processes cannot be seen"};
   return shell;

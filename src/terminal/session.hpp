@@ -89,8 +89,7 @@ class Session : public std::enable_shared_from_this<Session> {
   std::uint64_t frame_read_ = 0;
   bool launched_ = false;
   bool closing_ = false;
-  bool had_company_ =
-      false;  ///< At the last look. A job may print its last line and be gone before the next.
+  bool had_others_ = false;  ///< At the last look. A job may print its last line and be gone before the next.
 
   std::unique_ptr<ShellLink> link_;
   std::optional<ShellWatch> watch_;

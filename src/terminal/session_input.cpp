@@ -49,7 +49,7 @@ Result<void> Session::send(const Input& input) {
   if (submits && watch_ && watch_->at_empty_prompt()) line = link_->carry(*input.text);
   if (!line) return fail(line.error());
   // The watch keeps a prompt's echo out of the output by itself, unless a background job's line ends it.
-  const bool left_in_editor = had_company_ && !submits && keys.empty() && !text::contains(*line, "\r");
+  const bool left_in_editor = had_others_ && !submits && keys.empty() && !text::contains(*line, "\r");
   const bool echo_is_logged = !watch_ || left_in_editor || watch_->phase() == ShellWatch::Phase::running ||
                               watch_->phase() == ShellWatch::Phase::starting;
   // Looked at first, since the program may change them as soon as it has its input.

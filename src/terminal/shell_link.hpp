@@ -6,7 +6,7 @@
 #include <paddock/error.hpp>
 #include <string>
 
-#include "os/loop.hpp"
+#include "os/loop/loop.hpp"
 
 namespace paddock::terminal {
 

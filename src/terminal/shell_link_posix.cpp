@@ -3,12 +3,12 @@
 
 #include <algorithm>
 
-#include "os/error.hpp"
-#include "os/file.hpp"
-#include "os/host.hpp"
-#include "os/posix.hpp"
-#include "os/scratch.hpp"
-#include "os/stream.hpp"
+#include "os/file/file.hpp"
+#include "os/file/scratch.hpp"
+#include "os/host/host.hpp"
+#include "os/loop/stream.hpp"
+#include "os/system/error.hpp"
+#include "os/system/posix.hpp"
 #include "terminal/hooks.hpp"
 #include "terminal/shell_link.hpp"
 #include "terminal/shell_start.hpp"

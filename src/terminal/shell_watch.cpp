@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "os/host.hpp"
+#include "os/host/host.hpp"
 #include "output/plain_text.hpp"
 #include "text/strings.hpp"
 
@@ -33,7 +33,7 @@ void ShellWatch::on_batch_end() {
   // So is a whole line at any other prompt, as long as no Enter has been sent that an echo could end with.
   if (phase_ != Phase::editing || command_queued_ || interrupt_open_) return;
   const std::size_t whole = held_.rfind('\n') + 1;
-  if (whole == 0 || !has_text(std::string_view(held_).substr(0, whole)) || !has_company_()) return;
+  if (whole == 0 || !has_text(std::string_view(held_).substr(0, whole)) || !has_others_()) return;
   keep_output_(std::string_view(held_).substr(0, whole));
   held_.erase(0, whole);
 }
@@ -121,7 +121,7 @@ void ShellWatch::on_ready(std::string_view token) {
   phase_ = Phase::editing;
   proven_empty_ = !token_.empty() && token == token_;
   // If it is neither the prompt nor an echo, a hook or a background job has printed it meanwhile.
-  if (proven_empty_ && prompt_set_apart_ && has_text(held_) && (doubt_.empty() || has_company_()))
+  if (proven_empty_ && prompt_set_apart_ && has_text(held_) && (doubt_.empty() || has_others_()))
     release_text();
   held_.clear();
   finished_ = proven_empty_ || !input_since_end_;

@@ -24,9 +24,9 @@ class ShellWatch {
  public:
   enum class Phase { starting, running, prompting, editing, continuing };
 
-  /// `has_company` tells whether any other process in the range may have printed.
-  ShellWatch(std::function<void(std::string_view)> keep_output, std::function<bool()> has_company)
-      : keep_output_(std::move(keep_output)), has_company_(std::move(has_company)) {}
+  /// `has_others` tells whether any other process in the range may have printed.
+  ShellWatch(std::function<void(std::string_view)> keep_output, std::function<bool()> has_others)
+      : keep_output_(std::move(keep_output)), has_others_(std::move(has_others)) {}
 
   void on_output(std::string_view bytes);
   void on_mark(Mark mark);
@@ -66,7 +66,7 @@ class ShellWatch {
   void void_proof();
 
   std::function<void(std::string_view)> keep_output_;
-  std::function<bool()> has_company_;
+  std::function<bool()> has_others_;
   Phase phase_ = Phase::starting;
   std::string held_;
   std::string token_;  ///< Empty if none is remembered.

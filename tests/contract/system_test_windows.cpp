@@ -3,7 +3,7 @@
 
 #include "contract/contract.hpp"
 #include "jobs/jobs.hpp"
-#include "os/windows.hpp"
+#include "os/system/windows.hpp"
 #include "text/path.hpp"
 
 namespace paddock::test {

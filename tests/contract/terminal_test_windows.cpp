@@ -2,7 +2,7 @@
 // test of either would prove nothing there.
 #include "contract/contract.hpp"
 #include "jobs/jobs.hpp"
-#include "os/windows.hpp"
+#include "os/system/windows.hpp"
 
 namespace paddock::test {
 namespace {

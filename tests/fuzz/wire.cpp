@@ -1,5 +1,5 @@
 // What a host and its keeper say to each other, in both directions.
-#include "keeper/wire.hpp"
+#include "wire/wire.hpp"
 
 #include "fuzz/fuzz.hpp"
 

@@ -1,7 +1,7 @@
 #include <array>
 
-#include "os/posix.hpp"
-#include "os/process_watch.hpp"
+#include "os/loop/process_watch.hpp"
+#include "os/system/posix.hpp"
 #include "support/support.hpp"
 
 namespace paddock::test {

@@ -5,7 +5,7 @@
 #include <system_error>
 #include <utility>
 
-#include "os/command_windows.hpp"
+#include "os/process/command_windows.hpp"
 #include "support/support.hpp"
 #include "text/path.hpp"
 

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <paddock/error.hpp>
+#include <vector>
+
+#include "containment/plan.hpp"
+#include "os/process/process.hpp"
+
+namespace paddock::containment {
+
+/// The command itself, once it has been started.
+struct Leader {
+  os::Pid pid = 0;
+  bool leads_group = true;  ///< False where it shares its caller's process group or console.
+  os::Handle process{};     ///< Windows only.
+};
+
+struct LeaderEvent {
+  enum class Kind { exited, signalled, suspended };
+  Kind kind = Kind::exited;
+  int value = 0;  ///< The exit code, or the signal.
+};
+
+/// What should wake the keeper, besides its host and its children.
+struct Wakeup {
+  os::Native handle = os::no_handle;
+  bool urgent_only = false;  ///< A cgroup's file is always readable, and tells of a change as urgent data.
+  std::optional<Duration> after{};
+  /// TERM may end the keeper in its sleep. An idle one would otherwise hold up a manager that stops its
+  /// scope.
+  bool may_be_terminated = false;
+};
+
+/// The keeper's grip on one range. There is one implementation for each containment.
+class Tracker {
+ public:
+  Tracker() = default;
+  Tracker(const Tracker&) = delete;
+  Tracker& operator=(const Tracker&) = delete;
+  virtual ~Tracker() = default;
+
+  /// The cgroup or job that the command must be born in, if there is one.
+  [[nodiscard]] virtual os::Native boundary() const { return os::no_handle; }
+  /// As `Plan::path`.
+  [[nodiscard]] virtual std::string path() const { return {}; }
+  virtual void adopt(Leader leader) = 0;
+
+  /// Reaps what has died, and tells what has happened to the leader since the last call.
+  virtual std::optional<LeaderEvent> collect() = 0;
+  /// Asks every process to end.
+  virtual void ask(bool hang_up) = 0;
+  /// One round of killing. The keeper repeats it until there is proof.
+  virtual void kill() = 0;
+  /// Valid straight after `collect`.
+  virtual bool prove_empty() = 0;
+  virtual Wakeup wakeup() { return {}; }
+
+  /// Members that a reader of the process table could not tie to the range.
+  [[nodiscard]] virtual std::vector<os::ProcessId> remembered() const { return {}; }
+  virtual bool out_of_memory() { return false; }
+  virtual Usage usage() = 0;
+  /// Whether, once empty, this can serve as it is for another range.
+  [[nodiscard]] virtual bool fits(const Plan& /*plan*/) const { return false; }
+};
+
+/// Fails with `containment_unavailable`, `cap_unenforceable` or `untrusted_manager`.
+Result<std::unique_ptr<Tracker>> make_tracker(const Plan& plan);
+
+}  // namespace paddock::containment

@@ -1,0 +1,9 @@
+#include "containment/process_group.hpp"
+
+namespace paddock::containment {
+
+Result<std::unique_ptr<Tracker>> make_tracker(const Plan& /*plan*/) {
+  return std::make_unique<ProcessGroupTracker>();
+}
+
+}  // namespace paddock::containment

@@ -1,0 +1,27 @@
+#pragma once
+
+// Blocking I/O, on handles that no child inherits. A failure leaves its cause in `last_error`.
+
+#include <filesystem>
+#include <span>
+#include <string_view>
+
+#include "os/system/handle.hpp"
+
+namespace paddock::os {
+
+/// Makes it, or empties it, for writing.
+Handle create_file(const std::filesystem::path& path);
+
+/// Opens or makes a private file for reading and writing, locked against others who call this. It waits
+/// only briefly for the lock.
+Handle open_locked(const std::filesystem::path& path);
+bool rewind(const Handle& file);
+/// Makes the folder and those above it, where missing, for this user alone.
+bool make_folders(const std::filesystem::path& path);
+
+/// Empty at the end, or on failure.
+std::string_view read_some(Native source, std::span<char> buffer);
+bool write_all(Native sink, std::string_view bytes);
+
+}  // namespace paddock::os

@@ -1,0 +1,65 @@
+#include <poll.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <chrono>
+
+#include "os/file/file.hpp"
+#include "os/system/posix.hpp"
+
+namespace paddock::os {
+namespace {
+
+/// Whoever shares a stream with us may have made it non-blocking.
+bool wait_if_busy(int fd, short readiness) {
+  pollfd stream{fd, readiness, 0};
+  return errno == EAGAIN && retry([&] { return ::poll(&stream, 1, -1); }) > 0;
+}
+
+}  // namespace
+
+Handle create_file(const std::filesystem::path& path) {
+  return Handle(
+      retry([&] { return ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666); }));
+}
+
+Handle open_locked(const std::filesystem::path& path) {
+  Handle file = open_file(path, O_RDWR | O_CREAT);
+  // `flock` has no time limit, and the holder may have been stopped.
+  const auto give_up_at = std::chrono::steady_clock::now() + std::chrono::milliseconds(500);
+  while (file && ::flock(file.fd(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK || std::chrono::steady_clock::now() > give_up_at) return {};
+    ::usleep(200);
+  }
+  return file;
+}
+
+bool rewind(const Handle& file) { return ::lseek(file.fd(), 0, SEEK_SET) == 0; }
+
+bool make_folders(const std::filesystem::path& path) {
+  const auto make = [&] { return ::mkdir(path.c_str(), 0700) == 0 || errno == EEXIST; };
+  return make() ||
+         (errno == ENOENT && path.has_relative_path() && make_folders(path.parent_path()) && make());
+}
+
+std::string_view read_some(Native source, std::span<char> buffer) {
+  const auto fd = static_cast<int>(source);
+  while (true) {
+    const auto count = retry([&] { return ::read(fd, buffer.data(), buffer.size()); });
+    if (count >= 0) return {buffer.data(), static_cast<std::size_t>(count)};
+    if (!wait_if_busy(fd, POLLIN)) return {};
+  }
+}
+
+bool write_all(Native sink, std::string_view bytes) {
+  const auto fd = static_cast<int>(sink);
+  while (!bytes.empty()) {
+    const auto count = retry([&] { return ::write(fd, bytes.data(), bytes.size()); });
+    if (count < 0 && !wait_if_busy(fd, POLLOUT)) return false;
+    if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
+  }
+  return true;
+}
+
+}  // namespace paddock::os

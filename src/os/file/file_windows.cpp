@@ -1,0 +1,65 @@
+#include <algorithm>
+#include <chrono>
+
+#include "os/file/file.hpp"
+#include "os/system/windows.hpp"
+
+namespace paddock::os {
+namespace {
+
+Handle open_path(const std::filesystem::path& path, DWORD access, DWORD sharing, DWORD disposition) {
+  return own(
+      ::CreateFileW(path.c_str(), access, sharing, nullptr, disposition, FILE_ATTRIBUTE_NORMAL, nullptr));
+}
+
+DWORD at_most_one_call(std::size_t size) { return static_cast<DWORD>(std::min<std::size_t>(size, 1 << 20)); }
+
+}  // namespace
+
+Handle create_file(const std::filesystem::path& path) {
+  return open_path(path, GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
+                   CREATE_ALWAYS);
+}
+
+Handle open_locked(const std::filesystem::path& path) {
+  Handle file = open_path(path, GENERIC_READ | GENERIC_WRITE,
+                          FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, OPEN_ALWAYS);
+  // A wait for the lock would have no time limit, and the holder may have been suspended.
+  const auto give_up_at = std::chrono::steady_clock::now() + std::chrono::milliseconds(500);
+  while (file && !::LockFile(raw(file), 0, 0, MAXDWORD, 0)) {
+    if (::GetLastError() != ERROR_LOCK_VIOLATION || std::chrono::steady_clock::now() > give_up_at) return {};
+    ::Sleep(1);
+  }
+  return file;
+}
+
+bool rewind(const Handle& file) { return ::SetFilePointerEx(raw(file), {}, nullptr, FILE_BEGIN) != 0; }
+
+// They inherit their parent's access list, which in a user's profile is private.
+bool make_folders(const std::filesystem::path& path) {
+  const auto make = [&] {
+    return ::CreateDirectoryW(path.c_str(), nullptr) || ::GetLastError() == ERROR_ALREADY_EXISTS;
+  };
+  return make() || (::GetLastError() == ERROR_PATH_NOT_FOUND && path.has_relative_path() &&
+                    make_folders(path.parent_path()) && make());
+}
+
+std::string_view read_some(Native source, std::span<char> buffer) {
+  DWORD count = 0;
+  // A pipe ends with an error. A read of nothing from one is only somebody's empty write.
+  while (::ReadFile(raw(source), buffer.data(), at_most_one_call(buffer.size()), &count, nullptr) &&
+         count == 0 && ::GetFileType(raw(source)) == FILE_TYPE_PIPE) {
+  }
+  return {buffer.data(), count};
+}
+
+bool write_all(Native sink, std::string_view bytes) {
+  while (!bytes.empty()) {
+    DWORD count = 0;
+    if (!::WriteFile(raw(sink), bytes.data(), at_most_one_call(bytes.size()), &count, nullptr)) return false;
+    bytes.remove_prefix(count);
+  }
+  return true;
+}
+
+}  // namespace paddock::os

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <paddock/error.hpp>
+#include <vector>
+
+#include "os/system/handle.hpp"
+
+namespace paddock::os {
+
+/// This user's private folder for sockets and scratch files, made if need be. Its owner and mode are checked.
+/// It is the same with and without the environment of a login, where that can be told.
+Result<std::filesystem::path> runtime_folder();
+
+/// Where to look for this user's sockets: in that folder, and in the one that a program whose environment was
+/// stripped would choose. POSIX only.
+Result<std::vector<std::filesystem::path>> runtime_folders();
+
+/// A folder in there that goes with this object. POSIX only.
+class Scratch {
+ public:
+  /// Also removes those that dead hosts have left.
+  static Result<Scratch> make();
+  Scratch(Scratch&&) = default;
+  Scratch& operator=(Scratch&&) = delete;
+  ~Scratch();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+ private:
+  Scratch(std::filesystem::path path, Handle lock) : path_(std::move(path)), lock_(std::move(lock)) {}
+
+  std::filesystem::path path_;
+  Handle lock_;
+};
+
+/// Removes the scratch folders of hosts that are dead.
+void sweep_scratch();
+
+}  // namespace paddock::os

@@ -1,0 +1,96 @@
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "os/file/scratch.hpp"
+#include "os/host/host.hpp"
+#include "os/system/error.hpp"
+#include "os/system/posix.hpp"
+
+namespace paddock::os {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view prefix = "scratch-";
+
+bool is_private(const fs::path& folder) {
+  struct stat facts{};
+  return ::lstat(folder.c_str(), &facts) == 0 && S_ISDIR(facts.st_mode) && facts.st_uid == ::geteuid() &&
+         (facts.st_mode & 077) == 0;
+}
+
+bool is_ours(const fs::path& folder) {
+  struct stat facts{};
+  return folder.is_absolute() && ::stat(folder.c_str(), &facts) == 0 && facts.st_uid == ::geteuid();
+}
+
+fs::path choose_runtime_folder(const fs::path& named = variable("XDG_RUNTIME_DIR").value_or("")) {
+  const std::string user = std::to_string(::geteuid());
+  // After `su`, the variable may name another user's.
+  for (const fs::path& place : {named, fs::path("/run/user/" + user)}) {
+    if (is_ours(place)) return place / "paddock";
+  }
+  return "/tmp/paddock-" + user;
+}
+
+Handle try_lock(const fs::path& folder) {
+  Handle lock = open_file(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
+  return lock && ::flock(lock.fd(), LOCK_EX | LOCK_NB) == 0 ? std::move(lock) : Handle();
+}
+
+}  // namespace
+
+Result<fs::path> runtime_folder() {
+  fs::path folder = choose_runtime_folder();
+  if (::mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST)
+    return cannot("make the folder " + folder.string());
+  if (!is_private(folder)) {
+    return fail(ErrorCode::refused,
+                folder.string() + " must be a folder of this user's that nobody else can enter (mode 700)");
+  }
+  return folder;
+}
+
+Result<std::vector<fs::path>> runtime_folders() {
+  return runtime_folder().map([](const fs::path& own) {
+    const fs::path other = choose_runtime_folder({});
+    std::error_code unknown;
+    return is_private(other) && !fs::equivalent(own, other, unknown) ? std::vector{own, other}
+                                                                     : std::vector{own};
+  });
+}
+
+Result<Scratch> Scratch::make() {
+  const auto parent = runtime_folder();
+  if (!parent) return fail(parent.error());
+  sweep_scratch();
+  // Until it is locked, a new folder looks abandoned, and another host's sweep may take it.
+  for (int attempt = 0; attempt < 8; ++attempt) {
+    fs::path folder = *parent / (std::string(prefix) + random_token());
+    if (::mkdir(folder.c_str(), 0700) != 0) break;
+    if (Handle lock = try_lock(folder); lock && is_private(folder))
+      return Scratch(std::move(folder), std::move(lock));
+    const int cause = errno;
+    ::rmdir(folder.c_str());
+    errno = cause;
+  }
+  return cannot("make a folder in " + parent->string());
+}
+
+Scratch::~Scratch() {
+  std::error_code ignored;
+  if (lock_) fs::remove_all(path_, ignored);
+}
+
+void sweep_scratch() {
+  const fs::path parent = choose_runtime_folder();
+  if (!is_private(parent)) return;
+  for (const auto& name : list_folder(parent)) {
+    std::error_code ignored;
+    if (const Handle lock = name.starts_with(prefix) ? try_lock(parent / name) : Handle())
+      fs::remove_all(parent / name, ignored);
+  }
+}
+
+}  // namespace paddock::os

@@ -1,0 +1,137 @@
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "os/file/scratch.hpp"
+#include "os/host/host.hpp"
+#include "os/ipc/local_socket.hpp"
+#include "os/system/error.hpp"
+#include "os/system/posix.hpp"
+
+namespace paddock::os {
+namespace {
+
+constexpr std::string_view socket_suffix = ".sock";
+
+/// Calls `bind` or `connect` on a new socket that does not block.
+Handle socket_at(const std::string& path, int (*attach)(int, const sockaddr*, socklen_t)) {
+  sockaddr_un address{};
+  address.sun_family = AF_UNIX;
+  errno = ENAMETOOLONG;
+  if (path.size() >= sizeof address.sun_path) return {};
+  path.copy(address.sun_path, path.size());
+  Handle socket = make_local_socket();
+  if (!socket) return {};
+  set_nonblocking(socket);
+  if (attach(socket.fd(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) return {};
+  return socket;
+}
+
+class SocketStream final : public LocalStream {
+ public:
+  explicit SocketStream(Handle socket) : socket_(std::move(socket)) { set_nonblocking(socket_); }
+
+  std::string_view read(std::span<char> buffer, std::optional<Duration> patience) override {
+    if (!await(POLLIN, patience)) return {};
+    const auto count = ::read(socket_.fd(), buffer.data(), buffer.size());
+    return {buffer.data(), count > 0 ? static_cast<std::size_t>(count) : 0};
+  }
+
+  bool write(std::string_view bytes) override {
+    while (!bytes.empty()) {
+      const auto count = ::send(socket_.fd(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+      if (count < 0 && (errno != EAGAIN || !await(POLLOUT, std::nullopt))) return false;
+      if (count > 0) bytes.remove_prefix(static_cast<std::size_t>(count));
+    }
+    return true;
+  }
+
+  void shut() override { ::shutdown(socket_.fd(), SHUT_RDWR); }
+
+ private:
+  [[nodiscard]] bool await(short readiness, std::optional<Duration> patience) const {
+    pollfd socket{socket_.fd(), readiness, 0};
+    return retry([&] { return ::poll(&socket, 1, patience ? static_cast<int>(patience->count()) : -1); }) > 0;
+  }
+
+  Handle socket_;
+};
+
+class SocketListener final : public LocalListener {
+ public:
+  SocketListener(Handle socket, std::string path, std::array<Handle, 2> alarm)
+      : socket_(std::move(socket)), path_(std::move(path)), alarm_(std::move(alarm)) {}
+  ~SocketListener() override { ::unlink(path_.c_str()); }
+
+  std::unique_ptr<LocalStream> accept() override {
+    constexpr int rest_ms = 100;
+    std::array watched{pollfd{alarm_[0].fd(), POLLIN, 0}, pollfd{socket_.fd(), POLLIN, 0}};
+    while (retry([&] { return ::poll(watched.data(), watched.size(), -1); }) > 0 && watched[0].revents == 0) {
+      Handle caller(::accept(socket_.fd(), nullptr, nullptr));
+      if (caller && peer_is_this_user(caller)) {
+        ::fcntl(caller.fd(), F_SETFD, FD_CLOEXEC);
+        return std::make_unique<SocketStream>(std::move(caller));
+      }
+      // Out of descriptors, say. The caller is still waiting, so asking again at once would spin.
+      if (!caller) ::poll(watched.data(), 1, rest_ms);
+    }
+    return nullptr;
+  }
+
+  void shut() override {
+    ::unlink(path_.c_str());
+    [[maybe_unused]] const auto full = ::write(alarm_[1].fd(), "", 1);
+  }
+
+ private:
+  Handle socket_;
+  std::string path_;
+  std::array<Handle, 2> alarm_;
+};
+
+void connect_in(const std::filesystem::path& folder, std::vector<std::unique_ptr<LocalStream>>& streams) {
+  for (const auto& name : list_folder(folder)) {
+    if (!name.ends_with(socket_suffix)) continue;
+    Handle socket = connect_local_socket(folder / name);
+    if (!socket && errno == ECONNREFUSED) ::unlink((folder / name).c_str());
+    if (socket && peer_is_this_user(socket))
+      streams.push_back(std::make_unique<SocketStream>(std::move(socket)));
+  }
+}
+
+}  // namespace
+
+Handle connect_local_socket(const std::string& path) { return socket_at(path, ::connect); }
+
+Result<std::unique_ptr<LocalListener>> LocalListener::open() {
+  const auto folder = runtime_folder();
+  if (!folder) return fail(folder.error());
+  std::vector<std::unique_ptr<LocalStream>> others;
+  connect_in(*folder, others);  // Only to clear away the dead.
+  auto alarm = make_pipe();
+  if (!alarm) return fail(alarm.error());
+
+  // It gets its name once it listens, since until then it would be taken for a dead server's.
+  const std::string path = *folder / (random_token() += socket_suffix);
+  const std::string draft = path + "~";
+  Handle socket = socket_at(draft, ::bind);
+  if (!socket || ::chmod(draft.c_str(), 0600) != 0 || ::listen(socket.fd(), SOMAXCONN) != 0 ||
+      ::rename(draft.c_str(), path.c_str()) != 0) {
+    auto failure = cannot("make a socket in " + folder->string());
+    ::unlink(draft.c_str());
+    return failure;
+  }
+  return std::make_unique<SocketListener>(std::move(socket), path, std::move(*alarm));
+}
+
+Result<std::vector<std::unique_ptr<LocalStream>>> connect_to_servers() {
+  return runtime_folders().map([](const auto& folders) {
+    std::vector<std::unique_ptr<LocalStream>> streams;
+    for (const auto& folder : folders) connect_in(folder, streams);
+    return streams;
+  });
+}
+
+}  // namespace paddock::os

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string_view>
+
+#include "os/loop/loop.hpp"
+
+namespace paddock::os {
+
+/// Reads a pipe or a terminal as its data comes.
+class Reader {
+ public:
+  struct Handlers {
+    std::function<void(std::string_view)> on_data;
+    std::function<void()> on_end;
+  };
+
+  Reader(Loop& loop, Handle source, Handlers handlers);
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  ~Reader();
+
+  void pause(bool paused);
+  /// Delivers what has been written so far before it returns, even while paused. The amount is bounded, so
+  /// a writer that never stops cannot hold it.
+  void catch_up();
+  /// Catches up and closes, whoever still holds the other end. `on_end` is not called.
+  void finish();
+  [[nodiscard]] bool ended() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+/// Writes to a pipe or a terminal, and queues what does not fit. It never blocks, and never raises SIGPIPE.
+class Writer {
+ public:
+  Writer(Loop& loop, Handle sink);
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+  ~Writer();
+
+  void write(std::string_view bytes);
+  void close_when_written();
+  /// Forgets what is queued.
+  void discard();
+  [[nodiscard]] std::size_t queued() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace paddock::os

@@ -1,0 +1,128 @@
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "os/loop/stream.hpp"
+#include "os/system/posix.hpp"
+
+namespace paddock::os {
+namespace {
+
+constexpr std::size_t chunk_size = std::size_t{64} << 10;
+/// How much one reader takes before the others get their turn.
+constexpr std::size_t turn_size = 4 * chunk_size;
+
+}  // namespace
+
+struct Reader::State : std::enable_shared_from_this<State> {
+  std::optional<Watch> source;
+  Handlers handlers;
+  bool paused = false;
+
+  void await() {
+    if (!source || paused) return;
+    source->when_readable([self = shared_from_this()] {
+      if (self->paused) return;
+      self->read(turn_size);
+      self->await();
+    });
+  }
+
+  void read(std::size_t budget) {
+    const auto self = shared_from_this();  // A handler may destroy the reader.
+    std::array<char, chunk_size> buffer;
+    for (std::size_t taken = 0; source && taken < budget;) {
+      const auto count = retry([&] { return ::read(source->fd(), buffer.data(), buffer.size()); });
+      if (count < 0 && errno == EAGAIN) return;
+      if (count <= 0) {  // A terminal reports its end as EIO.
+        source.reset();
+        if (handlers.on_end) handlers.on_end();
+        return;
+      }
+      taken += static_cast<std::size_t>(count);
+      handlers.on_data({buffer.data(), static_cast<std::size_t>(count)});
+    }
+  }
+};
+
+Reader::Reader(Loop& loop, Handle source, Handlers handlers) : state_(std::make_shared<State>()) {
+  state_->source.emplace(loop, std::move(source));
+  state_->handlers = std::move(handlers);
+  state_->await();
+}
+
+Reader::~Reader() { state_->source.reset(); }
+
+void Reader::pause(bool paused) {
+  state_->paused = paused;
+  state_->await();
+}
+
+void Reader::catch_up() {
+  if (ended()) return;
+  int waiting = 0;  // Exact for a pipe of any size. A terminal holds more than it admits to.
+  ::ioctl(state_->source->fd(), FIONREAD, &waiting);
+  state_->read(std::max(static_cast<std::size_t>(waiting), turn_size));
+}
+
+void Reader::finish() {
+  state_->handlers.on_end = nullptr;
+  catch_up();
+  state_->source.reset();
+}
+
+bool Reader::ended() const { return !state_->source; }
+
+struct Writer::State {
+  std::optional<Watch> sink;
+  std::string queue;
+  std::size_t written = 0;
+  bool closing = false;
+  bool is_terminal = false;
+
+  void await() {
+    sink->when_writable([this] { flush(); });
+  }
+
+  void flush() {
+    while (written < queue.size()) {
+      const auto count = retry([&] { return ::write(sink->fd(), &queue[written], queue.size() - written); });
+      if (count < 0 && errno == EAGAIN) return await();
+      if (count < 0) break;  // Nobody is left to read it.
+      written += static_cast<std::size_t>(count);
+    }
+    queue = {};
+    written = 0;
+    if (closing) sink.reset();
+  }
+};
+
+Writer::Writer(Loop& loop, Handle sink) : state_(std::make_shared<State>()) {
+  state_->is_terminal = ::isatty(sink.fd()) == 1;
+  state_->sink.emplace(loop, std::move(sink));
+}
+
+Writer::~Writer() = default;
+
+void Writer::write(std::string_view bytes) {
+  if (!state_->sink) return;
+  state_->queue.erase(0, std::exchange(state_->written, 0)).append(bytes);
+  // A pipe can raise SIGPIPE, so it is written only on the loop's thread, where that is blocked.
+  if (state_->is_terminal) {
+    state_->flush();
+  } else {
+    state_->await();
+  }
+}
+
+void Writer::close_when_written() {
+  state_->closing = true;
+  if (queued() == 0) state_->sink.reset();
+}
+
+void Writer::discard() { state_->written = state_->queue.size(); }
+
+std::size_t Writer::queued() const { return state_->queue.size() - state_->written; }
+
+}  // namespace paddock::os

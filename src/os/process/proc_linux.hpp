@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "os/process/process.hpp"
+
+namespace paddock::os {
+
+std::string proc_path(Pid pid, std::string_view file);
+
+/// The pid that was given out last, or 0 if that is not known.
+Pid newest_pid();
+/// Now, in the units of `ProcessId::start`.
+std::uint64_t ticks_since_boot();
+
+/// /proc/PID/stat.
+struct ProcStat {
+  static std::optional<ProcStat> read(Pid pid);
+
+  std::string name{};
+  char state = '?';
+  /// Numbered from 1, as in proc(5). Negative values read as 0.
+  std::array<std::uint64_t, 39> fields{};
+};
+/// Whether it is on its way out, and needs only the time of a processor.
+bool is_dying(Pid pid);
+
+}  // namespace paddock::os

@@ -1,0 +1,40 @@
+#include "os/process/process.hpp"
+
+#include <map>
+
+namespace paddock::os {
+
+ProcessTable with_descendants(const ProcessTable& table,
+                              const std::function<bool(const ProcessEntry&)>& is_root) {
+  ProcessTable found;
+  std::multimap<Pid, const ProcessEntry*> unclaimed;
+  for (const auto& entry : table) {
+    if (is_root(entry)) {
+      found.push_back(entry);
+    } else {
+      unclaimed.emplace(entry.parent, &entry);
+    }
+  }
+  for (std::size_t next = 0; next < found.size(); ++next) {
+    const ProcessId parent = found[next].id;
+    const auto [first, last] = unclaimed.equal_range(parent.pid);
+    for (auto child = first; child != last; ++child) {
+      // One that is older than its "parent" belongs to an earlier holder of that pid.
+      if (child->second->id.start >= parent.start) found.push_back(*child->second);
+    }
+    unclaimed.erase(first, last);
+  }
+  return found;
+}
+
+bool is_alive(const ProcessId& process) {
+  const auto entry = inspect(process.pid);
+  return entry && entry->id == process && !entry->zombie;
+}
+
+bool exists(const ProcessId& process) {
+  const auto entry = inspect(process.pid);
+  return entry && entry->id == process;
+}
+
+}  // namespace paddock::os

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <optional>
+#include <paddock/command.hpp>
+#include <string>
+#include <vector>
+
+#include "os/system/handle.hpp"
+
+namespace paddock::os {
+
+using Pid = std::int64_t;
+
+/// A pid alone may come to mean a stranger. With its start time it means one process.
+struct ProcessId {
+  Pid pid = 0;
+  std::uint64_t start = 0;  ///< In the system's own units; later is greater.
+  bool operator==(const ProcessId&) const = default;
+};
+
+struct ProcessEntry {
+  ProcessId id{};
+  Pid parent = 0;
+  Pid group = 0;    ///< 0 on Windows.
+  Pid session = 0;  ///< 0 on Windows.
+  bool zombie = false;
+  bool stopped = false;
+  std::string name{};
+  std::uint64_t memory_bytes = 0;
+  Duration cpu{};
+};
+using ProcessTable = std::vector<ProcessEntry>;
+
+enum class Signal { terminate, kill, resume, hangup, interrupt, suspend, freeze };
+
+Pid own_pid();
+std::optional<ProcessEntry> inspect(Pid pid);
+/// Every process that can be seen, read in one pass.
+ProcessTable process_table();
+/// All below `root`, zombies too, as one snapshot. Parents come before their children.
+ProcessTable descendants(const ProcessId& root);
+/// Arguments joined by spaces and cut short, or empty if they cannot be read.
+std::string command_line(Pid pid);
+
+/// Differs once the process has become another program, or the same one anew. Empty if it is not known.
+std::string image_of(Pid pid);
+
+/// Becomes ready when that process exits. Empty if it is gone, or if the system has no such handles.
+Handle open_process(const ProcessId& process);
+/// Does nothing if the pid has come to mean another process. Windows knows only `kill`.
+void send(const ProcessId& process, std::initializer_list<Signal> signals);
+/// Whether the system would refuse to signal it.
+bool out_of_reach(Pid pid);
+
+/// Those in `table` that `is_root` picks, and all below them. Parents come before their children.
+ProcessTable with_descendants(const ProcessTable& table,
+                              const std::function<bool(const ProcessEntry&)>& is_root);
+/// Whether the pid still means that process, which may be a zombie.
+bool exists(const ProcessId& process);
+bool is_alive(const ProcessId& process);
+
+}  // namespace paddock::os

@@ -1,0 +1,208 @@
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <set>
+
+#include "os/process/proc_linux.hpp"
+#include "os/process/signal_posix.hpp"
+#include "os/system/posix.hpp"
+#include "text/strings.hpp"
+
+namespace paddock::os {
+namespace {
+
+/// A /proc from another pid namespace would have us signal strangers by its numbers.
+bool proc_is_ours() {
+  static const bool ours = [] {
+    std::array<char, 24> target{};
+    return ::readlink("/proc/self", target.data(), target.size() - 1) > 0 &&
+           text::to_number<Pid>(target.data()) == ::getpid();
+  }();
+  return ours;
+}
+
+std::uint64_t ticks_per_second() {
+  static const auto ticks = static_cast<std::uint64_t>(::sysconf(_SC_CLK_TCK));
+  return ticks;
+}
+
+/// Reads the start of a file with one call.
+std::string read_start(const std::string& path) {
+  const Handle file = open_file(path, O_RDONLY);
+  std::array<char, 1024> buffer;
+  const auto count = file ? retry([&] { return ::read(file.fd(), buffer.data(), buffer.size()); }) : 0;
+  return {buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
+}
+
+ProcessEntry to_entry(Pid pid, const ProcStat& stat) {
+  static const auto page_size = static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
+  const auto& field = stat.fields;
+  return ProcessEntry{
+      .id = {pid, field[22]},
+      .parent = static_cast<Pid>(field[4]),
+      .group = static_cast<Pid>(field[5]),
+      .session = static_cast<Pid>(field[6]),
+      // A process whose first thread has ended shows as a zombie while its others run.
+      .zombie = (stat.state == 'Z' || stat.state == 'X') && field[20] <= 1,
+      .stopped = stat.state == 'T',
+      .name = stat.name,
+      .memory_bytes = field[24] * page_size,
+      .cpu = Duration((field[14] + field[15]) * 1000 / ticks_per_second()),
+  };
+}
+
+/// Needs CONFIG_PROC_CHILDREN, and costs nothing for processes outside the tree.
+void add_children(ProcessId parent, ProcessTable& found) {
+  const std::string tasks = proc_path(parent.pid, "task/");
+  for (const auto& task : list_folder(tasks)) {
+    const std::string children = read_file(tasks + task + "/children").value_or("");
+    for (const auto word : text::split(children, ' ')) {
+      auto child = inspect(text::to_number<Pid>(word).value_or(0));
+      const auto is_parent = [&](const ProcessEntry& entry) { return entry.id.pid == child->parent; };
+      // It may have been handed to an ancestor meanwhile, or its pid to a stranger.
+      if (child && (child->parent == parent.pid || std::ranges::any_of(found, is_parent))) {
+        found.push_back(std::move(*child));
+      }
+    }
+  }
+}
+
+/// A chain in which each process forks and exits is always one step ahead of a reading of the table. Looking
+/// at a pid is far quicker than a fork, though, so those given out since the reading began can be caught up
+/// with. They are taken in order: once a link is seen dead, the next is sure to be there to see.
+///
+/// A reader that is starved of time falls behind instead, and must give up: a keeper neither kills nor reaps
+/// while it reads.
+void add_newborn(Pid newest_before, ProcessTable& table) {
+  constexpr int most_rounds = 64;
+  constexpr Pid most_looks = 4096;
+  constexpr Pid still_being_born = 4;
+  std::set<Pid> known;
+  for (const auto& entry : table) known.insert(entry.id.pid);
+  Pid newest = newest_pid();
+  Pid next = newest_before;
+  Pid looks = 0;
+  for (int round = 0; round < most_rounds && looks < most_looks; ++round) {
+    for (next = std::max(next - still_being_born, newest - most_looks); next <= newest; ++next, ++looks) {
+      // Threads have numbers here too, and no signal to send at their exit.
+      const auto stat = known.contains(next) ? std::nullopt : ProcStat::read(next);
+      if (!stat || stat->fields[38] != SIGCHLD) continue;
+      table.push_back(to_entry(next, *stat));
+      known.insert(next);
+    }
+    if (const Pid looked_up_to = std::exchange(newest, newest_pid()); newest <= looked_up_to) return;
+  }
+}
+
+}  // namespace
+
+Pid newest_pid() {
+  const std::string load = read_start("/proc/loadavg");
+  return text::to_number<Pid>(text::trim(std::string_view(load).substr(load.rfind(' ') + 1))).value_or(0);
+}
+
+std::uint64_t ticks_since_boot() {
+  timespec now{};
+  ::clock_gettime(CLOCK_BOOTTIME, &now);
+  return static_cast<std::uint64_t>(now.tv_sec) * ticks_per_second() +
+         static_cast<std::uint64_t>(now.tv_nsec) * ticks_per_second() / 1'000'000'000;
+}
+
+bool is_dying(Pid pid) {
+  constexpr std::uint64_t exiting = 0x4;
+  // The kernel turns any signal that will end a process into a pending KILL.
+  constexpr std::uint64_t doomed = 1U << (SIGKILL - 1);
+  const auto stat = ProcStat::read(pid);
+  // A zombie is either done, or the first thread of a process whose others run on.
+  return stat && stat->state != 'Z' && ((stat->fields[9] & exiting) != 0 || (stat->fields[31] & doomed) != 0);
+}
+
+std::string proc_path(Pid pid, std::string_view file) {
+  // Under another pid namespace's /proc, our own number means a stranger.
+  return ("/proc/" + (!proc_is_ours() && pid == ::getpid() ? "self" : std::to_string(pid)) + "/")
+      .append(file);
+}
+
+std::optional<ProcStat> ProcStat::read(Pid pid) {
+  if (pid <= 0 || !proc_is_ours()) return std::nullopt;
+  const std::string line = read_start(proc_path(pid, "stat"));
+  // The name may hold anything, parentheses too.
+  const auto open = line.find('(');
+  const auto close = line.rfind(") ");
+  if (open == std::string::npos || close == std::string::npos || close < open) return std::nullopt;
+  ProcStat stat{.name = line.substr(open + 1, close - open - 1), .state = line[close + 2]};
+  const char* next = line.data() + std::min(close + 4, line.size());
+  const char* const end = line.data() + line.size();
+  for (std::size_t field = 4; field < stat.fields.size() && next < end; ++field) {
+    std::from_chars(next, end, stat.fields[field]);
+    next = std::find(next, end - 1, ' ') + 1;
+  }
+  return stat;
+}
+
+std::optional<ProcessEntry> inspect(Pid pid) {
+  const auto stat = ProcStat::read(pid);
+  return stat ? std::optional(to_entry(pid, *stat)) : std::nullopt;
+}
+
+ProcessTable process_table() {
+  const Pid newest_before = newest_pid();
+  ProcessTable table;
+  for (const auto& name : list_folder("/proc")) {
+    if (auto entry = inspect(text::to_number<Pid>(name).value_or(0))) table.push_back(std::move(*entry));
+  }
+  add_newborn(newest_before, table);
+  return table;
+}
+
+ProcessTable descendants(const ProcessId& root) {
+  static const bool kernel_lists_children = ::access("/proc/thread-self/children", R_OK) == 0;
+  ProcessTable found;
+  if (!kernel_lists_children) {
+    found = process_table();
+  } else if (auto entry = inspect(root.pid); entry && entry->id == root) {
+    const Pid newest_before = newest_pid();
+    found.push_back(std::move(*entry));
+    for (std::size_t next = 0; next < found.size(); ++next) add_children(found[next].id, found);
+    add_newborn(newest_before, found);
+  }
+  found = with_descendants(found, [&](const ProcessEntry& entry) { return entry.id == root; });
+  if (!found.empty()) found.erase(found.begin());
+  return found;
+}
+
+std::string command_line(Pid pid) {
+  std::string line = read_start(proc_path(pid, "cmdline"));
+  std::ranges::replace(line, '\0', ' ');
+  return std::string(text::trim(line));
+}
+
+std::string image_of(Pid pid) {
+  const auto stat = ProcStat::read(pid);
+  if (!stat) return {};
+  // Where its code starts and ends, and where its stack starts.
+  return std::to_string(stat->fields[26]) + " " + std::to_string(stat->fields[27]) + " " +
+         std::to_string(stat->fields[28]);
+}
+
+Handle open_process(const ProcessId& process) {
+  Handle handle(::syscall(SYS_pidfd_open, static_cast<pid_t>(process.pid), 0));
+  // Checked after the open: if the pid means that process now, it did when the handle was made.
+  return handle && exists(process) ? std::move(handle) : Handle();
+}
+
+bool came_from_terminal(const siginfo_t& origin) { return origin.si_code == SI_KERNEL; }
+
+void send(const ProcessId& process, std::initializer_list<Signal> signals) {
+  const Handle handle = open_process(process);
+  for (const Signal signal : signals) {
+    if (handle && ::syscall(SYS_pidfd_send_signal, handle.fd(), signal_number(signal), nullptr, 0) == 0)
+      continue;
+    // Before Linux 5.3, and under some containers' filters. An instant remains between check and signal.
+    if (exists(process)) ::kill(static_cast<pid_t>(process.pid), signal_number(signal));
+  }
+}
+
+}  // namespace paddock::os

@@ -1,0 +1,127 @@
+#include <libproc.h>
+#include <mach/mach_time.h>
+#include <sys/event.h>
+#include <sys/proc.h>
+#include <sys/sysctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "os/process/signal_posix.hpp"
+#include "os/system/posix.hpp"
+#include "text/strings.hpp"
+
+namespace paddock::os {
+namespace {
+
+/// Empty if it cannot be read.
+template <class T>
+std::vector<T> ask_kernel(std::vector<int> name) {
+  const auto ask = [&](void* answer, std::size_t& size) {
+    return ::sysctl(name.data(), static_cast<u_int>(name.size()), answer, &size, nullptr, 0) == 0;
+  };
+  // The answer can outgrow the size that was given for it a moment ago.
+  for (std::size_t size = 0; ask(nullptr, size);) {
+    std::vector<T> items(size / sizeof(T) + 16);
+    size = items.size() * sizeof(T);
+    if (ask(items.data(), size)) {
+      items.resize(size / sizeof(T));
+      return items;
+    }
+    if (errno != ENOMEM) break;
+  }
+  return {};
+}
+
+/// A tick is a nanosecond only on Intel processors.
+Duration from_ticks(std::uint64_t ticks) {
+  mach_timebase_info_data_t scale{};
+  ::mach_timebase_info(&scale);
+  return Duration(ticks * scale.numer / scale.denom / 1'000'000);
+}
+
+/// `sysctl` shows zombies and other users' processes, which libproc does not.
+ProcessEntry to_entry(const kinfo_proc& facts) {
+  const extern_proc& process = facts.kp_proc;
+  proc_taskinfo task{};
+  ::proc_pidinfo(process.p_pid, PROC_PIDTASKINFO, 0, &task, sizeof task);
+  const timeval start = process.p_starttime;
+  return {
+      .id = {process.p_pid, static_cast<std::uint64_t>(start.tv_sec * 1'000'000 + start.tv_usec)},
+      .parent = facts.kp_eproc.e_ppid,
+      .group = facts.kp_eproc.e_pgid,
+      .session = process.p_pid > 0 ? std::max(::getsid(process.p_pid), 0) : 0,  // To `getsid`, 0 means us.
+      .zombie = process.p_stat == SZOMB,
+      .stopped = process.p_stat == SSTOP,
+      .name = process.p_comm,
+      .memory_bytes = task.pti_resident_size,
+      .cpu = from_ticks(task.pti_total_user + task.pti_total_system),
+  };
+}
+
+}  // namespace
+
+std::optional<ProcessEntry> inspect(Pid pid) {
+  if (pid <= 0) return std::nullopt;
+  const auto found = ask_kernel<kinfo_proc>({CTL_KERN, KERN_PROC, KERN_PROC_PID, static_cast<int>(pid)});
+  return found.empty() ? std::nullopt : std::optional(to_entry(found.front()));
+}
+
+ProcessTable process_table() {
+  ProcessTable table;
+  for (const auto& facts : ask_kernel<kinfo_proc>({CTL_KERN, KERN_PROC, KERN_PROC_ALL})) {
+    table.push_back(to_entry(facts));
+  }
+  return table;
+}
+
+std::string command_line(Pid pid) {
+  // The count of arguments, the program's path, padding, the arguments, and then the environment.
+  const auto block = ask_kernel<char>({CTL_KERN, KERN_PROCARGS2, static_cast<int>(pid)});
+  int count = 0;
+  if (block.size() < sizeof count) return {};
+  std::memcpy(&count, block.data(), sizeof count);
+  const std::string_view strings(block.data() + sizeof count, block.size() - sizeof count);
+  const std::size_t first = strings.find_first_not_of('\0', strings.find('\0'));
+  std::string line;
+  for (const char c : strings.substr(std::min(first, strings.size()), 1024)) {
+    if (c == '\0' && --count <= 0) break;
+    line += c == '\0' ? ' ' : c;
+  }
+  return std::string(text::trim(line));
+}
+
+std::string image_of(Pid pid) {
+  // Its lowest mapping is its code, which every exec puts at a new random address.
+  proc_regioninfo lowest{};
+  std::array<char, PROC_PIDPATHINFO_MAXSIZE> path{};
+  if (::proc_pidinfo(static_cast<int>(pid), PROC_PIDREGIONINFO, 0, &lowest, sizeof lowest) <= 0 ||
+      ::proc_pidpath(static_cast<int>(pid), path.data(), path.size()) <= 0) {
+    return {};
+  }
+  return std::to_string(lowest.pri_address) + " " + path.data();
+}
+
+Handle open_process(const ProcessId& process) {
+  Handle queue(::kqueue());
+  struct kevent exit{};
+  EV_SET(&exit, static_cast<std::uintptr_t>(process.pid), EVFILT_PROC, EV_ADD, NOTE_EXIT, 0, nullptr);
+  const bool watching = queue && ::fcntl(queue.fd(), F_SETFD, FD_CLOEXEC) == 0 &&
+                        ::kevent(queue.fd(), &exit, 1, nullptr, 0, nullptr) == 0;
+  // Checked afterwards: if the pid means that process now, it did when the watch was set.
+  return watching && exists(process) ? std::move(queue) : Handle();
+}
+
+// A signal does not tell. Here a command has the foreground to itself, though, so while it runs no key's
+// signal reaches us at all.
+bool came_from_terminal(const siginfo_t& /*origin*/) { return false; }
+
+void send(const ProcessId& process, std::initializer_list<Signal> signals) {
+  // There is no handle to signal, so an instant remains between check and signal.
+  for (const Signal signal : signals) {
+    if (exists(process)) ::kill(static_cast<pid_t>(process.pid), signal_number(signal));
+  }
+}
+
+}  // namespace paddock::os

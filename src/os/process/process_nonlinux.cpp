@@ -1,0 +1,11 @@
+#include "os/process/process.hpp"
+
+namespace paddock::os {
+
+ProcessTable descendants(const ProcessId& root) {
+  auto found = with_descendants(process_table(), [&](const ProcessEntry& entry) { return entry.id == root; });
+  if (!found.empty()) found.erase(found.begin());
+  return found;
+}
+
+}  // namespace paddock::os

@@ -1,0 +1,51 @@
+#include "os/process/signal_posix.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <paddock/status.hpp>
+
+namespace paddock {
+
+std::string signal_name(int signal) {
+  static constexpr auto names = std::to_array<std::pair<int, std::string_view>>({
+      {SIGHUP, "HUP"},   {SIGINT, "INT"},   {SIGQUIT, "QUIT"}, {SIGILL, "ILL"},       {SIGTRAP, "TRAP"},
+      {SIGABRT, "ABRT"}, {SIGBUS, "BUS"},   {SIGFPE, "FPE"},   {SIGKILL, "KILL"},     {SIGUSR1, "USR1"},
+      {SIGSEGV, "SEGV"}, {SIGUSR2, "USR2"}, {SIGPIPE, "PIPE"}, {SIGALRM, "ALRM"},     {SIGTERM, "TERM"},
+      {SIGSTOP, "STOP"}, {SIGTSTP, "TSTP"}, {SIGTTIN, "TTIN"}, {SIGTTOU, "TTOU"},     {SIGXCPU, "XCPU"},
+      {SIGXFSZ, "XFSZ"}, {SIGPROF, "PROF"}, {SIGIO, "IO"},     {SIGVTALRM, "VTALRM"}, {SIGSYS, "SYS"},
+  });
+  for (const auto& [number, known] : names) {
+    if (number == signal) return std::string(known);
+  }
+  return std::to_string(signal);
+}
+
+namespace os {
+
+Pid own_pid() { return ::getpid(); }
+
+int signal_number(Signal signal) {
+  switch (signal) {
+    case Signal::terminate: return SIGTERM;
+    case Signal::kill: return SIGKILL;
+    case Signal::resume: return SIGCONT;
+    case Signal::hangup: return SIGHUP;
+    case Signal::interrupt: return SIGINT;
+    case Signal::suspend: return SIGTSTP;
+    case Signal::freeze: return SIGSTOP;
+  }
+  return 0;
+}
+
+void send_to_group(Pid group, std::initializer_list<Signal> signals) {
+  if (group <= 1) return;  // To `kill`, these mean our own group and everyone.
+  for (const Signal signal : signals) ::killpg(static_cast<pid_t>(group), signal_number(signal));
+}
+
+bool out_of_reach(Pid pid) { return pid > 0 && ::kill(static_cast<pid_t>(pid), 0) != 0 && errno == EPERM; }
+
+}  // namespace os
+}  // namespace paddock

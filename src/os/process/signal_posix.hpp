@@ -1,0 +1,16 @@
+#pragma once
+
+#include <csignal>
+
+#include "os/process/process.hpp"
+
+namespace paddock::os {
+
+int signal_number(Signal signal);
+/// Whether a key typed at the terminal sent it, not a process. Safe in a handler.
+bool came_from_terminal(const siginfo_t& origin);
+
+/// The caller must know that the id cannot have been reused, as when its own unreaped child is in the group.
+void send_to_group(Pid group, std::initializer_list<Signal> signals);
+
+}  // namespace paddock::os

@@ -1,8 +1,0 @@
-#include "os/scratch.hpp"
-
-namespace paddock::os {
-
-// Only watched shells have scratch folders, and no shell is watched here.
-void sweep_scratch() {}
-
-}  // namespace paddock::os

@@ -1,0 +1,13 @@
+#include <sys/syslimits.h>
+
+#include "os/system/posix.hpp"
+#include "os/terminal/pty.hpp"
+
+namespace paddock::os {
+
+std::size_t longest_terminal_line() { return MAX_CANON - 1; }
+
+// Only a debugger may see what a thread waits for.
+std::optional<bool> Pty::is_awaited_by(const ProcessTable& /*processes*/) const { return std::nullopt; }
+
+}  // namespace paddock::os

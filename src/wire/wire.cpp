@@ -1,0 +1,152 @@
+#include "wire/wire.hpp"
+
+#include <cstring>
+#include <type_traits>
+
+namespace paddock::wire {
+namespace {
+
+using Size = std::uint32_t;
+constexpr Size largest_frame = Size{64} << 20;
+
+// The layout of each structure, used for both directions.
+// clang-format off
+void fields(auto& io, os::ProcessId& m) { io(m.pid, m.start); }
+void fields(auto& io, TerminalSize& m) { io(m.cols, m.rows); }
+void fields(auto& io, containment::Plan& m) {
+  io(m.kind, m.path, m.manager, m.scope, m.memory_bytes, m.max_processes);
+}
+void fields(auto& io, Launch& m) {
+  io(m.plan, m.attachment, m.spare_readers, m.argv, m.verbatim, m.environment, m.folder, m.scratch,
+     m.size, m.grace, m.descriptor_limit, m.last);
+}
+void fields(auto& io, Stop& m) { io(m.grace); }
+void fields(auto& io, Resize& m) { io(m.size); }
+void fields(auto& io, Handles& m) { io(m.values); }
+void fields(auto& io, Placed& m) { io(m.path); }
+void fields(auto& io, Spawned& m) { io(m.pid); }
+void fields(auto& /*io*/, Started& /*m*/) {}
+void fields(auto& io, NotStarted& m) { io(m.error.code, m.error.message); }
+void fields(auto& io, Suspended& m) { io(m.signal); }
+void fields(auto& io, Exited& m) { io(m.code, m.signal); }
+void fields(auto& io, Seen& m) { io(m.processes); }
+void fields(auto& /*io*/, OutOfMemory& /*m*/) {}
+void fields(auto& io, Empty& m) { io(m.stopped, m.usage.cpu, m.usage.peak_memory_bytes); }
+// clang-format on
+
+template <class T>
+concept Plain = std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T, Duration>;
+
+class Packer {
+ public:
+  std::string bytes;
+
+  void operator()(const auto&... values) { (put(values), ...); }
+
+ private:
+  void put(const std::string& string) {
+    put(static_cast<Size>(string.size()));
+    bytes += string;
+  }
+  template <class T>
+  void put(const std::vector<T>& items) {
+    put(static_cast<Size>(items.size()));
+    for (const T& item : items) put(item);
+  }
+  template <class T>
+  void put(const T& value) {
+    if constexpr (Plain<T>) {
+      bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+    } else {
+      fields(*this, const_cast<T&>(value));  // Only read.
+    }
+  }
+};
+
+class Unpacker {
+ public:
+  explicit Unpacker(std::string_view bytes) : rest_(bytes) {}
+
+  void operator()(auto&... values) { (get(values), ...); }
+  [[nodiscard]] bool used_exactly() const { return !short_ && rest_.empty(); }
+
+ private:
+  std::string_view take(std::size_t size) {
+    short_ = short_ || size > rest_.size();
+    if (short_) return {};
+    const auto taken = rest_.substr(0, size);
+    rest_.remove_prefix(size);
+    return taken;
+  }
+  void get(bool& flag) { flag = take(1) == "\1"; }
+  void get(std::string& string) {
+    Size size = 0;
+    get(size);
+    string = take(size);
+  }
+  template <class T>
+  void get(std::vector<T>& items) {
+    Size count = 0;
+    get(count);
+    while (!short_ && items.size() < count) get(items.emplace_back());
+  }
+  template <class T>
+  void get(T& value) {
+    if constexpr (Plain<T>) {
+      take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
+    } else {
+      fields(*this, value);
+    }
+  }
+
+  std::string_view rest_;
+  bool short_ = false;
+};
+
+template <class Message>
+std::string frame(const Message& message) {
+  Packer packer;
+  packer(Size{0}, static_cast<std::uint8_t>(message.index()));
+  std::visit([&](const auto& body) { packer(body); }, message);
+  const auto size = static_cast<Size>(packer.bytes.size() - sizeof(Size));
+  std::memcpy(packer.bytes.data(), &size, sizeof size);
+  return std::move(packer.bytes);
+}
+
+template <class Message, std::size_t Index = 0>
+std::optional<Message> blank(std::size_t index) {
+  if constexpr (Index == std::variant_size_v<Message>) {
+    return std::nullopt;
+  } else {
+    return index == Index ? Message(std::in_place_index<Index>) : blank<Message, Index + 1>(index);
+  }
+}
+
+}  // namespace
+
+std::string encode(const Order& order) { return frame(order); }
+std::string encode(const Report& report) { return frame(report); }
+
+template <class Message>
+std::optional<Message> Decoder<Message>::next() {
+  Size size = 0;
+  if (broken_ || buffer_.size() < sizeof size) return std::nullopt;
+  std::memcpy(&size, buffer_.data(), sizeof size);
+  broken_ = size == 0 || size > largest_frame;
+  if (broken_ || buffer_.size() - sizeof size < size) return std::nullopt;
+
+  Unpacker unpacker(std::string_view(buffer_).substr(sizeof size, size));
+  std::uint8_t index = 0;
+  unpacker(index);
+  auto message = blank<Message>(index);
+  if (message) std::visit([&](auto& body) { unpacker(body); }, *message);
+  broken_ = !message || !unpacker.used_exactly();
+  if (broken_) return std::nullopt;
+  buffer_ = buffer_.substr(sizeof size + size);  // A new string, so that a large frame's memory goes.
+  return message;
+}
+
+template class Decoder<Order>;
+template class Decoder<Report>;
+
+}  // namespace paddock::wire

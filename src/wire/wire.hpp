@@ -1,0 +1,118 @@
+#pragma once
+
+// What a host and its keeper say to each other. A frame is a 32-bit size, the message's index in its
+// variant, and its fields in order. Both ends are on one machine, so numbers are in its own byte order.
+
+#include <cstdint>
+#include <optional>
+#include <paddock/error.hpp>
+#include <paddock/status.hpp>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "containment/plan.hpp"
+#include "os/process/process.hpp"
+
+namespace paddock::wire {
+
+/// The keeper's first argument. A keeper that speaks another version exits at once.
+inline constexpr std::string_view version = "wire-1";
+
+/// How the command stands to the world.
+enum class Attachment : std::uint8_t {
+  pipes,     ///< Its own session, no terminal. Handles: input, output, errors, and perhaps a script.
+  terminal,  ///< Its own session on a new terminal. Handles: as `os::Pty` gives them.
+  caller,    ///< The host's own descriptors, folder, ignored signals and terminal. No handles.
+};
+
+struct TerminalSize {
+  std::uint16_t cols = 0;
+  std::uint16_t rows = 0;
+};
+
+/// Start a command. Its handles travel with the first byte of the frame.
+struct Launch {
+  containment::Plan plan{};
+  Attachment attachment = Attachment::pipes;
+  /// How many of the handles, at their end, are copies of the host's ends of the output pipes. The keeper
+  /// holds them, or the host's death would break the pipes, and kill by SIGPIPE whoever was cleaning up.
+  std::uint8_t spare_readers = 0;
+  std::vector<std::string> argv{};
+  /// Windows: text to follow the quoted `argv` as it is, since `cmd.exe` has rules of its own.
+  std::string verbatim{};
+  std::vector<std::string> environment{};
+  std::string folder{};
+  std::string scratch{};  ///< A folder of the host's, for the keeper to remove if the host dies.
+  TerminalSize size{};
+  Duration grace{};                    ///< For the stop that follows the host's death.
+  std::uint64_t descriptor_limit = 0;  ///< The soft limit to give the command; 0 for the keeper's own.
+  bool last = false;                   ///< Exit once this range is empty.
+};
+/// Ask, then kill. A later one can bring the kill forward. An idle keeper ignores it.
+struct Stop {
+  Duration grace{};
+};
+/// Windows, where the keeper holds the terminal.
+struct Resize {
+  TerminalSize size{};
+};
+/// Windows: handles for the next launch, already duplicated into the keeper.
+struct Handles {
+  std::vector<std::int64_t> values{};
+};
+using Order = std::variant<Launch, Stop, Resize, Handles>;
+
+/// Where the range's cgroup is, if the host could not know.
+struct Placed {
+  std::string path{};
+};
+/// Sent just before the program may run, on POSIX by the child itself. A keeper that dies without it has
+/// run nothing, however quickly a command could have killed it.
+struct Spawned {
+  os::Pid pid = 0;
+};
+struct Started {};
+/// The program has not run. With `containment_unavailable`, another containment may be tried.
+struct NotStarted {
+  Error error{};
+};
+struct Suspended {
+  int signal = 0;
+};
+struct Exited {
+  int code = 0;
+  int signal = 0;  ///< 0 if it exited by itself.
+};
+/// Those that only the keeper's memory ties to the range.
+struct Seen {
+  std::vector<os::ProcessId> processes{};
+};
+struct OutOfMemory {};
+/// The proof. It ends the range.
+struct Empty {
+  bool stopped = false;  ///< False if the range was empty before any stop reached it.
+  containment::Usage usage{};
+};
+using Report =
+    std::variant<Placed, Spawned, Started, NotStarted, Suspended, Exited, Seen, OutOfMemory, Empty>;
+
+std::string encode(const Order& order);
+std::string encode(const Report& report);
+
+/// Cuts a stream into messages.
+template <class Message>
+class Decoder {
+ public:
+  void feed(std::string_view bytes) { buffer_.append(bytes); }
+  /// Nothing if no whole message is there, or if the stream is broken.
+  std::optional<Message> next();
+  [[nodiscard]] bool broken() const { return broken_; }
+
+ private:
+  std::string buffer_;
+  bool broken_ = false;
+};
+
+}  // namespace paddock::wire

@@ -1,5 +1,6 @@
 # The layers, lowest first.
 paddock_layer(base FOLDERS base text)
+paddock_layer(lifecycle USES base)
 paddock_layer(os FOLDERS os/file os/host os/ipc os/process os/system os/terminal os/thread USES base)
 paddock_layer(containment USES os)
 paddock_layer(wire USES containment)
@@ -16,22 +17,23 @@ paddock_layer(keeper USES wire WITHOUT ${unused_clone})
 paddock_layer(loop FOLDERS os/loop USES os)
 paddock_layer(output USES base)
 paddock_layer(screen USES base)
-paddock_layer(range USES loop wire)
-paddock_layer(work FOLDERS jobs owners USES output range)
+paddock_layer(range USES lifecycle loop wire)
+paddock_layer(work USES output range)
 paddock_layer(terminal USES screen work)
 paddock_layer(runtime USES terminal)
 
 # These reach the runtime through its public API alone.
 paddock_layer(json USES base)
-paddock_layer(mcp USES json os)
-paddock_layer(control USES json os)
+paddock_layer(rpc USES json os)
+paddock_layer(mcp USES rpc)
+paddock_layer(control USES rpc)
 paddock_layer(cli USES control mcp runtime)
 
 target_link_libraries(paddock-layer-loop PRIVATE paddock::asio)
 target_link_libraries(paddock-layer-screen PRIVATE paddock::utf8proc)
 target_link_libraries(paddock-layer-cli PRIVATE paddock::cli11)
 set_source_files_properties(cli/arguments.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # CLI11 is slow to compile.
-foreach(layer IN ITEMS json mcp control cli)
+foreach(layer IN ITEMS json rpc mcp control cli)
   target_link_libraries(paddock-layer-${layer} PRIVATE paddock::json)
   target_compile_definitions(paddock-layer-${layer} PRIVATE PADDOCK_VERSION="${PROJECT_VERSION}")
 endforeach()
@@ -51,7 +53,7 @@ target_include_directories(paddock-layer-terminal PRIVATE "${CMAKE_CURRENT_BINAR
 
 add_library(paddock STATIC)
 add_library(paddock::paddock ALIAS paddock)
-paddock_assemble(paddock base os containment wire loop output screen range work terminal runtime)
+paddock_assemble(paddock base lifecycle os containment wire loop output screen range work terminal runtime)
 target_compile_features(paddock PUBLIC cxx_std_20)
 target_include_directories(paddock PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
                                           "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
@@ -68,7 +70,7 @@ target_link_libraries(paddock-keeper PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 paddock_link_lean(paddock-keeper)
 
 add_executable(paddock-cli)
-paddock_assemble(paddock-cli json mcp control cli)
+paddock_assemble(paddock-cli json rpc mcp control cli)
 set_target_properties(paddock-cli PROPERTIES OUTPUT_NAME paddock)
 target_link_libraries(paddock-cli PRIVATE paddock)
 add_dependencies(paddock-cli paddock-keeper)

@@ -26,7 +26,7 @@ struct Command {
   Environment env{};
   /// All of standard input. Without it the command reads the null device.
   std::optional<std::string> input{};
-  /// Stops the range this long after its start, with the reason `timeout`.
+  /// Stops the range this long after the call, even if it is still starting, with the reason `timeout`.
   std::optional<Duration> timeout{};
   /// Caps on the whole range. One that this machine cannot enforce fails the start.
   std::optional<std::uint64_t> memory_bytes{};

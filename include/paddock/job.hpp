@@ -14,20 +14,21 @@ namespace paddock {
 namespace detail {
 class Core;
 }
-namespace jobs {
+namespace work {
 class Entry;
 }
 
 struct RunOptions {
-  /// Takes one of the owner's places before anything starts. Otherwise the command becomes a job only if it
+  /// Takes one of the owner's slots before anything starts. Otherwise the command becomes a job only if it
   /// outlasts the wait, leaves others running, or wrote more than fits.
   bool background = false;
-  /// By default 10 s; 0 with `background` and no `until`.
+  /// By default 10 s; 0 with `background` and no `until`. However short it is, a start gets a moment in which
+  /// to fail as an error. One that takes longer goes on as a job.
   std::optional<Duration> wait{};
   std::vector<std::string> until{};
   std::size_t max_bytes = default_max_bytes;
   std::string label{};  ///< By default the command itself.
-  /// With no place free, a foreground command may run for this long. Then it is stopped, with the reason
+  /// With no slot free, a foreground command may run for this long. Then it is stopped, with the reason
   /// `job limit`.
   Duration wait_without_place = std::chrono::seconds(50);
 };
@@ -56,7 +57,7 @@ struct JobReply : JobInfo {
 /// gone.
 class Job {
  public:
-  Job(std::shared_ptr<detail::Core> core, std::shared_ptr<jobs::Entry> entry);
+  Job(std::shared_ptr<detail::Core> core, std::shared_ptr<work::Entry> entry);
 
   [[nodiscard]] const std::string& id() const;
   [[nodiscard]] JobInfo info() const;
@@ -83,7 +84,7 @@ class Job {
 
  private:
   std::shared_ptr<detail::Core> core_;
-  std::shared_ptr<jobs::Entry> entry_;
+  std::shared_ptr<work::Entry> entry_;
 };
 
 }  // namespace paddock

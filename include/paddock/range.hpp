@@ -15,7 +15,8 @@ namespace paddock {
 
 namespace detail {
 class RangeState;
-}
+struct Access;
+}  // namespace detail
 
 enum class Stream { out, err };
 
@@ -38,7 +39,7 @@ struct Output {
 enum class Event {
   exit,        ///< The command itself has exited. Others in its range may live.
   output_end,  ///< No more output will come.
-  settled,     ///< The range is proven empty and its output is drained.
+  settled,     ///< The range is gone and its output is drained.
 };
 
 struct WaitOptions {
@@ -71,6 +72,7 @@ class Range {
   [[nodiscard]] Output output(Stream stream = Stream::out) const;
 
  private:
+  friend struct detail::Access;
   std::shared_ptr<detail::RangeState> state_;
 };
 

@@ -11,10 +11,13 @@
 namespace paddock {
 
 inline constexpr std::size_t default_max_bytes = std::size_t{16} << 10;
+/// As a wait, it stands for the call's own default.
+inline constexpr Duration default_wait = Duration::min();
 
 struct ReadOptions {
-  /// Waits this long for the work to finish. It never stops the work.
-  Duration wait{};
+  /// Waits this long for the work to finish. It never stops the work. By default a send waits 10 s, and so
+  /// does a read with `until`; any other read does not wait.
+  Duration wait = default_wait;
   /// Ends the wait when one of these literal strings is in the unread text.
   std::vector<std::string> until{};
   /// Ends the wait as soon as there is anything to read, as a follower wants.

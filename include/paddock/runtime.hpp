@@ -61,7 +61,8 @@ class Runtime {
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();
 
-  /// Returns once the program runs, or with the reason that it cannot.
+  /// Returns once the program runs, or with the reason that it cannot. If the timeout comes first, the
+  /// range is `killed` and the program never runs.
   Result<Range> start(const Command& command, RangeOptions options = {});
   Pending start(const Command& command, RangeOptions options, Callback<Result<Range>> done);
 
@@ -71,7 +72,9 @@ class Runtime {
   Result<JobReply> run(const std::string& owner, const Command& command, const RunOptions& options = {});
   Pending run(const std::string& owner, const Command& command, const RunOptions& options,
               Callback<Result<JobReply>> done);
+  /// Waits only for the id counter.
   Result<Job> start_job(const std::string& owner, HostJob job);
+  Pending start_job(const std::string& owner, HostJob job, Callback<Result<Job>> done);
 
   /// Refuses another owner's.
   [[nodiscard]] Result<Job> job(const std::string& owner, const std::string& id) const;
@@ -82,7 +85,7 @@ class Runtime {
   /// The owner's jobs that have settled since this was last asked.
   std::vector<JobInfo> take_settled(const std::string& owner);
 
-  /// Starts `command.argv` on a new terminal. An interactive bash or zsh is watched.
+  /// Starts `command.argv` on a new terminal. An interactive bash or zsh is watched. Cancelling closes it.
   Result<OpenedTerminal> open_terminal(const std::string& owner, const Command& command,
                                        const TerminalOptions& options = {});
   Pending open_terminal(const std::string& owner, const Command& command, const TerminalOptions& options,

@@ -14,10 +14,36 @@ enum class Containment { systemd_scope, cgroup, job_object, subreaper, process_g
 
 enum class State {
   running,    ///< Also after the command has exited, while others in its range live.
-  stopping,   ///< A stop is under way or, if there is a `detail`, could not be confirmed.
-  completed,  ///< The command exited, in any way, and the range is proven empty.
-  killed,     ///< Paddock stopped it, and the range is proven empty.
-  failed,     ///< Paddock lost track of it, or the host's own work failed.
+  stopping,   ///< A stop is under way, or could not be confirmed.
+  completed,  ///< The command exited, in any way, and the range is gone.
+  killed,     ///< Paddock stopped it, and the range is gone.
+  failed,     ///< Paddock lost track of it, its slow start failed, or the host's own work failed.
+};
+
+/// How far work has come. It tells apart what `State::running` and `State::stopping` each join.
+enum class Phase {
+  starting,  ///< The program has not begun to run.
+  running,
+  stopping,
+  unconfirmed,  ///< The end of a stop is overdue, and `detail` says why. It may still come.
+  settled,
+};
+
+enum class StopCause {
+  request,  ///< A caller's, who may have given a reason.
+  timeout,
+  memory_limit,
+  job_limit,
+  archive,
+  shutdown,
+  keeper_lost,
+  leftovers,  ///< The program had exited, and what it left running was not wanted.
+};
+
+/// How it is known that a range is gone.
+enum class Proof {
+  kernel,    ///< The kernel vouches for it: no process could have left the range.
+  observed,  ///< All that Paddock saw is gone, but a process could have left unseen.
 };
 
 struct Process {
@@ -35,8 +61,8 @@ struct Status {
   std::optional<int> exit_code{};
   std::optional<int> signal{};
   bool output_ended = false;
-  bool confirmed_empty = false;
-  std::string reason{};  ///< Why it is being stopped, was killed, or failed.
+  bool confirmed_empty = false;  ///< `proof` says how well.
+  std::string reason{};          ///< Why it is being stopped, was killed, or failed.
   std::string detail{};
   std::optional<Containment> containment{};  ///< Not set for work that the host runs itself.
   /// Who is still there, once the command has exited or a stop is unconfirmed.
@@ -45,6 +71,9 @@ struct Status {
   Duration cpu{};                                    ///< Of the whole range; known once it is empty.
   std::optional<std::uint64_t> peak_memory_bytes{};  ///< Known once a range with a memory cap is empty.
   std::chrono::system_clock::time_point started_at{};
+  Phase phase = Phase::running;
+  std::optional<StopCause> cause{};  ///< What `reason` says in words, if Paddock has stopped the work.
+  std::optional<Proof> proof{};      ///< Set once a range is gone.
 
   /// Nothing more will change.
   [[nodiscard]] bool settled() const { return state != State::running && state != State::stopping; }
@@ -53,6 +82,7 @@ struct Status {
 /// The names used on the command line and in replies: `process-group`, `completed`.
 std::string_view name(Containment containment);
 std::string_view name(State state);
+std::string_view name(Proof proof);
 /// `KILL` for 9.
 std::string signal_name(int signal);
 

@@ -92,8 +92,7 @@ class Terminal {
   [[nodiscard]] std::vector<Process> processes() const;
 
   /// Sends, then waits as `read` does. Input is sent whole or refused.
-  [[nodiscard]] Result<TerminalReply> send(const Input& input, const ReadOptions& options = {
-                                                                   .wait = std::chrono::seconds(10)}) const;
+  [[nodiscard]] Result<TerminalReply> send(const Input& input, const ReadOptions& options = {}) const;
   Pending send(const Input& input, const ReadOptions& options, Callback<Result<TerminalReply>> done) const;
   /// Passes on a person's keystrokes as they are, and does not wait.
   [[nodiscard]] Result<void> type(std::string_view bytes) const;
@@ -110,7 +109,7 @@ class Terminal {
   /// Reaches the foreground work. `kill` may not target the terminal's own program: close it instead.
   [[nodiscard]] Result<void> signal(TerminalSignal signal) const;
 
-  /// Stops the whole range. The state is `closed` only once that is proven; else see `range.detail`.
+  /// Stops the whole range. The state is `closed` only once that is gone; else see `range.detail`.
   TerminalInfo close() const;  // NOLINT(modernize-use-nodiscard)
   Pending close(Callback<TerminalInfo> done) const;
 

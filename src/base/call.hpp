@@ -3,6 +3,8 @@
 #include <functional>
 #include <utility>
 
+#include "base/deferred.hpp"
+
 namespace paddock {
 
 /// A request whose answer may take time. Becoming ready and giving the answer are two steps, so that
@@ -21,7 +23,7 @@ class Call {
     start();
   }
   /// Called at most once, after `on_ready`.
-  virtual T take() = 0;
+  virtual Deferred<T> take() = 0;
   /// Called in place of `take`, at any time, just before the call is destroyed.
   virtual void abandon() {}
 
@@ -30,7 +32,6 @@ class Call {
   void ready() {
     if (auto on_ready = std::exchange(on_ready_, nullptr)) on_ready();
   }
-  [[nodiscard]] bool waiting() const { return on_ready_ != nullptr; }
 
  private:
   std::function<void()> on_ready_;

@@ -26,6 +26,14 @@ std::string_view name(State state) {
   return {};
 }
 
+std::string_view name(Proof proof) {
+  switch (proof) {
+    case Proof::kernel: return "kernel";
+    case Proof::observed: return "observed";
+  }
+  return {};
+}
+
 std::string_view name(WaitEnd end) {
   switch (end) {
     case WaitEnd::finished: return "finished";

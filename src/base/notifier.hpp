@@ -23,7 +23,12 @@ class Notifier {
 
   void notify() const {
     for (const auto& known : std::vector(listeners_)) {
-      if (const auto listener = known.lock()) (*listener)();
+      // A copy runs. Were the subscription held meanwhile, a nested notice could reach a listener that has
+      // gone.
+      auto subscription = known.lock();
+      if (!subscription) continue;
+      const auto listener = *std::exchange(subscription, nullptr);
+      listener();
     }
   }
 

@@ -101,6 +101,7 @@ void declare_mcp(CLI::App& command, Mcp& mcp) {
   add_duration(command, "--max-wait", mcp.max_wait, "The longest that a call waits (50s)");
   command.add_flag("--no-control", mcp.no_control,
                    "Stay out of sight of ps, follow, attach, stop and archive");
+  command.add_flag("--no-notifications", mcp.no_notifications, "Never tell the host of its jobs unasked");
   add_range_flags(command, mcp.range);
 }
 

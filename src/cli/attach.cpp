@@ -113,12 +113,7 @@ class Attachment {
 
 int execute(const Attach& options) {
   const std::string& id = options.target.id;
-  if (!id.starts_with("term-")) {
-    return give_up(
-        {.message =
-             "attach is for terminals, whose ids are like term-1. For a job, use 'paddock follow ID'"});
-  }
-  auto frames = control::Client::find_holder(id, options.target.server);
+  auto frames = control::Client::find_holder(id, options.target.server, control::Wanted::terminal);
   if (!frames) return give_up(frames.error());
   auto keys = control::Client::find_holder(id, frames->pid());
   if (!keys) return give_up(keys.error());

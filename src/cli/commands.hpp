@@ -40,6 +40,7 @@ struct Mcp {
   std::uint32_t max_jobs = 10;
   Duration max_wait = std::chrono::seconds(50);
   bool no_control = false;
+  bool no_notifications = false;
 };
 
 struct Doctor {

@@ -2,7 +2,7 @@
 
 #include "base/failure.hpp"
 #include "cli/commands.hpp"
-#include "containment/site.hpp"
+#include "containment/probe.hpp"
 #include "json/json.hpp"
 #include "os/host/console.hpp"
 #include "os/host/host.hpp"
@@ -40,7 +40,7 @@ std::string remedy_for_caps() {
          "with 'Delegate=memory pids' in user@.service.";
 }
 
-/// Runs this very program in a range, to its proven end.
+/// Runs this very program in a range, to its end.
 Result<Containment> try_range(std::optional<Containment> kind, Command command = {}) {
   Runtime runtime({.containment = kind});
   command.argv = {text::from_path(os::own_program()), "--version"};

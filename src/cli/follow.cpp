@@ -7,10 +7,7 @@ namespace paddock::cli {
 
 int execute(const Follow& options) {
   const std::string& id = options.target.id;
-  if (id.starts_with("term-")) {
-    return give_up({.message = "follow is for jobs. For a terminal, use 'paddock attach --read-only ID'"});
-  }
-  auto server = control::Client::find_holder(id, options.target.server);
+  auto server = control::Client::find_holder(id, options.target.server, control::Wanted::job);
   if (!server) return give_up(server.error());
   for (std::uint64_t offset = 0;;) {
     const auto reply = server->ask("follow", {{"id", id}, {"offset", offset}}, std::nullopt);

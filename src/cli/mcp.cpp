@@ -19,7 +19,7 @@ namespace {
 constexpr std::size_t most_unwritten = 10'000;
 constexpr Duration time_for_last_replies{100};
 
-mcp::Settings settings_for(const Mcp& options) {
+rpc::Settings settings_for(const Mcp& options) {
   return {.structured = options.structured,
           .owner = options.owner.empty() ? "server-" + os::random_token().substr(0, 8) : options.owner,
           .max_wait = options.max_wait,
@@ -39,9 +39,14 @@ class Service {
                   .executor = [this](std::function<void()> task) { outbox_.post(std::move(task)); },
                   .max_jobs = options.max_jobs,
                   .on_job_settled = [this](const JobInfo& job) { server_.on_job_settled(job); }}),
-        server_(runtime_, settings_for(options), outbox_, [this](std::string_view line) {
-          if (!os::console::write(line)) main_.quit();
-        }) {
+        server_(
+            runtime_, settings_for(options), outbox_,
+            [this](std::string_view line) {
+              if (!os::console::write(line)) main_.quit();
+            },
+            options.no_notifications ? mcp::Notifications::never
+                                     : mcp::Notifications::once_it_shows_interest) {
+    detail::Access::pin_folder(runtime_);
     detail::Access::adopt_orphans(runtime_);
     detail::Access::raise_descriptor_limit(runtime_);
     os::sweep_scratch();

@@ -24,6 +24,8 @@ std::string state(const json::Json& row) {
 
 std::string outcome(const json::Json& row) {
   std::string lines = id(row) + " " + state(row);
+  if (row.value("proof", "") == name(Proof::observed))
+    lines += ", as far as was observed: a process could have left unseen";
   if (row.contains("detail")) lines += ": " + words(row, "detail");
   for (const auto& process : row.value("processes", json::Json::array())) {
     lines += "\n  still running: " + words(process, "command") + " (pid " + process["pid"].dump() + ")";
@@ -33,7 +35,7 @@ std::string outcome(const json::Json& row) {
 
 bool is_gone(const json::Json& row) {
   const std::string state = words(row, "state");
-  if (state == "failed") return !words(row, "detail").starts_with("could not confirm");
+  if (state == "failed") return row.contains("proof") || !row.contains("containment");
   return state == "completed" || state == "killed" || state == "closed";
 }
 

@@ -13,7 +13,7 @@ std::string id(const json::Json& row);
 std::string state(const json::Json& row);
 /// One line with the id, the state and any detail, and a line for each process that is known to remain.
 std::string outcome(const json::Json& row);
-/// Whether nothing is left of it, as far as can be proven.
+/// Whether nothing is left of it, by whatever proof it has.
 bool is_gone(const json::Json& row);
 
 }  // namespace paddock::cli::rows

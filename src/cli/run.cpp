@@ -18,7 +18,6 @@ constexpr int interrupt = 2;
 
 /// Time for what is about to end anyway, such as the `tee` in `> >(tee log)`, before it counts as left over.
 constexpr Duration leftover_time{100};
-constexpr std::string_view leftovers_reason = "leftovers";
 
 void name_each(const std::vector<Process>& processes, const std::string& fate) {
   constexpr std::size_t most = 20;
@@ -34,7 +33,7 @@ class Runner {
       : options_(options),
         runtime_({.grace = options.range.grace,
                   .containment = options.range.containment,
-                  .on_note = [this](std::string note) { on_note(std::move(note)); },
+                  .on_note = [this](std::string note) { outcome.note = std::move(note); },
                   .executor = [this](std::function<void()> task) { main_.post(std::move(task)); }}) {
     detail::Access::adopt_orphans(runtime_);
   }
@@ -46,18 +45,16 @@ class Runner {
                           .memory_bytes = options_.range.memory_bytes,
                           .max_processes = options_.range.max_processes};
     auto started = detail::Access::start_with_caller(
-        runtime_, command, [this](int signal) { job_.on_command_suspended(signal); });
+        runtime_, command, [this](const Result<void>& start) { on_start(start); },
+        [this](int signal) { job_.on_command_suspended(signal); });
     if (!started) return fail_to_start(started.error());
     range_ = std::move(*started);
-    outcome.status = range_->status();
-    job_.started(range_->pid(), outcome.status.containment == Containment::process_group);
-    range_->wait({.event = Event::exit}, [this](const Status& status) { on_exit(status); });
     main_.run([this](Notice notice) { on_notice(notice); });
+    if (start_error_) return fail_to_start(*start_error_);
 
     const Status& status = outcome.status;
     interrupt_typed_ = job_.take_back_terminal() || interrupt_typed_;
     job_.restore_modes(status.state != State::completed || status.signal);
-    if (status.reason == leftovers_reason) outcome.status.reason.clear();
     tell_outcome();
     return exit_status();
   }
@@ -77,10 +74,19 @@ class Runner {
     return error.code == ErrorCode::program_not_executable ? cannot_execute : own_failure;
   }
 
-  void on_note(std::string note) {
-    // A subreaper catches all, so scripts are not troubled with it.
-    if (outcome.status.containment == Containment::process_group && !options_.range.quiet) say(note);
-    outcome.note = std::move(note);
+  void on_start(const Result<void>& start) {
+    if (!start) {
+      start_error_ = start.error();
+      return main_.quit();
+    }
+    outcome.status = range_->status();
+    const bool weakest = outcome.status.containment == Containment::process_group;
+    // A subreaper catches all, so scripts are not troubled with the note.
+    if (weakest && !outcome.note.empty() && !options_.range.quiet) say(outcome.note);
+    job_.started(range_->pid(), weakest);
+    range_->wait({.event = Event::exit}, [this](const Status& status) { on_exit(status); });
+    const auto early = std::exchange(early_notices_, std::nullopt);
+    for (const Notice notice : *early) on_notice(notice);
   }
 
   void on_exit(const Status& status) {
@@ -89,7 +95,7 @@ class Runner {
     range_->wait({.timeout = leftover_time}, [this](const Status& later) {
       if (later.state == State::running) {
         outcome.leftovers = later.processes;
-        if (!options_.wait_for_leftovers) range_->stop(std::string(leftovers_reason));
+        if (!options_.wait_for_leftovers) detail::Access::stop(*range_, StopCause::leftovers);
       }
       await_end();
     });
@@ -103,6 +109,7 @@ class Runner {
   }
 
   void on_notice(Notice notice) {
+    if (early_notices_ && notice.kind != Notice::Kind::leave) return early_notices_->push_back(notice);
     switch (notice.kind) {
       case Notice::Kind::typed_interrupt:
         interrupt_typed_ = true;
@@ -131,7 +138,7 @@ class Runner {
       name_each(status.processes, "still running");
     }
     if (options_.range.quiet || !status.confirmed_empty) return;
-    if (status.reason == "memory limit") {
+    if (status.cause == StopCause::memory_limit) {
       say("stopped at the memory limit" +
           (status.peak_memory_bytes ? " (peak " + text::show_size(*status.peak_memory_bytes) + ")" : ""));
     }
@@ -142,8 +149,8 @@ class Runner {
     const Status& status = outcome.status;
     constexpr int killed = by_signal + 9;
     if (!status.confirmed_empty || status.state == State::failed) return own_failure;
-    if (status.reason == "timeout") return timed_out;
-    if (status.reason == "memory limit") return killed;
+    if (status.cause == StopCause::timeout) return timed_out;
+    if (status.cause == StopCause::memory_limit) return killed;
     if (leaving_on_) return by_signal + *leaving_on_;
     return status.signal ? by_signal + *status.signal : status.exit_code.value_or(own_failure);
   }
@@ -153,6 +160,9 @@ class Runner {
   JobControl job_;
   Runtime runtime_;
   std::optional<Range> range_;
+  std::optional<Error> start_error_;
+  /// Until the start is over: those that need the command's pid.
+  std::optional<std::vector<Notice>> early_notices_{std::in_place};
   std::optional<int> leaving_on_;
   bool interrupt_typed_ = false;
 };

@@ -19,16 +19,19 @@ class CgroupTracker final : public SubreaperTracker {
   Wakeup wakeup() override;
   bool out_of_memory() override;
   Usage usage() override;
-  [[nodiscard]] bool fits(const Plan& plan) const override;
+  bool fits(const Plan& plan) override;
 
  private:
   Result<void> create();
   Result<void> apply_caps();
   os::ProcessTable members() override;
+  /// A line of `cgroup.events`. A failed read leaves its cause in `errno`.
+  [[nodiscard]] std::optional<std::uint64_t> event(std::string_view key) const;
 
   Plan plan_;
   os::Handle folder_;  ///< Locked for as long as the keeper lives, which keeps sweepers away.
   os::Handle events_;
+  std::optional<bool> has_controllers_;
   bool killed_ = false;
   int looks_while_childless_ = 0;
 };

@@ -72,9 +72,15 @@ bool CgroupTracker::prove_empty() {
     return false;
   }
   ++looks_while_childless_;
+  const auto populated = event("populated");
+  return populated ? *populated == 0 : errno == ENODEV;
+}
+
+std::optional<std::uint64_t> CgroupTracker::event(std::string_view key) const {
   std::array<char, 128> events{};
-  if (::pread(events_.fd(), events.data(), events.size() - 1, 0) < 0) return errno == ENODEV;
-  return cgroup::value(events.data(), "populated") == 0;
+  errno = 0;
+  if (::pread(events_.fd(), events.data(), events.size() - 1, 0) < 0) return std::nullopt;
+  return cgroup::value(events.data(), key);
 }
 
 Wakeup CgroupTracker::wakeup() {
@@ -100,12 +106,17 @@ Usage CgroupTracker::usage() {
   return used;
 }
 
-bool CgroupTracker::fits(const Plan& plan) const {
-  // Some kernels kill a process that is cloned into a cgroup that was killed before. Two links mean that
-  // the last command made no cgroups inside.
+bool CgroupTracker::fits(const Plan& plan) {
+  // Some kernels kill a process that is cloned into a cgroup that was killed before.
+  if (plan.kind != plan_.kind || plan.path != plan_.path || plan.capped() || killed_) return false;
+  // The last command could write to its cgroup. It may have frozen it, made cgroups inside (which count as
+  // links), or set the limits of a controller.
+  if (!has_controllers_) {
+    has_controllers_ = !text::trim(os::read_file("cgroup.controllers", folder_.fd()).value_or("?")).empty();
+  }
   struct stat facts{};
-  return plan.kind == plan_.kind && plan.path == plan_.path && !killed_ && !plan.capped() &&
-         !plan_.capped() && ::stat(plan_.path.c_str(), &facts) == 0 && facts.st_nlink == 2;
+  return !*has_controllers_ && event("frozen").value_or(0) == 0 && ::stat(plan_.path.c_str(), &facts) == 0 &&
+         facts.st_nlink == 2;
 }
 
 }  // namespace paddock::containment

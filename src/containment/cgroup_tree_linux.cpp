@@ -167,7 +167,7 @@ void add_members(const std::string& folder, os::ProcessTable& table) {
   for (const auto& entry : table) known.insert(entry.id.pid);
   os::ProcessTable others;
   for (const os::Pid pid : sorted_pids(folder)) {
-    if (auto entry = known.contains(pid) ? std::nullopt : os::inspect(pid))
+    if (auto entry = known.contains(pid) ? std::nullopt : os::inspect_listed(pid))
       others.push_back(std::move(*entry));
   }
   if (others.empty()) return;

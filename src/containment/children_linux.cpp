@@ -10,7 +10,8 @@ namespace paddock::containment {
 
 bool is_child(os::Pid pid) {
   siginfo_t unused{};
-  return pid > 1 && ::waitid(P_PID, static_cast<id_t>(pid), &unused, WEXITED | WNOHANG | WNOWAIT) == 0;
+  return pid > 1 &&
+         ::waitid(P_PID, static_cast<id_t>(pid), &unused, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
 }
 
 os::Pid group_within_range(os::Pid child) {

@@ -18,6 +18,11 @@ struct Plan {
   [[nodiscard]] bool capped() const { return memory_bytes != 0 || max_processes != 0; }
 };
 
+/// What it proves when a keeper finds its range empty.
+constexpr Proof proof_of(Containment kind) {
+  return kind == Containment::process_group ? Proof::observed : Proof::kernel;
+}
+
 struct Usage {
   Duration cpu{};
   std::uint64_t peak_memory_bytes = 0;  ///< 0 if it is not known.

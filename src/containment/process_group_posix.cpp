@@ -29,6 +29,7 @@ std::optional<LeaderEvent> ProcessGroupTracker::collect() {
 
 os::ProcessTable ProcessGroupTracker::snapshot() {
   auto members = lineage(os::process_table(), leader_, seen_);
+  std::erase_if(members, [](const os::ProcessEntry& entry) { return entry.zombie; });
   seen_ = ids(members);
   return members;
 }

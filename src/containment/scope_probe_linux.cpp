@@ -88,7 +88,7 @@ bool is_inside_a_range() {
 
 }  // namespace
 
-Result<Plan> prepare(Plan plan, std::string_view token) {
+Result<Candidate> probe(Plan plan) {
   const auto manager = find_manager();
   if (!manager) return fail(manager.error());
   if (still_hangs()) return no_manager("the user manager has not answered since it hung");
@@ -98,10 +98,7 @@ Result<Plan> prepare(Plan plan, std::string_view token) {
     return fail(usable.error());
   }
   plan.manager = manager->socket;
-  // With the manager's pid in it, since a keeper that has outlived one manager needs a scope of the next.
-  plan.scope =
-      std::string(cgroup::prefix).append(token) + "-" + std::to_string(manager->process.pid) + ".scope";
-  return plan;
+  return Candidate{.plan = std::move(plan), .manager_pid = manager->process.pid};
 }
 
 void suspect_of_hanging(const std::string& socket) {

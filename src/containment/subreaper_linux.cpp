@@ -11,14 +11,15 @@
 #include "containment/children_posix.hpp"
 #include "os/process/proc_linux.hpp"
 #include "os/process/signal_posix.hpp"
+#include "os/system/clock.hpp"
 #include "os/system/error.hpp"
 
 namespace paddock::containment {
 
 namespace {
 
+using os::Clock;
 using os::Signal;
-using Clock = std::chrono::steady_clock;
 
 /// How long the leader's group has to itself, before others are looked for.
 constexpr Duration time_for_group{20};
@@ -94,7 +95,13 @@ void SubreaperTracker::signal_all(const os::ProcessTable& targets, os::Pid group
   groups.erase(0);
   for (const os::Pid each : groups) os::send_to_group(each, signals);
   for (const auto& member : targets) {
-    if (!member.zombie && !groups.contains(member.group)) os::send(member.id, signals);
+    if (member.zombie || groups.contains(member.group)) continue;
+    if (member.unreadable && is_child(member.id.pid)) {
+      for (const Signal signal : signals)
+        ::kill(static_cast<pid_t>(member.id.pid), os::signal_number(signal));
+    } else {
+      os::send(member.id, signals);
+    }
   }
 }
 
@@ -125,7 +132,7 @@ void SubreaperTracker::ask_the_rest(const Request& request) {
 
 Wakeup SubreaperTracker::wakeup() {
   if (!request_ || childless_) return {};
-  return {.after = std::max(std::chrono::ceil<Duration>(request_->rest_due - Clock::now()), Duration(0))};
+  return {.after = os::until(request_->rest_due)};
 }
 
 void SubreaperTracker::kill() {

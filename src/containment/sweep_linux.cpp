@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "containment/cgroup_tree.hpp"
+#include "containment/range_view.hpp"
 #include "containment/scope_linux.hpp"
-#include "containment/site.hpp"
 #include "os/system/posix.hpp"
 
 namespace paddock::containment {
@@ -38,7 +38,7 @@ void kill_abandoned_in(const std::string& parent, std::vector<Abandoned>& killed
       continue;
     }
     // A living keeper may have let go of this one, and made another by the same name.
-    if (struct stat named{}; ::stat(folder.c_str(), &named) != 0 || named.st_ino != facts.st_ino) continue;
+    if (!os::names_file(folder, lock)) continue;
     cgroup::kill(folder);
     killed.push_back({std::move(folder), std::move(lock)});
   }

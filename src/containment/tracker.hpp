@@ -15,6 +15,7 @@ struct Leader {
   os::Pid pid = 0;
   bool leads_group = true;  ///< False where it shares its caller's process group or console.
   os::Handle process{};     ///< Windows only.
+  bool aborted = false;     ///< It was killed before the program could run.
 };
 
 struct LeaderEvent {
@@ -33,7 +34,8 @@ struct Wakeup {
   bool may_be_terminated = false;
 };
 
-/// The keeper's grip on one range. There is one implementation for each containment.
+/// How the keeper follows, signals and proves the end of one range. There is one implementation for each
+/// containment.
 class Tracker {
  public:
   Tracker() = default;
@@ -62,7 +64,7 @@ class Tracker {
   virtual bool out_of_memory() { return false; }
   virtual Usage usage() = 0;
   /// Whether, once empty, this can serve as it is for another range.
-  [[nodiscard]] virtual bool fits(const Plan& /*plan*/) const { return false; }
+  virtual bool fits(const Plan& /*plan*/) { return false; }
 };
 
 /// Fails with `containment_unavailable`, `cap_unenforceable` or `untrusted_manager`.

@@ -11,7 +11,23 @@ namespace paddock::control {
 
 using json::Json;
 
-Result<Client::Found> Client::find(const std::string& id) {
+namespace {
+
+/// A server of the first release does not say which kind it has.
+bool is_wanted(const Json& greeting, Wanted wanted) {
+  const char* const kind = wanted == Wanted::terminal ? "terminal" : "job";
+  return greeting.at("has") == true && (wanted == Wanted::any || greeting.value("kind", kind) == kind);
+}
+
+std::string where_to_look(Wanted wanted) {
+  const std::string hint = "'paddock ps' shows what there is";
+  if (wanted == Wanted::job) return hint + ". For a terminal, use 'paddock attach --read-only ID'";
+  return wanted == Wanted::terminal ? hint + ". For a job, use 'paddock follow ID'" : hint;
+}
+
+}  // namespace
+
+Result<Client::Found> Client::find(const std::string& id, Wanted wanted) {
   auto streams = os::connect_to_servers();
   if (!streams) return fail(streams.error());
   Found found;
@@ -20,7 +36,7 @@ Result<Client::Found> Client::find(const std::string& id) {
     const auto greeting = client.ask("hello", {{"id", id}});
     if (!greeting) {
       found.failures.push_back(greeting.error());
-    } else if (id.empty() || greeting->at("has") == true) {
+    } else if (id.empty() || is_wanted(*greeting, wanted)) {
       client.pid_ = greeting->at("pid");
       found.servers.push_back(std::move(client));
     }
@@ -29,17 +45,17 @@ Result<Client::Found> Client::find(const std::string& id) {
   return found;
 }
 
-Result<Client> Client::find_holder(const std::string& id, std::optional<std::int64_t> pid) {
-  auto found = id.empty() ? Found() : find(id);
+Result<Client> Client::find_holder(const std::string& id, std::optional<std::int64_t> pid, Wanted wanted) {
+  auto found = id.empty() ? Found() : find(id, wanted);
   if (!found) return fail(found.error());
   auto& holders = found->servers;
   std::erase_if(holders, [&](const Client& holder) { return pid.value_or(holder.pid()) != holder.pid(); });
   if (holders.size() == 1) return std::move(holders.front());
   if (holders.empty()) {
-    return fail(ErrorCode::unknown_id, (id.starts_with("term-") ? "unknown terminal " : "unknown job ") +
-                                           text::one_line(id) + ". " +
-                                           (found->failures.empty() ? "'paddock ps' shows what there is"
-                                                                    : "But " + found->failures[0].message));
+    return fail(ErrorCode::unknown_id,
+                (wanted == Wanted::terminal ? "unknown terminal " : "unknown job ") + text::one_line(id) +
+                    ". " +
+                    (found->failures.empty() ? where_to_look(wanted) : "But " + found->failures[0].message));
   }
   std::vector<std::string> pids(holders.size());
   std::ranges::transform(holders, pids.begin(),

@@ -11,7 +11,10 @@ namespace paddock::control {
 /// How long a server may take over what needs no waiting. It may have been suspended.
 inline constexpr Duration time_to_answer = std::chrono::seconds(5);
 
-/// A connection to one server. See methods.hpp for what it can be asked.
+/// What a command can act on.
+enum class Wanted { any, job, terminal };
+
+/// A connection to one server. See rpc/person_methods.cpp for what it can be asked.
 class Client {
  public:
   struct Found {
@@ -19,9 +22,10 @@ class Client {
     std::vector<Error> failures;  ///< Of servers that are there, and did not answer.
   };
   /// All of this user's servers, or only those that have the job or terminal `id`.
-  static Result<Found> find(const std::string& id = {});
+  static Result<Found> find(const std::string& id = {}, Wanted wanted = Wanted::any);
   /// The one that has it. `pid` chooses, where servers that share no counter have given out the same id.
-  static Result<Client> find_holder(const std::string& id, std::optional<std::int64_t> pid);
+  static Result<Client> find_holder(const std::string& id, std::optional<std::int64_t> pid,
+                                    Wanted wanted = Wanted::any);
 
   /// After a failure to answer, as opposed to a refusal, the connection is shut.
   Result<json::Json> ask(const std::string& method, json::Json request,

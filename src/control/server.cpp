@@ -2,15 +2,39 @@
 
 #include <array>
 
-#include "control/methods.hpp"
 #include "json/lines.hpp"
 #include "os/system/error.hpp"
 #include "os/thread/thread.hpp"
+#include "rpc/method.hpp"
+#include "text/utf8.hpp"
 
 namespace paddock::control {
 namespace {
 
 constexpr std::size_t most_callers = 64;
+
+json::Json refusal(const std::string& why) { return {{"error", why}}; }
+
+/// A request is one object, with `method` beside the arguments. The reply is the answer's fields, or `error`.
+json::Json answer(Runtime& runtime, const json::Json& request) try {
+  const std::string name = request.at("method");
+  const rpc::Method* const method = rpc::find_method(rpc::Audience::person, name);
+  if (method == nullptr) return refusal("unknown method " + text::one_line(name));
+  // A caller of a later release may send more.
+  json::Json arguments = json::Json::object();
+  for (const rpc::Parameter& parameter : method->parameters) {
+    if (const auto given = request.find(parameter.name); given != request.end())
+      arguments[given.key()] = *given;
+  }
+  json::Json reply;
+  rpc::call(*method, std::move(arguments), {runtime, {}, {}, [&](Result<rpc::Answer> outcome) {
+                                              reply = outcome ? std::move(outcome->fields)
+                                                              : refusal(outcome.error().message);
+                                            }});
+  return reply;
+} catch (const std::exception& error) {
+  return refusal(error.what());
+}
 
 }  // namespace
 

@@ -16,6 +16,7 @@ void add_outcome(Json& object, const Status& status) {
   if (!status.reason.empty()) object["reason"] = status.reason;
   if (!status.detail.empty()) object["detail"] = status.detail;
   if (status.containment) object["containment"] = name(*status.containment);
+  if (status.proof) object["proof"] = name(*status.proof);
   if (status.peak_memory_bytes) object["peak_memory_bytes"] = *status.peak_memory_bytes;
   if (!status.processes.empty()) object["processes"] = describe(status.processes);
 }

@@ -25,6 +25,7 @@ class HostLink {
   /// Sleeps until there is an order, a child has changed, the host is gone, or `wakeup` is due.
   void wait(const containment::Wakeup& wakeup);
   std::optional<wire::Order> next_order();
+  [[nodiscard]] bool has_orders() const { return orders_.has_more(); }
   /// Those that came with the last launch.
   std::vector<os::Handle> take_handles() { return std::exchange(handles_, {}); }
   [[nodiscard]] bool gone() const { return gone_ || orders_.broken(); }

@@ -10,6 +10,7 @@ namespace paddock::keeper {
 namespace {
 
 using containment::LeaderEvent;
+using os::Clock;
 
 /// For this long after the first kill, the keeper kills again by the clock. Then it does so only when woken.
 constexpr Duration insist_for = std::chrono::seconds(3);
@@ -39,22 +40,40 @@ void Keeper::run() {
     if (host_.gone()) stop(range_.grace);
     advance();
     host_.flush();
-    if (phase_ == Phase::done || (phase_ == Phase::idle && host_.gone())) return;
+    if (step_ == Step::done || (step_ == Step::idle && host_.gone())) return;
     host_.wait(next_wakeup());
   }
 }
 
 void Keeper::launch(const wire::Launch& order) {
-  if (phase_ != Phase::idle) return;
+  if (step_ != Step::idle) return;
   auto leader = start(order);
   if (!leader) return host_.report(wire::NotStarted{leader.error()});
-  tracker_->adopt(std::move(*leader));
-  phase_ = Phase::running;
+  step_ = Step::running;
   range_ = {.grace = order.grace,
             .on_terminal = order.attachment == wire::Attachment::terminal,
             .last = order.last,
-            .scratch = order.scratch};
+            .scratch = order.scratch,
+            .deadline = order.deadline,
+            .aborted = leader->aborted};
+  if (range_.aborted) {
+    is_overdue(order.deadline);
+    host_.report(wire::Spawned{leader->pid});  // It may not have got as far as saying so itself.
+    kill_now();
+  }
+  tracker_->adopt(std::move(*leader));
   host_.report(wire::Started{});
+}
+
+bool Keeper::is_overdue(Clock::time_point deadline) {
+  if (Clock::now() < deadline) return false;
+  host_.report(wire::Stopping{StopCause::timeout});
+  return true;
+}
+
+void Keeper::kill_now() {
+  range_.kill_at = Clock::now();
+  step_ = Step::killing;
 }
 
 Result<containment::Leader> Keeper::start(const wire::Launch& order) {
@@ -64,14 +83,18 @@ Result<containment::Leader> Keeper::start(const wire::Launch& order) {
     readers.push_back(std::move(handles.back()));
   }
   if (!tracker_ || !tracker_->fits(order.plan)) {
-    tracker_.reset();  // The new one may need the same place.
+    tracker_.reset();  // The new one may need the same path.
     auto made = containment::make_tracker(order.plan);
     if (!made) return fail(made.error());
     tracker_ = std::move(*made);
     in_scope_ = !order.plan.scope.empty();
     if (in_scope_) host_.report(wire::Placed{tracker_->path()});
   }
-  auto leader = spawner_.spawn(order, std::move(handles), tracker_->boundary(), host_);
+  // Getting this far can take seconds, as when a service manager hangs.
+  host_.wait({.after = Duration(0)});
+  const bool called_off = is_overdue(order.deadline) || host_.has_orders() || host_.gone();
+  auto leader = called_off ? fail(ErrorCode::shut_down, "the command was stopped before it started")
+                           : spawner_.spawn(order, std::move(handles), tracker_->boundary(), host_);
   if (leader) {
     spare_readers_ = std::move(readers);
   } else {
@@ -81,37 +104,39 @@ Result<containment::Leader> Keeper::start(const wire::Launch& order) {
 }
 
 void Keeper::stop(Duration grace) {
-  const auto kill_at = Clock::now() + std::min<Duration>(grace, std::chrono::hours(24 * 365));
-  switch (phase_) {
-    case Phase::running:
+  const auto kill_at = os::from_now(grace);
+  switch (step_) {
+    case Step::running:
       if (observe()) return;
-      phase_ = Phase::asking;
+      step_ = Step::asking;
       range_.kill_at = kill_at;
       tracker_->ask(range_.on_terminal);
       spawner_.hang_up();
       return;
-    case Phase::asking: range_.kill_at = std::min(range_.kill_at, kill_at); return;
-    case Phase::idle:
-    case Phase::killing:
-    case Phase::done: return;
+    case Step::asking: range_.kill_at = std::min(range_.kill_at, kill_at); return;
+    case Step::idle:
+    case Step::killing:
+    case Step::done: return;
   }
 }
 
 void Keeper::advance() {
-  if (phase_ == Phase::idle || phase_ == Phase::done || observe()) return;
-  if (phase_ == Phase::asking && Clock::now() >= range_.kill_at) phase_ = Phase::killing;
-  if (phase_ == Phase::killing) tracker_->kill();
+  if (step_ == Step::idle || step_ == Step::done || observe()) return;
+  if (step_ == Step::running && is_overdue(range_.deadline)) stop(range_.grace);
+  if (step_ == Step::asking && Clock::now() >= range_.kill_at) step_ = Step::killing;
+  if (step_ == Step::killing) tracker_->kill();
 }
 
 bool Keeper::observe() {
   const auto event = tracker_->collect();
   if (!range_.out_of_memory && tracker_->out_of_memory()) {
     range_.out_of_memory = true;
-    range_.kill_at = Clock::now();
-    phase_ = Phase::killing;
-    host_.report(wire::OutOfMemory{});
+    kill_now();
+    host_.report(wire::Stopping{StopCause::memory_limit});
   }
-  if (event) host_.report(to_report(*event));
+  // The death of a child that never became the program is not the program's.
+  if (event && !(range_.aborted && event->kind == LeaderEvent::Kind::signalled))
+    host_.report(to_report(*event));
   if (!tracker_->prove_empty()) {
     if (auto seen = tracker_->remembered(); seen != range_.reported) {
       range_.reported = std::move(seen);
@@ -119,24 +144,28 @@ bool Keeper::observe() {
     }
     return false;
   }
-  const wire::Empty proof{.stopped = phase_ != Phase::running, .usage = tracker_->usage()};
+  const wire::Empty proof{.stopped = step_ != Step::running, .usage = tracker_->usage(), .at = Clock::now()};
   spawner_.release();
   spare_readers_.clear();
   std::error_code ignored;
   if (host_.gone() && !range_.scratch.empty()) std::filesystem::remove_all(range_.scratch, ignored);
   if (range_.last) tracker_.reset();  // A host that has heard "empty" may look for what is left at once.
   host_.report(proof);
-  phase_ = range_.last ? Phase::done : Phase::idle;
+  step_ = range_.last ? Step::done : Step::idle;
   return true;
 }
 
 containment::Wakeup Keeper::next_wakeup() {
-  if (phase_ == Phase::idle) return {.may_be_terminated = in_scope_};
+  if (step_ == Step::idle) return {.may_be_terminated = in_scope_};
   containment::Wakeup wakeup = tracker_->wakeup();
   const auto sooner = [&](Duration delay) { wakeup.after = std::min(wakeup.after.value_or(delay), delay); };
-  const auto until_kill = std::chrono::ceil<Duration>(range_.kill_at - Clock::now());
-  if (phase_ == Phase::asking) sooner(std::max(until_kill, Duration(0)));
-  if (phase_ == Phase::killing && -until_kill < insist_for) sooner(Duration(1) - until_kill / 4);
+  if (step_ == Step::running && range_.deadline != Clock::time_point::max())
+    sooner(os::until(range_.deadline));
+  if (step_ == Step::asking) sooner(os::until(range_.kill_at));
+  if (const Duration killing_for = os::since(range_.kill_at);
+      step_ == Step::killing && killing_for < insist_for) {
+    sooner(Duration(1) + killing_for / 4);
+  }
   return wakeup;
 }
 

@@ -9,8 +9,8 @@
 
 namespace paddock::keeper {
 
-/// The parent of a command. It holds one range at a time, stops it when told to or when the host is gone,
-/// and reports when it is proven empty.
+/// The parent of a command. It holds one range at a time, stops it when told to, at its deadline or when
+/// the host is gone, and reports when it is empty.
 class Keeper {
  public:
   explicit Keeper(HostLink& host) : host_(host) {}
@@ -19,12 +19,14 @@ class Keeper {
   void run();
 
  private:
-  using Clock = std::chrono::steady_clock;
-  enum class Phase { idle, running, asking, killing, done };
+  enum class Step { idle, running, asking, killing, done };
 
   void launch(const wire::Launch& order);
   Result<containment::Leader> start(const wire::Launch& order);
+  /// Tells the host, if the deadline has passed.
+  bool is_overdue(os::Clock::time_point deadline);
   void stop(Duration grace);
+  void kill_now();
   /// Collects, reports, and kills if that is due.
   void advance();
   /// True if the range has ended.
@@ -32,7 +34,7 @@ class Keeper {
   containment::Wakeup next_wakeup();
 
   HostLink& host_;
-  Phase phase_ = Phase::idle;
+  Step step_ = Step::idle;
   std::unique_ptr<containment::Tracker> tracker_;  ///< Kept while idle, in case it fits the next range.
   bool in_scope_ = false;
   Spawner spawner_;
@@ -44,8 +46,10 @@ class Keeper {
     bool on_terminal = false;
     bool last = false;
     std::string scratch{};
+    os::Clock::time_point deadline{};
+    bool aborted = false;
     bool out_of_memory = false;
-    Clock::time_point kill_at{};
+    os::Clock::time_point kill_at{};
     std::vector<os::ProcessId> reported{};
   } range_;
 };

@@ -22,8 +22,15 @@ struct HostLink::Platform {
 /// Blocks all signals but SIGCHLD and SIGCONT, and arranges what the system offers to outlast the host.
 void shield();
 
-/// Runs `child` in a new process, which may share our memory until it execs. Its argument says whether it was
-/// born in `cgroup`, or has yet to move there. Returns the pid, or -1 with `errno`.
-pid_t start_child(os::Native cgroup, const std::function<void(bool placed)>& child);
+/// What a new process runs. It must not return, and must outlive the child's exec or exit.
+struct ChildTask {
+  /// The argument says whether the process was born in its cgroup, or has yet to move there.
+  std::function<void(bool placed)> run;
+  bool placed = false;
+};
+
+/// Returns at once with the pid, or -1 with `errno`. Until it execs or exits, the child may share our memory,
+/// `errno` included. So meanwhile the caller must make no call that can set that.
+pid_t start_child(os::Native cgroup, ChildTask& task);
 
 }  // namespace paddock::keeper

@@ -13,7 +13,8 @@ class Pseudoconsole;
 /// Starts commands, and holds what the system ties to the process that started one.
 class Spawner {
  public:
-  /// Sends `Spawned` before the program can run. A failure means that it has not run.
+  /// Sends `Spawned` before the program can run. A failure means that it has not run. On POSIX, a start
+  /// that stalls is aborted by an order, the deadline or the death of the host.
   Result<containment::Leader> spawn(const wire::Launch& order, std::vector<os::Handle> handles,
                                     os::Native boundary, HostLink& host);
   void resize(wire::TerminalSize size);

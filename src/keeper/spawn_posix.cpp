@@ -1,3 +1,4 @@
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -162,6 +163,44 @@ tl::unexpected<Error> explain(Failure failure, const wire::Launch& order) {
   return os::cannot("run '" + text::one_line(order.argv.front()) + "'", cause, code);
 }
 
+/// While this lives no handler runs, and so no call of ours fails with EINTR and sets a child's `errno`.
+class HandlersHeld {
+ public:
+  HandlersHeld() { change(SIG_BLOCK); }
+  HandlersHeld(const HandlersHeld&) = delete;
+  HandlersHeld& operator=(const HandlersHeld&) = delete;
+  ~HandlersHeld() { change(SIG_UNBLOCK); }
+
+ private:
+  static void change(int how) {
+    sigset_t handled;
+    sigemptyset(&handled);
+    sigaddset(&handled, SIGCHLD);
+    sigaddset(&handled, SIGCONT);
+    ::sigprocmask(how, &handled, nullptr);
+  }
+};
+
+/// Waits until the child has become the program or failed to, which both show on `verdict`. Its `chdir` or
+/// `exec` can stall for ever on a hung mount, so an order, the host's death or the deadline kills it. False
+/// then.
+bool await_exec(pid_t child, const os::Handle& verdict, const HostLink::Platform& link,
+                os::Clock::time_point deadline) {
+  std::array watched{pollfd{verdict.fd(), POLLIN, 0}, pollfd{link.socket.fd(), POLLIN, 0},
+                     pollfd{link.host_process.fd(), POLLIN, 0}};
+  while (true) {
+    const Duration left = std::min<Duration>(os::until(deadline), std::chrono::hours(1));
+    const int ready = ::poll(watched.data(), watched.size(), static_cast<int>(left.count()));
+    if (ready > 0 && watched[0].revents != 0) return true;
+    if (ready > 0 || left == Duration(0)) break;
+  }
+  ::kill(child, SIGKILL);
+  // One that outlasts this is asleep in the kernel, and will never touch our memory again.
+  constexpr int time_to_die_ms = 100;
+  ::poll(watched.data(), 1, time_to_die_ms);
+  return false;
+}
+
 /// Closes what the caller left open for the program. Those are the ones that do not close on exec.
 void let_go_of_callers_descriptors() {
   for (const auto& name : os::list_folder("/dev/fd")) {
@@ -190,25 +229,28 @@ Result<containment::Leader> Spawner::spawn(const wire::Launch& order, std::vecto
 
   host.flush();  // The child writes to the same socket.
   ChildSetup setup(order, handles, boundary, host.platform(), callers_group);
-  const pid_t pid = start_child(boundary, [&setup, out = failure_out.fd()](bool placed) {
+  ChildTask task{[&setup, out = failure_out.fd()](bool placed) {
     const Failure failure = setup.run(placed);
     [[maybe_unused]] const auto told = ::write(out, &failure, sizeof failure);
     ::_exit(127);
-  });
+  }};
+  const HandlersHeld held;
+  const pid_t pid = start_child(boundary, task);
   if (pid < 0) return os::cannot("start a process");
+  ::close(static_cast<int>(failure_out.release()));  // `Handle::close` would write to `errno`.
 
-  failure_out.close();
-  Failure failure;
-  if (os::retry([&, in = failure_in.fd()] { return ::read(in, &failure, sizeof failure); }) ==
-      sizeof failure) {
-    os::retry([&] { return ::waitpid(pid, nullptr, 0); });
+  const bool aborted = !await_exec(pid, failure_in, host.platform(), order.deadline);
+  if (Failure failure; !aborted && ::read(failure_in.fd(), &failure, sizeof failure) == sizeof failure) {
+    ::waitpid(pid, nullptr, 0);
     return explain(failure, order);
   }
   if (with_caller) {
     ::setpgid(0, 0);
     let_go_of_callers_descriptors();
   }
-  return containment::Leader{pid, !with_caller || order.plan.kind == Containment::process_group};
+  return containment::Leader{.pid = pid,
+                             .leads_group = !with_caller || order.plan.kind == Containment::process_group,
+                             .aborted = aborted};
 }
 
 // On POSIX the host holds the terminal.

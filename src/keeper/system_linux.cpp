@@ -21,21 +21,23 @@ void shield() {
   // A keeper that a command has stopped must still see its host die. This also fires when the thread that
   // started us ends, which does no harm.
   ::prctl(PR_SET_PDEATHSIG, SIGCONT);
+  // One that was started through a descriptor is named after its number.
+  ::prctl(PR_SET_NAME, "paddock-keeper");
 }
 
-pid_t start_child(os::Native cgroup, const std::function<void(bool)>& child) {
+pid_t start_child(os::Native cgroup, ChildTask& task) {
+  task.placed = true;
   if (cgroup != os::no_handle) {
     // Being born in the cgroup spares the milliseconds that a move can take.
     clone_args arguments{};
-    arguments.flags = CLONE_INTO_CGROUP | CLONE_VFORK;
+    arguments.flags = CLONE_INTO_CGROUP;
     arguments.exit_signal = SIGCHLD;
     arguments.cgroup = static_cast<std::uint64_t>(cgroup);
-    if (const pid_t pid = clone_and_run(arguments, [&] { child(true); }); pid > 0) return pid;
+    if (const pid_t pid = clone_and_run(arguments, task); pid > 0) return pid;
     // Linux is older than 5.7, or a container's filter refuses the call. Any other cause will show again.
+    task.placed = false;
   }
-  const pid_t pid = ::vfork();  // NOLINT(bugprone-unsafe-functions,cert-msc24-c,cert-msc33-c)
-  if (pid == 0) child(cgroup == os::no_handle);
-  return pid;
+  return fork_and_run(task);
 }
 
 }  // namespace paddock::keeper

@@ -16,9 +16,9 @@ void shield() {
   ::sigprocmask(SIG_SETMASK, &blocked, nullptr);
 }
 
-pid_t start_child(os::Native /*cgroup*/, const std::function<void(bool)>& child) {
+pid_t start_child(os::Native /*cgroup*/, ChildTask& task) {
   const pid_t pid = ::fork();
-  if (pid == 0) child(true);
+  if (pid == 0) task.run(true);
   return pid;
 }
 

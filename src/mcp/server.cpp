@@ -3,13 +3,17 @@
 #include <algorithm>
 #include <array>
 
-#include "base/failure.hpp"
-#include "mcp/wording.hpp"
+#include "mcp/tool_list.hpp"
+#include "rpc/wording.hpp"
 #include "text/strings.hpp"
 #include "text/utf8.hpp"
 
 namespace paddock::mcp {
 namespace {
+
+using rpc::Outcome;
+using rpc::RpcError;
+namespace wording = rpc::wording;
 
 constexpr std::string_view stateless_revision = "2026-07-28";
 /// Newest first.
@@ -19,7 +23,9 @@ constexpr std::string_view revision_with_batches = "2025-03-26";
 constexpr const char* version_key = "io.modelcontextprotocol/protocolVersion";
 constexpr const char* capabilities_key = "io.modelcontextprotocol/clientCapabilities";
 constexpr int unsupported_version = -32022;
+/// The stateless revision wants a server's own codes outside the range that JSON-RPC reserves.
 constexpr int refused = -32000;
+constexpr int refused_when_stateless = 1000;
 
 Json member(const Json& object, const char* key) { return object.contains(key) ? object[key] : Json(); }
 
@@ -52,7 +58,7 @@ tl::expected<bool, RpcError> check_envelope(const Json& meta) {
   return true;
 }
 
-Connection::Respond in_stateless_style(Connection::Respond respond) {
+rpc::Connection::Respond in_stateless_style(rpc::Connection::Respond respond) {
   return [respond = std::move(respond)](Outcome outcome) {
     if (outcome) {
       (*outcome)["resultType"] = "complete";
@@ -68,22 +74,23 @@ Json cacheable(Json result) {
   return result;
 }
 
-std::vector<Tool> all_tools() {
-  std::vector<Tool> tools = job_tools();
-  std::ranges::move(terminal_tools(), std::back_inserter(tools));
-  return tools;
+/// Null unless the client has declared it.
+Json our_capability(const Json& declared) { return member(member(declared, "experimental"), "paddock"); }
+
+bool declines_notifications(const Json& declared) {
+  return member(our_capability(declared), "notifications") == false;
 }
 
 }  // namespace
 
-Server::Server(Runtime& runtime, Settings settings, os::SerialQueue& outbox,
-               std::function<void(std::string_view)> write)
+Server::Server(Runtime& runtime, rpc::Settings settings, os::SerialQueue& outbox,
+               std::function<void(std::string_view)> write, Notifications notifications)
     : runtime_(runtime),
       settings_(std::move(settings)),
-      tools_(all_tools()),
+      listening_(notifications == Notifications::never ? Listening::never : Listening::not_yet),
       connection_(outbox, std::move(write), std::bind_front(&Server::handle, this)) {}
 
-Pending Server::handle(const std::string& method, Json parameters, Connection::Respond respond) {
+Pending Server::handle(const std::string& method, Json parameters, Respond respond) {
   const Json meta = member(parameters, "_meta");
   parameters.erase("_meta");
   const auto stateless = check_envelope(meta);
@@ -92,18 +99,17 @@ Pending Server::handle(const std::string& method, Json parameters, Connection::R
     return {};
   }
   if (*stateless || method == "server/discover") respond = in_stateless_style(std::move(respond));
-  note_capabilities(member(meta, capabilities_key));
+  const Style style = *stateless ? Style::stateless : Style::handshake;
 
   if (method == "tools/call") return call_tool(std::move(parameters), meta, respond);
-  if (const auto found = std::ranges::find(host_methods_, method, &Tool::name);
-      found != host_methods_.end()) {
-    return call_host_method(*found, std::move(parameters), meta, respond);
+  if (const auto* const found = rpc::find_method(rpc::Audience::host, method)) {
+    return call_host_method(*found, std::move(parameters), meta, style, respond);
   }
-  respond(answer_at_once(method, parameters, *stateless));
+  respond(answer_at_once(method, parameters, style));
   return {};
 }
 
-Outcome Server::answer_at_once(const std::string& method, const Json& parameters, bool stateless) {
+Outcome Server::answer_at_once(const std::string& method, const Json& parameters, Style style) {
   if (method == "ping") return Json::object();
   if (method == "server/discover") {
     return cacheable({{"supportedVersions", all_revisions()}, {"capabilities", capabilities()}});
@@ -112,65 +118,64 @@ Outcome Server::answer_at_once(const std::string& method, const Json& parameters
     const Json wanted = member(parameters, "protocolVersion");
     const Json revision = is_handshake_revision(wanted) ? wanted : Json(handshake_revisions.front());
     connection_.allow_batches(revision == revision_with_batches);
-    note_capabilities(member(parameters, "capabilities"));
+    const Json declared = member(parameters, "capabilities");
+    if (declines_notifications(declared)) listening_ = Listening::never;
+    if (!our_capability(declared).is_null()) start_notifying();
     return Json{{"protocolVersion", revision}, {"capabilities", capabilities()}, {"serverInfo", identity()}};
   }
   if (method == "tools/list") {
-    Json result;
-    for (const Tool& tool : tools_) result["tools"].push_back(describe(tool, settings_.structured));
-    return stateless ? cacheable(std::move(result)) : result;
+    Json result{{"tools", tool_list(settings_.structured)}};
+    return style == Style::stateless ? cacheable(std::move(result)) : result;
   }
   return tl::unexpected(RpcError{RpcError::method_not_found, "unknown method " + text::one_line(method)});
 }
 
-Pending Server::call_tool(Json parameters, const Json& meta, const Connection::Respond& respond) {
+Pending Server::call_tool(Json parameters, const Json& meta, const Respond& respond) {
   const std::string name = parameters["name"].is_string() ? parameters["name"].get<std::string>() : "";
-  const auto tool = std::ranges::find(tools_, name, &Tool::name);
-  if (tool == tools_.end()) {
+  const rpc::Method* const tool = rpc::find_method(rpc::Audience::model, name);
+  if (tool == nullptr) {
     respond(
         tl::unexpected(RpcError{RpcError::invalid_params, "unknown tool '" + text::one_line(name) + "'"}));
     return {};
   }
   const std::string owner = owner_in(meta);
-  return invoke(
-      *tool, std::move(parameters["arguments"]), owner,
-      [this, owner, respond](Result<Answer> answer) { respond(tool_result(owner, std::move(answer))); });
+  const auto on_answer = [this, tool, owner, respond](Result<rpc::Answer> answer) {
+    respond(tool_result(*tool, owner, std::move(answer)));
+  };
+  return rpc::call(*tool, std::move(parameters["arguments"]), {runtime_, settings_, owner, on_answer});
 }
 
-Pending Server::call_host_method(const Tool& method, Json parameters, const Json& meta,
-                                 const Connection::Respond& respond) {
-  host_listens_ = true;
+Pending Server::call_host_method(const rpc::Method& method, Json parameters, const Json& meta, Style style,
+                                 const Respond& respond) {
+  // A stateless request's capabilities hold for that request alone.
+  const bool wants_notifications =
+      listening_ != Listening::never && !declines_notifications(member(meta, capabilities_key));
+  if (wants_notifications) start_notifying();
+  const auto notify = [this, wants_notifications](const std::string& name, Json news) {
+    if (wants_notifications) connection_.notify(name, std::move(news));
+  };
+  const auto on_answer = [respond, style](Result<rpc::Answer> answer) {
+    if (answer) return respond(std::move(answer->fields));
+    int code = style == Style::stateless ? refused_when_stateless : refused;
+    if (answer.error().code == ErrorCode::invalid_argument) code = RpcError::invalid_params;
+    respond(tl::unexpected(RpcError{code, answer.error().message}));
+  };
   const Json named = member(parameters, "owner");
-  return invoke(method, std::move(parameters), named.is_string() ? named.get<std::string>() : owner_in(meta),
-                [respond](Result<Answer> answer) {
-                  if (answer) return respond(std::move(answer->fields));
-                  const bool invalid = answer.error().code == ErrorCode::invalid_argument;
-                  respond(tl::unexpected(
-                      RpcError{invalid ? RpcError::invalid_params : refused, answer.error().message}));
-                });
+  const std::string owner = named.is_string() ? named.get<std::string>() : owner_in(meta);
+  return rpc::call(method, std::move(parameters), {runtime_, settings_, owner, on_answer, notify});
 }
 
-Pending Server::invoke(const Tool& tool, Json arguments, std::string owner,
-                       const Callback<Result<Answer>>& answer) {
-  auto checked = Arguments::check(tool.parameters, std::move(arguments));
-  if (!checked) {
-    answer(fail(checked.error()));
-    return {};
-  }
-  return tool.handle({runtime_, settings_, std::move(owner), std::move(*checked), answer,
-                      std::bind_front(&Connection::notify, &connection_)});
-}
-
-Json Server::tool_result(const std::string& owner, Result<Answer> answer) {
+Json Server::tool_result(const rpc::Method& tool, const std::string& owner, Result<rpc::Answer> answer) {
   const auto content = [](std::string words) {
     return Json::array({{{"type", "text"}, {"text", std::move(words)}}});
   };
-  if (!answer) return {{"content", content(wording::refusal(answer.error()))}, {"isError", true}};
+  if (!answer)
+    return {{"content", content(wording::refusal(answer.error(), tool.advice))}, {"isError", true}};
 
   std::vector<std::string> finished;
   for (const JobInfo& job : runtime_.take_settled(owner)) {
     if (std::ranges::count(answer->settled_jobs, job.id) != 0) continue;
-    finished.push_back(job.id + " " + wording::outcome(job.status));
+    finished.push_back(wording::in_passing(job));
     if (settings_.structured) answer->fields["finished_jobs"].push_back(json::describe(job));
   }
   std::string words = std::move(answer->output);
@@ -192,14 +197,18 @@ std::string Server::owner_in(const Json& meta) const {
   return settings_.owner;
 }
 
-void Server::note_capabilities(const Json& capabilities) {
-  if (member(capabilities, "experimental").contains("paddock")) host_listens_ = true;
+void Server::start_notifying() {
+  if (listening_ == Listening::not_yet) listening_ = Listening::yes;
 }
 
 void Server::on_job_settled(const JobInfo& job) {
-  if (!host_listens_) return;
-  connection_.notify("paddock/job/settled",
-                     {{"owner", job.owner}, {"job_id", job.id}, {"state", name(job.status.state)}});
+  if (listening_ != Listening::yes) return;
+  const Json all = json::describe(job);
+  Json news{{"owner", job.owner}};
+  for (const char* field : {"job_id", "state", "exit_code", "signal", "proof"}) {
+    if (all.contains(field)) news[field] = all[field];
+  }
+  connection_.notify("paddock/job/settled", std::move(news));
 }
 
 }  // namespace paddock::mcp

@@ -2,18 +2,24 @@
 
 #include <atomic>
 
-#include "mcp/connection.hpp"
-#include "mcp/tool.hpp"
+#include "rpc/connection.hpp"
+#include "rpc/method.hpp"
 
 namespace paddock::mcp {
+
+using rpc::Json;
+
+/// Whether a host hears of its jobs unasked.
+enum class Notifications { once_it_shows_interest, never };
 
 /// MCP over one connection, in both its styles: with the `initialize` handshake, and stateless.
 class Server {
  public:
   /// `outbox` must be the runtime's executor. `write` is called there, with one line at a time, and may
   /// block.
-  Server(Runtime& runtime, Settings settings, os::SerialQueue& outbox,
-         std::function<void(std::string_view)> write);
+  Server(Runtime& runtime, rpc::Settings settings, os::SerialQueue& outbox,
+         std::function<void(std::string_view)> write,
+         Notifications notifications = Notifications::once_it_shows_interest);
 
   void feed(std::string_view bytes) { connection_.feed(bytes); }
   void finish() { connection_.finish(); }
@@ -21,22 +27,23 @@ class Server {
   void on_job_settled(const JobInfo& job);
 
  private:
-  Pending handle(const std::string& method, Json parameters, Connection::Respond respond);
-  Outcome answer_at_once(const std::string& method, const Json& parameters, bool stateless);
-  Pending call_tool(Json parameters, const Json& meta, const Connection::Respond& respond);
-  Pending call_host_method(const Tool& method, Json parameters, const Json& meta,
-                           const Connection::Respond& respond);
-  Pending invoke(const Tool& tool, Json arguments, std::string owner, const Callback<Result<Answer>>& answer);
-  Json tool_result(const std::string& owner, Result<Answer> answer);
+  using Respond = rpc::Connection::Respond;
+  enum class Style { handshake, stateless };
+  enum class Listening { not_yet, yes, never };
+
+  Pending handle(const std::string& method, Json parameters, Respond respond);
+  rpc::Outcome answer_at_once(const std::string& method, const Json& parameters, Style style);
+  Pending call_tool(Json parameters, const Json& meta, const Respond& respond);
+  Pending call_host_method(const rpc::Method& method, Json parameters, const Json& meta, Style style,
+                           const Respond& respond);
+  Json tool_result(const rpc::Method& tool, const std::string& owner, Result<rpc::Answer> answer);
   [[nodiscard]] std::string owner_in(const Json& meta) const;
-  void note_capabilities(const Json& capabilities);
+  void start_notifying();
 
   Runtime& runtime_;
-  const Settings settings_;
-  const std::vector<Tool> tools_;
-  const std::vector<Tool> host_methods_ = host_methods();
-  std::atomic<bool> host_listens_ = false;
-  Connection connection_;
+  const rpc::Settings settings_;
+  std::atomic<Listening> listening_;
+  rpc::Connection connection_;
 };
 
 }  // namespace paddock::mcp

@@ -107,6 +107,16 @@ bool Log::has_more(Offset offset) const {
          PlainText().feed(ring_.from(offset).substr(0, text::longest_escape), closed_) != 0;
 }
 
+bool Log::overflows(std::size_t max_bytes) const {
+  if (cursor_ < ring_.begin()) return true;
+  constexpr std::size_t most_text_per_byte = 4;  // As in `\xff`.
+  const std::string_view unread = ring_.from(cursor_);
+  if (unread.size() * most_text_per_byte <= clamp_max_bytes(max_bytes)) return false;
+  PlainText plain;
+  plain.feed(unread, closed_);
+  return plain.text().size() > clamp_max_bytes(max_bytes);
+}
+
 Offset Log::first_kept(Offset offset) const {
   if (offset >= ring_.begin()) return offset;
   const std::string_view first = ring_.from(0).substr(0, 3);

@@ -26,7 +26,10 @@ class Log {
   Excerpt read(const ReadOptions& options);
   /// Whether a read from there would get anywhere.
   [[nodiscard]] bool has_more(Offset offset) const;
+  /// Whether a read at the cursor would leave anything out.
+  [[nodiscard]] bool overflows(std::size_t max_bytes) const;
 
+  [[nodiscard]] std::size_t size_in_memory() const { return ring_.from(0).size() + opening_.size(); }
   [[nodiscard]] Offset cursor() const { return cursor_; }
   [[nodiscard]] bool closed() const { return closed_; }
   [[nodiscard]] bool fully_read() const { return first_unread() == ring_.end(); }

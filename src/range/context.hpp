@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <optional>
+#include <memory>
 #include <string>
 
 #include "base/time_share.hpp"
@@ -13,9 +13,13 @@ namespace paddock::range {
 /// What all the ranges of one runtime share.
 struct Context {
   os::Loop& loop;
+  /// Starts keepers, and kills a lost keeper's orphans. These take turns, since a keeper that is being
+  /// started looks like an orphan.
+  os::Worker spawner{loop};
+  /// Reads the process table for the loop.
+  os::Worker scanner{loop};
   KeeperPool keepers;
   Duration grace{};
-  std::optional<Containment> containment{};
   bool reuse_keepers = false;
   /// Emptied when it is used, so that there is never a second note.
   std::function<void(std::string)> on_note{};
@@ -23,12 +27,12 @@ struct Context {
   std::uint64_t commands_descriptor_limit = 0;
   bool adopts_orphans = false;
   containment::orphans::IsClaimed is_claimed{};
-  /// For doing a late keeper's work, which takes a reading of the process table. When thousands are late, the
-  /// machine is only busy, and a reading for each would hold up the host for minutes.
-  TimeShare stepping_in{};
+  /// The scanner's budget for doing a late keeper's work. When thousands are late, the machine is only busy,
+  /// and a reading of the process table for each would take minutes.
+  std::shared_ptr<TimeShare> stepping_in = std::make_shared<TimeShare>();
 
-  [[nodiscard]] containment::orphans::IsKeeper is_keeper() const {
-    return [this](os::Pid pid) { return keepers.is_keeper(pid); };
+  void reap_orphans() const {
+    if (adopts_orphans) containment::orphans::reap([this](os::Pid pid) { return keepers.is_keeper(pid); });
   }
 };
 

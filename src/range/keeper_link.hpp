@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <memory>
 #include <paddock/error.hpp>
@@ -8,9 +7,28 @@
 #include <string_view>
 
 #include "os/loop/loop.hpp"
+#include "os/process/pinned_program.hpp"
 #include "os/process/process.hpp"
 
 namespace paddock::range {
+
+/// A keeper that has been started, and has no link yet.
+struct NewKeeper {
+  /// It blocks for as long as the keeper's `exec` does, so call it without the lock.
+  /// `with_caller`: the keeper gets the host's descriptors and ignored signals, to hand on to its command.
+  static Result<std::unique_ptr<NewKeeper>> spawn(os::PinnedProgram& program,
+                                                  const std::vector<std::string>& environment,
+                                                  bool with_caller);
+  NewKeeper() = default;
+  NewKeeper(const NewKeeper&) = delete;
+  NewKeeper& operator=(const NewKeeper&) = delete;
+  /// Ends the process and waits for it, unless a link has taken it.
+  ~NewKeeper();
+
+  os::ProcessId id;
+  os::Handle connection;
+  os::Handle process;
+};
 
 /// A keeper process and the connection to it, as bytes and handles.
 class KeeperLink {
@@ -21,9 +39,7 @@ class KeeperLink {
     std::function<void()> on_gone;
   };
 
-  /// `with_caller`: the keeper gets the host's descriptors and ignored signals, to hand on to its command.
-  static Result<std::unique_ptr<KeeperLink>> spawn(os::Loop& loop, const std::filesystem::path& program,
-                                                   bool with_caller, Handlers handlers);
+  static Result<std::unique_ptr<KeeperLink>> attach(os::Loop& loop, NewKeeper& keeper, Handlers handlers);
   KeeperLink() = default;
   KeeperLink(const KeeperLink&) = delete;
   KeeperLink& operator=(const KeeperLink&) = delete;

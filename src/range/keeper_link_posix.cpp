@@ -6,7 +6,6 @@
 #include <csignal>
 #include <cstring>
 
-#include "os/host/host.hpp"
 #include "os/loop/process_watch.hpp"
 #include "os/system/error.hpp"
 #include "os/system/posix.hpp"
@@ -16,7 +15,8 @@
 namespace paddock::range {
 namespace {
 
-Result<pid_t> spawn_keeper(const std::filesystem::path& program, const os::Handle& socket, bool with_caller) {
+Result<pid_t> spawn_keeper(os::PinnedProgram& program, const std::vector<std::string>& environment,
+                           const os::Handle& socket, bool with_caller) {
   // Among the caller's descriptors, the socket needs a number that is none of theirs.
   const os::Handle spare(with_caller ? ::fcntl(socket.fd(), F_DUPFD_CLOEXEC, 3) : os::no_handle);
   if (with_caller && !spare) return os::cannot("start the keeper");
@@ -40,18 +40,17 @@ Result<pid_t> spawn_keeper(const std::filesystem::path& program, const os::Handl
   }
   ::posix_spawnattr_setflags(&attributes, static_cast<short>(flags));
 
-  const std::vector<std::string> arguments{program.string(), std::string(wire::version),
+  const std::vector<std::string> arguments{program.name().string(), std::string(wire::version),
                                            std::to_string(target), std::to_string(os::own_pid()),
                                            with_caller ? "caller" : "own"};
-  const std::vector<std::string> environment = os::environment();
   pid_t pid = 0;
-  const int error = ::posix_spawn(&pid, program.c_str(), &actions, &attributes,
+  const int error = ::posix_spawn(&pid, program.file().c_str(), &actions, &attributes,
                                   os::c_strings(arguments).data(), os::c_strings(environment).data());
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
   if (error == 0) return pid;
   const bool missing = error == ENOENT || error == EACCES || error == ENOEXEC;
-  return os::cannot("start the keeper " + program.string(), {error, std::generic_category()},
+  return os::cannot("start the keeper " + program.name().string(), {error, std::generic_category()},
                     missing ? ErrorCode::keeper_missing : ErrorCode::system);
 }
 
@@ -76,24 +75,34 @@ ssize_t send_with_handles(int socket, std::string_view bytes, std::span<const os
   return os::retry([&] { return ::sendmsg(socket, &message, MSG_NOSIGNAL); });
 }
 
+/// The host may reap children that are not its own, and the pid could then be anyone's.
+bool is_unreaped_child(const os::ProcessId& id) {
+  siginfo_t unused{};
+  if (id.pid <= 0 || ::waitid(P_PID, static_cast<id_t>(id.pid), &unused, WEXITED | WNOHANG | WNOWAIT) != 0)
+    return false;
+  const auto entry = os::inspect(id.pid);
+  return !entry || id.start == 0 || entry->id == id;
+}
+
 class PosixKeeperLink final : public KeeperLink {
  public:
-  PosixKeeperLink(os::Loop& loop, os::Handle socket, Handlers handlers)
-      : loop_(loop), socket_(loop, std::move(socket)), handlers_(std::move(handlers)) {}
-
-  void attach(pid_t pid) {
-    const auto entry = os::inspect(pid);
-    id_ = entry ? entry->id : os::ProcessId{pid, 0};
+  PosixKeeperLink(os::Loop& loop, NewKeeper& keeper, Handlers handlers)
+      : socket_(loop, std::move(keeper.connection)),
+        process_(os::try_to_watch(loop, std::move(keeper.process))),
+        handlers_(std::move(handlers)),
+        id_(std::exchange(keeper.id, {})),
+        retry_(loop) {
     await();
     // A child that the host forked at the wrong moment holds the keeper's end too, and hides its closing.
-    if (process_ = os::watch_process(loop_, id_); process_) {
+    if (process_) {
       process_->when_exited([this] {
         receive();  // macOS discards what is unread at a shutdown.
         // A child of the keeper's may be about to announce itself. After this it has, or it never can.
         ::shutdown(socket_.fd(), SHUT_RD);
         while (receive()) {
         }
-        finish();
+        exited_ = true;
+        reap();
       });
     }
   }
@@ -117,17 +126,8 @@ class PosixKeeperLink final : public KeeperLink {
   void kill() override { signal(SIGKILL); }
 
  private:
-  /// The host may reap children that are not its own, and the pid could then be anyone's.
-  [[nodiscard]] bool is_still_ours() const {
-    siginfo_t unused{};
-    if (gone_ || ::waitid(P_PID, static_cast<id_t>(id_.pid), &unused, WEXITED | WNOHANG | WNOWAIT) != 0)
-      return false;
-    const auto entry = os::inspect(id_.pid);
-    return !entry || id_.start == 0 || entry->id == id_;
-  }
-
   void signal(int number) const {
-    if (is_still_ours()) ::kill(static_cast<pid_t>(id_.pid), number);
+    if (handlers_.on_gone && is_unreaped_child(id_)) ::kill(static_cast<pid_t>(id_.pid), number);
   }
 
   void flush() {
@@ -143,7 +143,7 @@ class PosixKeeperLink final : public KeeperLink {
   void await() {
     socket_.when_readable([this] {
       if (receive()) return await();
-      finish();
+      reap();
     });
   }
 
@@ -158,37 +158,55 @@ class PosixKeeperLink final : public KeeperLink {
     }
   }
 
-  void finish() {
-    if (gone_) return;
-    // The keeper's end closes only as it dies, so this is brief. The signal is for a read that failed.
-    if (is_still_ours()) {
-      ::kill(static_cast<pid_t>(id_.pid), SIGKILL);
-      os::retry([&] { return ::waitpid(static_cast<pid_t>(id_.pid), nullptr, 0); });
+  /// The keeper's end closes only as it dies, but a debugger can put off its reaping for ever.
+  void reap(Duration delay = Duration(1)) {
+    constexpr Duration longest_delay{128};
+    if (!handlers_.on_gone) return;
+    const auto pid = static_cast<pid_t>(id_.pid);
+    if (is_unreaped_child(id_) && ::waitpid(pid, nullptr, WNOHANG) == 0 &&
+        !(exited_ && delay == longest_delay)) {
+      ::kill(pid, SIGKILL);  // In case it was only a read that failed.
+      return retry_.start(delay, [=, this] { reap(std::min(2 * delay, longest_delay)); });
     }
-    gone_ = true;
+    retry_.cancel();
     std::exchange(handlers_.on_gone, nullptr)();
   }
 
-  os::Loop& loop_;
   os::Watch socket_;
   std::unique_ptr<os::Watch> process_;
   Handlers handlers_;
   os::ProcessId id_;
+  os::Timer retry_;
   std::string unsent_;
-  bool gone_ = false;
+  bool exited_ = false;
 };
 
 }  // namespace
 
-Result<std::unique_ptr<KeeperLink>> KeeperLink::spawn(os::Loop& loop, const std::filesystem::path& program,
-                                                      bool with_caller, Handlers handlers) try {
+Result<std::unique_ptr<NewKeeper>> NewKeeper::spawn(os::PinnedProgram& program,
+                                                    const std::vector<std::string>& environment,
+                                                    bool with_caller) {
   auto sockets = os::make_socket_pair();
   if (!sockets) return fail(sockets.error());
-  auto link = std::make_unique<PosixKeeperLink>(loop, std::move((*sockets)[0]), std::move(handlers));
-  const auto pid = spawn_keeper(program, (*sockets)[1], with_caller);
+  const auto pid = spawn_keeper(program, environment, (*sockets)[1], with_caller);
   if (!pid) return fail(pid.error());
-  link->attach(*pid);
-  return link;
+  (*sockets)[1].close();
+  auto keeper = std::make_unique<NewKeeper>();
+  keeper->id = os::inspect(*pid).value_or(os::ProcessEntry{.id = {*pid, 0}}).id;
+  keeper->connection = std::move((*sockets)[0]);
+  keeper->process = os::open_process(keeper->id);
+  return keeper;
+}
+
+NewKeeper::~NewKeeper() {
+  if (!is_unreaped_child(id)) return;
+  ::kill(static_cast<pid_t>(id.pid), SIGKILL);
+  os::retry([&] { return ::waitpid(static_cast<pid_t>(id.pid), nullptr, 0); });
+}
+
+Result<std::unique_ptr<KeeperLink>> KeeperLink::attach(os::Loop& loop, NewKeeper& keeper,
+                                                       Handlers handlers) try {
+  return std::make_unique<PosixKeeperLink>(loop, keeper, std::move(handlers));
 } catch (const std::system_error& error) {
   return os::cannot("watch the keeper", error.code());
 }

@@ -40,12 +40,11 @@ Result<os::NewProcess> spawn_keeper(const std::filesystem::path& program, os::Ha
 
 class WindowsKeeperLink final : public KeeperLink {
  public:
-  WindowsKeeperLink(os::Loop& loop, os::Handle connection, os::NewProcess keeper, Handlers handlers)
-      : id_(os::inspect(keeper.process).value_or(os::ProcessEntry{.id = {keeper.pid, 0}}).id),
-        process_(loop, std::move(keeper.process)),
-        on_gone_(std::move(handlers.on_gone)) {
-    writer_.emplace(loop, os::copy_handle(connection.native()));
-    reader_.emplace(loop, std::move(connection), os::Reader::Handlers{std::move(handlers.on_data), {}});
+  WindowsKeeperLink(os::Loop& loop, NewKeeper& keeper, Handlers handlers)
+      : id_(keeper.id), process_(loop, std::move(keeper.process)), on_gone_(std::move(handlers.on_gone)) {
+    writer_.emplace(loop, os::copy_handle(keeper.connection.native()));
+    reader_.emplace(loop, std::move(keeper.connection),
+                    os::Reader::Handlers{std::move(handlers.on_data), {}});
     process_.when_exited([this] {
       if (reader_) reader_->finish();
       std::exchange(on_gone_, nullptr)();
@@ -92,14 +91,26 @@ class WindowsKeeperLink final : public KeeperLink {
 
 }  // namespace
 
-Result<std::unique_ptr<KeeperLink>> KeeperLink::spawn(os::Loop& loop, const std::filesystem::path& program,
-                                                      bool with_caller, Handlers handlers) try {
+Result<std::unique_ptr<NewKeeper>> NewKeeper::spawn(os::PinnedProgram& program,
+                                                    const std::vector<std::string>& /*environment*/,
+                                                    bool with_caller) {
   auto pipe = os::two_way_pipe();
   if (!pipe) return fail(pipe.error());
-  auto keeper = spawn_keeper(program, std::move(pipe->theirs), with_caller);
-  if (!keeper) return fail(keeper.error());
-  return std::make_unique<WindowsKeeperLink>(loop, std::move(pipe->ours), std::move(*keeper),
-                                             std::move(handlers));
+  auto started = spawn_keeper(program.file(), std::move(pipe->theirs), with_caller);
+  if (!started) return fail(started.error());
+  auto keeper = std::make_unique<NewKeeper>();
+  keeper->id = os::inspect(started->process).value_or(os::ProcessEntry{.id = {started->pid, 0}}).id;
+  keeper->connection = std::move(pipe->ours);
+  keeper->process = std::move(started->process);
+  return keeper;
+}
+
+// A keeper exits when its connection closes, and nothing needs reaping here.
+NewKeeper::~NewKeeper() = default;
+
+Result<std::unique_ptr<KeeperLink>> KeeperLink::attach(os::Loop& loop, NewKeeper& keeper,
+                                                       Handlers handlers) try {
+  return std::make_unique<WindowsKeeperLink>(loop, keeper, std::move(handlers));
 } catch (const std::system_error& error) {
   return os::cannot("watch the keeper", error.code());
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/failure.hpp"
-#include "containment/site.hpp"
+#include "containment/range_view.hpp"
 #include "os/host/host.hpp"
 #include "text/path.hpp"
 
@@ -23,23 +23,40 @@ void deliver(Keeper& keeper, std::string_view bytes) {
 
 }  // namespace
 
-KeeperPool::KeeperPool(os::Loop& loop, std::filesystem::path program, std::filesystem::path hint)
-    : loop_(loop), program_(std::move(program)), hint_(std::move(hint)) {}
-
-Result<std::filesystem::path> KeeperPool::find_program() {
-  if (!program_.empty()) return program_;
-  const std::string name = os::program_file("paddock-keeper");
-  std::string tried;
-  for (const auto& place : {os::own_program().parent_path() / name, hint_}) {
-    if (!place.is_absolute()) continue;
-    if (os::is_executable(place)) return program_ = place;
-    tried += text::from_path(place) + ", ";
+/// The keeper's program. It is pinned from the start, so that an upgrade cannot give this host a keeper of
+/// another version, or none.
+class KeeperPool::Program {
+ public:
+  Program(std::filesystem::path chosen, std::filesystem::path hint) : hint_(std::move(hint)) {
+    if (!chosen.empty()) pinned_.emplace(std::move(chosen));
+    std::ignore = find();  // A start will look again, and tell of the failure.
   }
-  if (auto found = os::find_program(name)) return program_ = *found;
-  return fail(ErrorCode::keeper_missing,
-              "cannot find the program " + name + " (looked at " + tried +
-                  "and in PATH): install it, or name it in RuntimeOptions::keeper");
-}
+
+  Result<os::PinnedProgram*> find() {
+    if (pinned_) return &*pinned_;
+    const std::string name = os::program_file("paddock-keeper");
+    std::string tried;
+    for (const auto& file : {os::own_program().parent_path() / name, hint_}) {
+      if (!file.is_absolute()) continue;
+      if (os::is_executable(file)) return &pinned_.emplace(file);
+      tried += text::from_path(file) + ", ";
+    }
+    if (auto found = os::find_program(name)) return &pinned_.emplace(*found);
+    return fail(ErrorCode::keeper_missing,
+                "cannot find the program " + name + " (looked at " + tried +
+                    "and in PATH): install it, or name it in RuntimeOptions::keeper");
+  }
+
+ private:
+  std::filesystem::path hint_;
+  std::optional<os::PinnedProgram> pinned_;
+};
+
+KeeperPool::KeeperPool(os::Loop& loop, os::Worker& spawner, std::filesystem::path program,
+                       std::filesystem::path hint)
+    : loop_(loop),
+      spawner_(spawner),
+      program_(std::make_shared<Program>(std::move(program), std::move(hint))) {}
 
 std::shared_ptr<Keeper> KeeperPool::take_idle(Containment kind) {
   const auto found = std::ranges::find(idle_.rbegin(), idle_.rend(), kind,
@@ -50,17 +67,28 @@ std::shared_ptr<Keeper> KeeperPool::take_idle(Containment kind) {
   return keeper;
 }
 
-Result<std::shared_ptr<Keeper>> KeeperPool::spawn(std::string token, bool with_caller) {
-  const auto program = find_program();
-  if (!program) return fail(program.error());
+void KeeperPool::spawn(bool with_caller, std::weak_ptr<void> requester,
+                       std::function<void(Result<std::shared_ptr<Keeper>>)> done) {
+  spawner_.post([this, with_caller, program = program_, environment = os::environment(),
+                 requester = std::move(requester), done = std::move(done)](os::Worker::Gate& gate) {
+    if (requester.expired()) return;
+    const auto started = program->find().and_then(
+        [&](os::PinnedProgram* found) { return NewKeeper::spawn(*found, environment, with_caller); });
+    gate.enter([&] {
+      if (const auto held = requester.lock()) done(started ? add(**started) : fail(started.error()));
+    });
+  });
+}
+
+Result<std::shared_ptr<Keeper>> KeeperPool::add(NewKeeper& started) {
   auto keeper = std::make_shared<Keeper>();
   const std::weak_ptr weak = keeper;
-  auto link = KeeperLink::spawn(loop_, *program, with_caller,
-                                {.on_data = [weak](std::string_view bytes) { deliver(*weak.lock(), bytes); },
-                                 .on_gone = [this, weak] { on_gone(weak.lock()); }});
+  auto link = KeeperLink::attach(loop_, started,
+                                 {.on_data = [weak](std::string_view bytes) { deliver(*weak.lock(), bytes); },
+                                  .on_gone = [this, weak] { on_gone(weak.lock()); }});
   if (!link) return fail(link.error());
   keeper->link = std::move(*link);
-  keeper->token = std::move(token);
+  keeper->token = os::random_token();
   all_.emplace(keeper->link->id().pid, keeper);
   return keeper;
 }
@@ -95,7 +123,7 @@ void KeeperPool::on_gone(const std::shared_ptr<Keeper>& keeper) {
   if (const auto listener = std::exchange(keeper->listener, {}); listener.on_lost) {
     listener.on_lost();
   } else {
-    containment::clear_away(keeper->last_plan);
+    os::when_unlocked([plan = keeper->last_plan] { containment::remove_boundary(plan); });
   }
   keeper_gone.notify();
 }

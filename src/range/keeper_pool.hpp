@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/notifier.hpp"
+#include "os/loop/worker.hpp"
 #include "range/keeper_link.hpp"
 #include "wire/wire.hpp"
 
@@ -29,11 +30,13 @@ struct Keeper {
 class KeeperPool {
  public:
   /// An empty `program` is looked for. `hint` is one more place to look.
-  KeeperPool(os::Loop& loop, std::filesystem::path program, std::filesystem::path hint);
+  KeeperPool(os::Loop& loop, os::Worker& spawner, std::filesystem::path program, std::filesystem::path hint);
 
   /// An idle keeper that last served the same containment, or null.
   std::shared_ptr<Keeper> take_idle(Containment kind);
-  Result<std::shared_ptr<Keeper>> spawn(std::string token, bool with_caller);
+  /// Answers later, under the lock. If `requester` is gone by then, it does not, and no keeper is left.
+  void spawn(bool with_caller, std::weak_ptr<void> requester,
+             std::function<void(Result<std::shared_ptr<Keeper>>)> done);
   /// For a keeper that holds no range.
   void give_back(const std::shared_ptr<Keeper>& keeper, bool reusable);
   void dismiss_idle();
@@ -45,12 +48,14 @@ class KeeperPool {
   Notifier keeper_gone;
 
  private:
-  Result<std::filesystem::path> find_program();
+  class Program;
+
+  Result<std::shared_ptr<Keeper>> add(NewKeeper& started);
   void on_gone(const std::shared_ptr<Keeper>& keeper);
 
   os::Loop& loop_;
-  std::filesystem::path program_;
-  std::filesystem::path hint_;
+  os::Worker& spawner_;
+  std::shared_ptr<Program> program_;  ///< The spawner's alone.
   std::multimap<os::Pid, std::shared_ptr<Keeper>> all_;
   std::vector<std::shared_ptr<Keeper>> idle_;
 };

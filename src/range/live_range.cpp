@@ -5,19 +5,17 @@
 #include "base/failure.hpp"
 #include "base/overloaded.hpp"
 #include "os/loop/process_watch.hpp"
-#include "text/utf8.hpp"
+#include "range/takeover.hpp"
 
 namespace paddock::range {
 namespace {
 
 constexpr Duration tick{100};
+/// How long after the kill a keeper is left to itself.
+constexpr Duration keepers_time{200};
+constexpr const char* never_ran = "it was still starting";
 
-std::string why_unconfirmed(const os::ProcessTable& remaining) {
-  if (remaining.empty()) return "the keeper has given no proof";
-  const bool refused =
-      std::ranges::any_of(remaining, [](const auto& entry) { return os::out_of_reach(entry.id.pid); });
-  return refused ? "there is no permission to kill what remains" : "processes have outlived the kill";
-}
+std::string unconfirmed(const std::string& cause) { return "could not confirm the range is gone: " + cause; }
 
 }  // namespace
 
@@ -42,10 +40,12 @@ void LiveRange::launch(Request request) {
     input_->write(request.input);
     input_->close_when_written();
   }
-  timeout_ = request.timeout;
-  launch_ =
-      std::make_unique<Launch>(context_, std::move(request.order), std::move(request.handles),
-                               [this](Result<Launch::Started> result) { on_launched(std::move(result)); });
+  if (const auto deadline = request.order.deadline; deadline != os::Clock::time_point::max()) {
+    deadline_.start(os::until(deadline), [this] { stop(StopCause::timeout); });
+  }
+  launch_ = std::make_shared<Launch>(context_, request,
+                                     Launch::Handlers{[this](StopCause cause) { stop(cause); },
+                                                      std::bind_front(&LiveRange::on_launched, this)});
   launch_->begin();
 }
 
@@ -53,35 +53,39 @@ void LiveRange::on_launched(Result<Launch::Started> result) {
   const auto self = shared_from_this();
   launch_.reset();
   if (!result) {
-    start_error_ = result.error();
-    return finish(State::failed);
+    const bool was_stopped = lifecycle_.state() == State::stopping;
+    if (!was_stopped || lifecycle_.cause() == StopCause::shutdown) start_error_ = result.error();
+    return settle(Event::start_failed, {.reason = "could not start",
+                                        .detail = was_stopped ? never_ran : result.error().message,
+                                        .proof = Proof::kernel});
   }
-  site_ = std::move(result->site);
+  view_ = std::move(result->view);
   keeper_ = std::move(result->keeper);
   keeper_reusable_ = result->keeper_reusable;
-  status_.containment = site_.plan.kind;
+  recorded_.containment = view_.plan().kind;
   if (!keeper_) return on_keeper_lost();
 
-  phase_ = Phase::held;
   keeper_->listener = {[this](const wire::Report& report) { on_report(report); },
                        [this] { on_keeper_lost(); }};
-  if (leader_watch_ = os::watch_process(context_.loop, site_.leader); leader_watch_) {
+  if (leader_watch_ = os::watch_process(context_.loop, view_.leader()); leader_watch_) {
     leader_watch_->when_exited([this] { wake_keeper(); });
   } else {
     wake_keeper();
   }
-  if (timeout_) deadline_.start(*timeout_, [this] { stop("timeout"); });
-  if (status_.state == State::stopping) order_stop();
-  changed.notify();
+  if (lifecycle_.on(Event::started) != Lifecycle::Action::run) order_stop();
+  changed();
 }
 
 void LiveRange::on_report(const wire::Report& report) {
   const auto self = shared_from_this();
   std::visit(Overloaded{
                  [&](const wire::Exited& exit) { on_exited(exit); },
-                 [&](const wire::Empty& proof) { on_empty(proof); },
-                 [&](const wire::Seen& seen) { site_.seen = seen.processes; },
-                 [&](const wire::OutOfMemory&) { stop("memory limit", Duration(0)); },
+                 [&](const wire::Empty& empty) { on_empty(empty); },
+                 [&](const wire::Seen& seen) { view_.set_seen(seen.processes); },
+                 [&](const wire::Stopping& stopping) {
+                   stop(stopping.cause, {},
+                        stopping.cause == StopCause::memory_limit ? Duration(0) : context_.grace);
+                 },
                  [&](const wire::Suspended& suspension) {
                    if (handlers_.on_suspend) handlers_.on_suspend(suspension.signal);
                  },
@@ -96,140 +100,147 @@ void LiveRange::on_report(const wire::Report& report) {
 void LiveRange::on_exited(const wire::Exited& exit) {
   catch_up();  // Whoever hears of the exit has all that the command itself wrote.
   if (exit.signal != 0) {
-    status_.signal = exit.signal;
+    recorded_.signal = exit.signal;
   } else {
-    status_.exit_code = exit.code;
+    recorded_.exit_code = exit.code;
   }
-  site_.leader_unreaped = site_.plan.kind == Containment::process_group;
+  view_.on_leader_exited();
   leader_watch_.reset();
-  changed.notify();
+  changed();
 }
 
-void LiveRange::on_empty(const wire::Empty& proof) {
-  const bool stopped = proof.stopped || killed_by_host_;
+void LiveRange::on_empty(const wire::Empty& empty) {
   context_.keepers.give_back(std::exchange(keeper_, nullptr),
                              keeper_reusable_ && context_.reuse_keepers && !killed_by_host_);
-  status_.confirmed_empty = true;
-  status_.detail.clear();
-  status_.cpu = proof.usage.cpu;
-  if (proof.usage.peak_memory_bytes != 0) status_.peak_memory_bytes = proof.usage.peak_memory_bytes;
-  if (!stopped) status_.reason.clear();
-  finish(stopped ? State::killed : State::completed);
+  recorded_.cpu = empty.usage.cpu;
+  if (empty.usage.peak_memory_bytes != 0) recorded_.peak_memory_bytes = empty.usage.peak_memory_bytes;
+  settle(empty.stopped || killed_by_host_ ? Event::ended_by_stop : Event::ended,
+         {.detail = has_exited() ? "" : never_ran, .proof = containment::proof_of(view_.plan().kind)},
+         empty.at);
 }
 
 void LiveRange::on_output_end() {
   if (!std::ranges::all_of(readers_, [](const auto& reader) { return !reader || reader->ended(); })) return;
-  const auto self = shared_from_this();
-  status_.output_ended = true;
+  recorded_.output_ended = true;
   wake_keeper();
-  changed.notify();
+  changed();
 }
 
 /// Nothing tells a library that its child was stopped. So whenever a report may be due and does not come,
 /// the keeper is continued.
 void LiveRange::wake_keeper() {
-  if (phase_ == Phase::held && !ticker_.running())
-    ticker_.start(Duration(20), [this] { keeper_->link->resume(); });
+  if (keeper_ && !ticker_.running()) ticker_.start(Duration(20), [this] { keeper_->link->resume(); });
 }
 
-void LiveRange::stop(std::string reason, std::optional<Duration> grace) {
-  if (phase_ != Phase::launching && phase_ != Phase::held) return;
+void LiveRange::stop(StopCause cause, std::string reason, std::optional<Duration> grace) {
+  // Without either, the range is being cleared up or drained, and nothing could hasten that.
+  if (!launch_ && !keeper_) return;
   const auto self = shared_from_this();
-  const Duration patience =
-      std::clamp<Duration>(grace.value_or(context_.grace), {}, std::chrono::hours(24 * 365));
-  const auto kill_at = os::Clock::now() + patience;
-  if (status_.state != State::stopping) {
-    status_.state = State::stopping;
-    status_.reason = std::move(reason);
-  } else if (kill_at >= kill_at_) {
-    if (!status_.detail.empty()) order_stop();  // Wakes the keeper for another try.
-    return;
-  }
-  kill_at_ = kill_at;
+  const bool began = lifecycle_.stop(cause, std::move(reason)) == Lifecycle::Action::begin_stop;
+  const auto kill_at = os::from_now(grace.value_or(context_.grace));
+  if (!began && kill_at >= kill_at_ && lifecycle_.phase() != Phase::unconfirmed) return;
+  kill_at_ = std::min(kill_at_, kill_at);
   deadline_.cancel();
-  if (phase_ == Phase::launching) {
-    launch_->stop(patience);
+  if (launch_) {
+    ticker_.start(keepers_time, [this] { follow_stop(); });
+    launch_->cancel(os::until(kill_at_));
   } else {
     order_stop();
   }
-  changed.notify();
+  changed();
 }
 
 void LiveRange::order_stop() {
-  const auto grace = std::max(Duration(0), -os::since(kill_at_));
-  std::ignore = keeper_->link->send(wire::encode(wire::Stop{grace}), {});
+  send(wire::Stop{os::until(kill_at_)});
   ticker_.start(Duration(20), [this] { follow_stop(); });
 }
 
 void LiveRange::follow_stop() {
-  const Duration since_kill = os::since(kill_at_);
-  // The keeper is late. The range may be stopping it as fast as we continue it.
-  const bool stepped_in = since_kill > 2 * tick && kill_for_keeper();
-  keeper_->link->resume();
-  if (since_kill < proof_time || !stepped_in) return ticker_.start(tick, [this] { follow_stop(); });
-  const auto self = shared_from_this();
-  mark_unconfirmed(why_unconfirmed(members()));
-  changed.notify();
+  if (launch_) {
+    launch_->give_up_on_keeper();
+    if (os::since(kill_at_) >= proof_time)
+      return on_overdue("its start is stuck, and the keeper does not answer");
+  } else {
+    keeper_->link->resume();
+    // The keeper is late. The range may be stopping it as fast as we continue it.
+    if (os::since(kill_at_) > keepers_time) return kill_for_late_keeper();
+  }
+  ticker_.start(tick, [this] { follow_stop(); });
 }
 
-bool LiveRange::kill_for_keeper() {
-  killed_by_host_ = true;
-  if (context_.stepping_in.spend_on([this] { containment::kill(site_); })) return true;
-  containment::kill_enclosed(site_);
-  return false;
+void LiveRange::kill_for_late_keeper() {
+  killed_by_host_ = true;  // So the keeper serves no other range, which a late task would kill.
+  context_.scanner.post([weak = weak_from_this(), view = view_, budget = context_.stepping_in,
+                         overdue = os::since(kill_at_) >= proof_time](os::Worker::Gate& gate) mutable {
+    bool wanted = false;
+    gate.enter(weak, [&](const LiveRange& range) { wanted = range.keeper_ != nullptr; });
+    if (!wanted) return;
+    const bool looked = budget->spend_on([&] { view.kill(); });
+    if (!looked) view.kill_within_boundary();
+    const auto why = looked && overdue ? std::optional(why_unconfirmed(view.list())) : std::nullopt;
+    gate.enter(weak, [&](LiveRange& range) {
+      if (!range.keeper_) return;
+      if (looked) range.view_.set_seen(view.seen());
+      range.keeper_->link->resume();
+      if (why) return range.on_overdue(*why);
+      range.ticker_.start(tick, [&range] { range.follow_stop(); });
+    });
+  });
+}
+
+void LiveRange::on_overdue(const std::string& cause) {
+  lifecycle_.on(Event::proof_overdue, {.detail = unconfirmed(cause)});
+  changed();
 }
 
 void LiveRange::on_keeper_lost() {
-  const auto self = shared_from_this();
   keeper_.reset();
   leader_watch_.reset();
   deadline_.cancel();
-  phase_ = Phase::keeper_lost;
-  status_.state = State::stopping;
-  status_.reason = "keeper lost";
-  status_.detail.clear();
+  ticker_.cancel();
+  lifecycle_.stop(StopCause::keeper_lost);
   kill_at_ = os::Clock::now();
   clear_up_for_keeper();
-  changed.notify();
+  changed();
 }
 
 void LiveRange::clear_up_for_keeper() {
-  containment::kill(site_);
-  // With nobody to keep the leader unreaped, its number is good only for as long as the group has members.
-  if (site_.seen.empty()) site_.leader_unreaped = false;
-  const bool orphans = context_.adopts_orphans &&
-                       containment::orphans::kill(site_.keeper, context_.is_keeper(), context_.is_claimed);
-  const bool has_boundary = !site_.plan.path.empty();
-  const bool remains = orphans || !site_.seen.empty() || (has_boundary && !containment::vacant(site_));
-  if (const Duration spent = os::since(kill_at_); remains && spent < proof_time) {
-    return ticker_.start(Duration(1) + spent / 4, [this] { clear_up_for_keeper(); });
-  }
-  containment::clear_away(site_.plan);
-  status_.confirmed_empty = has_boundary && !remains;
-  if (!status_.confirmed_empty) {
-    mark_unconfirmed("its keeper was killed");
-    status_.processes = processes();
-  }
-  finish(State::failed);
+  context_.spawner.post([weak = weak_from_this(), view = view_, &context = context_,
+                         lost_at = kill_at_](os::Worker::Gate& gate) mutable {
+    const bool remains = kill_for_lost_keeper(view, context, gate);
+    const Duration spent = os::since(lost_at);
+    const bool tries_again = remains && spent < proof_time;
+    const auto proof = remains ? std::nullopt : view.proof_without_keeper();
+    auto survivors = proof || tries_again ? std::vector<Process>() : describe(view.list());
+    if (!tries_again) containment::remove_boundary(view.plan());
+    gate.enter(weak, [&](LiveRange& range) {
+      if (range.lifecycle_.settled()) return;
+      range.view_ = std::move(view);
+      if (tries_again)
+        return range.ticker_.start(Duration(1) + spent / 4, [&range] { range.clear_up_for_keeper(); });
+      range.recorded_.processes = std::move(survivors);
+      range.settle(Event::lost, {StopCause::keeper_lost, reason_for(StopCause::keeper_lost),
+                                 proof ? "" : unconfirmed("its keeper was killed"), proof});
+    });
+  });
 }
 
 void LiveRange::abandon() {
-  if (finished()) return;
+  if (lifecycle_.settled()) return;
   const auto self = shared_from_this();
-  if (starting()) return on_launched(fail(ErrorCode::shut_down, "the runtime has shut down"));
-  if (kill_for_keeper()) status_.processes = processes();
-  mark_unconfirmed("the runtime has shut down");
+  if (std::exchange(launch_, nullptr))
+    start_error_ = Error{ErrorCode::shut_down, "the runtime has shut down"};
   if (keeper_) std::exchange(keeper_, nullptr)->listener = {};
-  finish(State::failed);
+  if (view_.leader().pid != 0) {
+    context_.scanner.post([view = view_, budget = context_.stepping_in](os::Worker::Gate& /*gate*/) mutable {
+      if (!budget->spend_on([&] { view.kill(); })) view.kill_within_boundary();
+    });
+  }
+  settle(Event::lost, {lifecycle_.cause(), lifecycle_.reason(), unconfirmed("the runtime has shut down")});
 }
 
-void LiveRange::mark_unconfirmed(const std::string& cause) {
-  status_.detail = std::string(unconfirmed_message) + ": " + cause;
-}
-
-void LiveRange::finish(State state) {
+void LiveRange::settle(Event event, Lifecycle::Details details, os::Clock::time_point at) {
   const auto self = shared_from_this();
-  phase_ = Phase::draining;  // Whoever gets the last output may ask for a stop.
   for (auto& reader : readers_) {
     if (reader) reader->finish();
     reader.reset();
@@ -238,43 +249,40 @@ void LiveRange::finish(State state) {
   leader_watch_.reset();
   deadline_.cancel();
   ticker_.cancel();
-  site_.job.close();
-  status_.output_ended = true;
-  status_.state = state;
-  status_.wall = os::since(started_at_);
-  phase_ = Phase::finished;
-  changed.notify();
+  view_.release();
+  recorded_.output_ended = true;
+  recorded_.wall = std::max(std::chrono::duration_cast<Duration>(at - started_at_), Duration(0));
+  lifecycle_.on(event, std::move(details));
+  changed();
 }
 
-Status LiveRange::status() const {
-  Status status = status_;
-  if (finished()) return status;
+void LiveRange::changed() {
+  const auto self = shared_from_this();
+  // Whoever is told of the end may be gone afterwards.
+  const auto tell = lifecycle_.settled() ? std::exchange(handlers_.on_change, nullptr) : handlers_.on_change;
+  if (tell) tell();
+}
+
+Deferred<Status> LiveRange::status() const {
+  Status status = recorded_;
+  lifecycle_.describe(status);
+  if (lifecycle_.settled()) return already(std::move(status));
   status.wall = os::since(started_at_);
-  if (status.exit_code || status.signal || !status.detail.empty()) {
-    if (keeper_) keeper_->link->resume();
-    status.processes = processes();
-  }
-  return status;
+  if (!has_exited() && lifecycle_.phase() != Phase::unconfirmed) return already(std::move(status));
+  if (keeper_) keeper_->link->resume();
+  return [status, remaining = processes()]() mutable {
+    status.processes = remaining();
+    return std::move(status);
+  };
 }
 
-os::ProcessTable LiveRange::members() const {
-  return starting() || finished() ? os::ProcessTable() : containment::list(site_);
+Deferred<os::ProcessTable> LiveRange::members() const {
+  if (launching() || lifecycle_.settled()) return already(os::ProcessTable());
+  return [view = view_] { return view.list(); };
 }
 
-std::vector<Process> LiveRange::processes() const {
-  std::vector<Process> processes;
-  for (const auto& entry : members()) {
-    const std::string line = os::command_line(entry.id.pid);
-    processes.push_back({entry.id.pid, entry.parent, text::one_line(line.empty() ? entry.name : line),
-                         entry.memory_bytes, entry.cpu});
-  }
-  return processes;
-}
-
-bool LiveRange::claims(const os::ProcessEntry& orphan) const {
-  return phase_ == Phase::held && site_.plan.kind == Containment::process_group &&
-         (orphan.group == site_.leader.pid || orphan.session == site_.leader.pid ||
-          std::ranges::find(site_.seen, orphan.id) != site_.seen.end());
+Deferred<std::vector<Process>> LiveRange::processes() const {
+  return [table = members()] { return describe(table()); };
 }
 
 void LiveRange::pause_output(bool paused) {
@@ -289,8 +297,10 @@ void LiveRange::catch_up() {
   }
 }
 
-void LiveRange::resize_terminal(wire::TerminalSize size) {
-  if (keeper_) std::ignore = keeper_->link->send(wire::encode(wire::Resize{size}), {});
+void LiveRange::resize_terminal(wire::TerminalSize size) { send(wire::Resize{size}); }
+
+void LiveRange::send(const wire::Order& order) {
+  if (keeper_) std::ignore = keeper_->link->send(wire::encode(order), {});
 }
 
 }  // namespace paddock::range

@@ -37,13 +37,18 @@ Result<void> check(const Command& command) {
   return {};
 }
 
-Result<std::string> absolute_folder(const fs::path& wanted) {
+/// A folder that was deleted may have been made anew, as by a clean checkout, so its path is what counts.
+Result<std::string> absolute_folder(const fs::path& wanted, fs::path present) {
   if (wanted.is_absolute()) return text::from_path(wanted);
   std::error_code error;
-  const fs::path folder = wanted.empty() ? fs::current_path(error) : fs::absolute(wanted, error);
-  if (!error) return text::from_path(folder);
-  const std::string last_known = text::one_line(os::variable("PWD").value_or("."));
-  return os::cannot("find the present folder, once '" + last_known + "'", error, ErrorCode::bad_folder);
+  if (present.empty()) present = fs::current_path(error);
+  if (error) present = os::deleted_present_folder();
+  if (present.empty()) {
+    const std::string last_known = text::one_line(os::variable("PWD").value_or("."));
+    return os::cannot("find the present folder, once '" + last_known + "'", error, ErrorCode::bad_folder);
+  }
+  // On Windows, `D:x` is relative to that drive's own present folder.
+  return text::from_path(wanted.empty() ? present : fs::absolute(present / wanted, error));
 }
 
 std::vector<std::string> overlay(const Environment& changes) {
@@ -71,12 +76,13 @@ Result<void> add_handle(Request& request, Result<os::Handle> handle) {
 
 }  // namespace
 
-Result<Request> describe(const Command& command, wire::Attachment attachment) {
+Result<Request> describe(const Command& command, wire::Attachment attachment, const Defaults& defaults) {
   if (auto checked = check(command); !checked) return fail(checked.error());
-  Request request{.timeout = command.timeout};
+  Request request;
   wire::Launch& order = request.order;
+  if (command.timeout) order.deadline = os::from_now(*command.timeout);
   if (attachment != wire::Attachment::caller || !command.cwd.empty()) {
-    auto folder = absolute_folder(command.cwd);
+    auto folder = absolute_folder(command.cwd, defaults.folder);
     if (!folder) return fail(folder.error());
     order.folder = std::move(*folder);
   }
@@ -86,13 +92,14 @@ Result<Request> describe(const Command& command, wire::Attachment attachment) {
   order.environment = overlay(changes);
   order.attachment = attachment;
   order.argv = command.argv;
-  order.plan.memory_bytes = command.memory_bytes.value_or(0);
-  order.plan.max_processes = command.max_processes.value_or(0);
+  request.selection = {
+      defaults.containment,
+      {.memory_bytes = command.memory_bytes.value_or(0), .max_processes = command.max_processes.value_or(0)}};
   return request;
 }
 
-Result<Request> with_pipes(const Command& command, const std::string& shell, bool separate_stderr) {
-  auto described = describe(command, wire::Attachment::pipes);
+Result<Request> with_pipes(const Command& command, const Defaults& defaults, bool separate_stderr) {
+  auto described = describe(command, wire::Attachment::pipes, defaults);
   if (!described) return described;
   Request& request = *described;
   request.input = command.input.value_or("");
@@ -103,7 +110,7 @@ Result<Request> with_pipes(const Command& command, const std::string& shell, boo
     made = separate_stderr ? add_pipe(request, os::pipe_from_child(), request.err)
                            : add_handle(request, os::duplicate(request.handles.back()));
   }
-  if (made && !command.script.empty()) made = add_script(request, command.script, shell);
+  if (made && !command.script.empty()) made = add_script(request, command.script, defaults.shell);
   for (const os::Handle* reader : {&request.out, &request.err}) {
     if (!made || !*reader) continue;
     made = add_handle(request, os::duplicate(*reader));

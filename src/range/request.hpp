@@ -6,12 +6,22 @@
 #include <string>
 #include <vector>
 
+#include "containment/selection.hpp"
 #include "os/system/handle.hpp"
 #include "wire/wire.hpp"
 
 namespace paddock::range {
 
-/// A command that has been checked and has its streams: all that a launch needs.
+/// What a runtime has chosen for all its commands. It does not change once they have begun.
+struct Defaults {
+  std::string shell{};  ///< Empty for the system's.
+  std::optional<Containment> containment{};
+  /// Stands in for the host's present folder, unless it is empty.
+  std::filesystem::path folder{};
+};
+
+/// A command that has been checked and has its streams: all that a launch needs. Making one looks at files,
+/// so it is done before the lock is taken.
 struct Request {
   wire::Launch order{};
   std::vector<os::Handle> handles{};  ///< For the command.
@@ -19,15 +29,15 @@ struct Request {
   os::Handle err{};
   os::Handle in{};
   std::string input{};
-  std::optional<Duration> timeout{};
+  containment::Selection selection{};
 };
 
-/// Checks the command, and fixes its folder and environment as they are now. The streams are left to the
-/// caller.
-Result<Request> describe(const Command& command, wire::Attachment attachment);
+/// Checks the command, and fixes its folder, environment and deadline as they are now. The streams are left
+/// to the caller.
+Result<Request> describe(const Command& command, wire::Attachment attachment, const Defaults& defaults);
 
-/// The same, with pipes. An empty `shell` means the system's.
-Result<Request> with_pipes(const Command& command, const std::string& shell, bool separate_stderr);
+/// The same, with pipes.
+Result<Request> with_pipes(const Command& command, const Defaults& defaults, bool separate_stderr);
 
 /// Has `shell` run `script`, each in the system's own way. The three streams must be there already.
 Result<void> add_script(Request& request, const std::string& script, const std::string& shell);

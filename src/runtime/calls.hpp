@@ -1,7 +1,8 @@
 #pragma once
 
-// The two ways in which the host can wait for a `Call`.
+// The two ways in which the host can wait for a `Call`, and the kind of call that most are.
 
+#include <condition_variable>
 #include <memory>
 #include <paddock/callback.hpp>
 
@@ -19,18 +20,70 @@ class Cancellable {
   virtual bool cancel() = 0;
 };
 
+/// Waits for a condition, and then answers.
 template <class T>
-T wait_for(Core& core, std::unique_ptr<Call<T>> unstarted) {
-  std::condition_variable_any became_ready;
-  bool ready = false;
-  std::unique_lock lock(core.loop);
-  const auto call = std::move(unstarted);  // Destroyed before the lock is released.
-  call->begin([&] {
-    ready = true;
-    became_ready.notify_one();
-  });
-  became_ready.wait(lock, [&] { return ready; });
-  return call->take();
+class WaitCall final : public Call<T> {
+ public:
+  WaitCall(std::function<work::ConditionPtr()> begin, std::function<Deferred<T>(WaitEnd)> answer,
+           std::function<void()> on_abandon)
+      : begin_(std::move(begin)), answer_(std::move(answer)), on_abandon_(std::move(on_abandon)) {}
+
+  Deferred<T> take() override { return answer_(why_); }
+  void abandon() override {
+    wait_ = {};
+    if (on_abandon_) on_abandon_();
+  }
+
+ private:
+  void start() override {
+    auto condition = begin_();
+    if (!condition) return this->ready();
+    wait_.begin(std::move(condition), [this](WaitEnd why) {
+      why_ = why;
+      this->ready();
+    });
+  }
+
+  std::function<work::ConditionPtr()> begin_;
+  std::function<Deferred<T>(WaitEnd)> answer_;
+  std::function<void()> on_abandon_;
+  work::Wait wait_;
+  WaitEnd why_ = WaitEnd::finished;
+};
+
+/// All three run under the lock. `begin` does what was asked, and gives what to wait for, or null if it
+/// failed.
+template <class T>
+std::unique_ptr<Call<T>> wait_call(std::function<work::ConditionPtr()> begin,
+                                   std::function<Deferred<T>(WaitEnd)> answer,
+                                   std::function<void()> on_abandon = {}) {
+  return std::make_unique<WaitCall<T>>(std::move(begin), std::move(answer), std::move(on_abandon));
+}
+
+template <class T>
+T wait_for(Core& core, std::unique_ptr<Call<T>> call) {
+  struct Bell {
+    std::mutex mutex;
+    std::condition_variable rung;
+    bool ready = false;
+  };
+  const auto bell = std::make_shared<Bell>();
+  const auto ring = [bell] {
+    std::unique_lock lock(bell->mutex);
+    bell->ready = true;
+    lock.unlock();
+    bell->rung.notify_one();
+  };
+  {
+    const std::lock_guard lock(core.loop);
+    // Woken any earlier, the caller would only find the lock taken.
+    call->begin([ring] { os::when_unlocked(ring); });
+  }
+  {
+    std::unique_lock lock(bell->mutex);
+    bell->rung.wait(lock, [&] { return bell->ready; });
+  }
+  return core.look_up([&] { return std::exchange(call, nullptr)->take(); });
 }
 
 template <class T>
@@ -63,9 +116,9 @@ class CallbackCall final : public Cancellable {
   void deliver() {
     std::unique_lock lock(core_->loop);
     if (!call_) return;
-    T answer = call_->take();
-    call_.reset();
+    const Deferred<T> complete = std::exchange(call_, nullptr)->take();
     lock.unlock();
+    T answer = complete();
     if (const auto done = std::move(done_)) done(std::move(answer));
   }
 

@@ -1,6 +1,6 @@
 #include "runtime/core.hpp"
 
-#include "jobs/host_work.hpp"
+#include <condition_variable>
 
 namespace paddock::detail {
 namespace {
@@ -8,50 +8,47 @@ namespace {
 constexpr Duration leaving_grace{500};
 /// After the kill: time for keepers to remove their cgroups and be reaped.
 constexpr Duration tidying_time{300};
+/// After that: time for the workers, which may be killing what the keepers have not.
+constexpr Duration workers_time{150};
 
 }  // namespace
 
 Core::Core(RuntimeOptions options, std::filesystem::path keeper_hint)
-    : own_executor_(options.executor ? nullptr : std::make_shared<os::SerialQueue>()),
-      executor_(options.executor
-                    ? std::move(options.executor)
-                    : [queue = own_executor_](std::function<void()> task) { queue->post(std::move(task)); }),
-      shell(std::move(options.shell)),
+    : executor_(std::make_shared<HostExecutor>(std::move(options.executor))),
+      defaults{.shell = std::move(options.shell), .containment = options.containment},
       context{.loop = loop,
-              .keepers = {loop, std::move(options.keeper), std::move(keeper_hint)},
+              .keepers = {loop, context.spawner, std::move(options.keeper), std::move(keeper_hint)},
               .grace = options.grace,
-              .containment = options.containment,
               .reuse_keepers = options.reuse_keepers,
               .on_note = from_host(std::move(options.on_note))},
-      ranges(context),
-      ids(std::move(options.state_folder)),
-      jobs(ids, options.max_jobs, from_host(std::move(options.on_job_settled))) {
+      ids(loop, std::move(options.state_folder)),
+      registry(context, ids, options.max_jobs, from_host(std::move(options.on_job_settled))) {
   containment::sweep_abandoned();
 }
 
 void Core::shutdown() {
   if (is_forked_copy()) return;
   std::call_once(shut_down_, [this] {
+    const auto give_up_at = os::from_now(leaving_grace + tidying_time);
+    {
+      const std::lock_guard lock(loop);
+      registry.shut_down(leaving_grace);
+    }
     {
       std::unique_lock lock(loop);
       std::condition_variable_any shrunk;
-      const auto subscription = ranges.shrunk.subscribe([&] { shrunk.notify_one(); });
-      const auto give_up_at = os::Clock::now() + leaving_grace + tidying_time;
-      ranges.close(leaving_grace);
-      for (const auto& entry : jobs.entries(std::nullopt)) {
-        if (auto* work = jobs::HostWork::of(*entry)) {
-          work->stop("stopped");
-          work->settle(State::failed, "the runtime has shut down", "");
-        }
-      }
-      shrunk.wait_until(lock, give_up_at, [&] { return ranges.all_gone(); });
-      ranges.abandon_all();
+      const auto subscription = registry.shrunk.subscribe([&] { shrunk.notify_one(); });
+      shrunk.wait_until(lock, give_up_at, [&] { return registry.all_gone(); });
+      registry.abandon_all();
       context.on_note = nullptr;
-      jobs.close();
     }
     loop.stop();
+    const auto workers_due = give_up_at + workers_time;
+    context.spawner.close(workers_due);
+    context.scanner.close(workers_due);
+    ids.close(workers_due);
   });
-  if (own_executor_) own_executor_->drain();
+  executor_->drain();
 }
 
 }  // namespace paddock::detail

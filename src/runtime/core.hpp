@@ -1,13 +1,10 @@
 #pragma once
 
-#include <condition_variable>
 #include <mutex>
 #include <paddock/runtime.hpp>
 
-#include "jobs/table.hpp"
-#include "os/thread/serial_queue.hpp"
-#include "range/ranges.hpp"
-#include "terminal/table.hpp"
+#include "runtime/host_executor.hpp"
+#include "work/registry.hpp"
 
 namespace paddock::detail {
 
@@ -19,7 +16,7 @@ class Core {
   Core(RuntimeOptions options, std::filesystem::path keeper_hint);
 
   /// Queues a call into the host's code. Needs no lock.
-  void call_host(std::function<void()> function) { executor_(std::move(function)); }
+  void call_host(std::function<void()> function) { executor_->post(std::move(function)); }
 
   /// Wraps one of the host's functions so that it can be called, and dropped, under the lock.
   template <class... Arguments>
@@ -36,9 +33,18 @@ class Core {
   std::shared_ptr<T> keep(T value) {
     // The task owns it, in case an executor that is closing drops the task.
     const auto hand_back = [executor = executor_](T* kept) {
-      executor([owner = std::make_shared<std::unique_ptr<T>>(kept)] { owner->reset(); });
+      executor->post([owner = std::make_shared<std::unique_ptr<T>>(kept)] { owner->reset(); });
     };
     return {new T(std::move(value)), hand_back};
+  }
+
+  /// Calls `ask` under the lock, and completes its deferred answer without it.
+  template <class Ask>
+  auto look_up(const Ask& ask) {
+    std::unique_lock lock(loop);
+    const auto answer = ask();
+    lock.unlock();
+    return answer();
   }
 
   /// Call it without the lock.
@@ -47,19 +53,16 @@ class Core {
   [[nodiscard]] bool is_forked_copy() const { return os::own_pid() != host_pid_; }
 
  private:
-  std::shared_ptr<os::SerialQueue> own_executor_;
-  std::function<void(std::function<void()>)> executor_;
+  std::shared_ptr<HostExecutor> executor_;
   os::Pid host_pid_ = os::own_pid();
   std::once_flag shut_down_;
 
  public:
   os::Loop loop;
-  const std::string shell;
+  range::Defaults defaults;
   range::Context context;
-  range::Ranges ranges;
-  owners::IdCounter ids;
-  jobs::Table jobs;
-  terminal::Table terminals{ids};
+  work::IdCounter ids;
+  work::Registry registry;
 };
 
 }  // namespace paddock::detail

@@ -2,48 +2,41 @@
 #include <paddock/job.hpp>
 
 #include "base/failure.hpp"
-#include "jobs/host_work.hpp"
-#include "jobs/run_call.hpp"
 #include "runtime/calls.hpp"
-#include "runtime/condition_call.hpp"
 #include "text/strings.hpp"
 #include "text/utf8.hpp"
+#include "work/host_entry.hpp"
+#include "work/run_call.hpp"
 
 namespace paddock {
 namespace {
 
 using detail::Core;
-using jobs::Entry;
-
-class JobReadCall final : public Call<JobReply> {
- public:
-  JobReadCall(os::Loop& loop, std::shared_ptr<Entry> entry, ReadOptions options)
-      : loop_(loop), entry_(std::move(entry)), options_(std::move(options)) {}
-
-  JobReply take() override { return wait_->reply(); }
-
- private:
-  void start() override {
-    const auto check = [this] {
-      if (waiting() && wait_->end()) ready();
-    };
-    wait_.emplace(loop_, entry_, std::move(options_), check);
-    check();
-  }
-
-  os::Loop& loop_;
-  std::shared_ptr<Entry> entry_;
-  ReadOptions options_;
-  std::optional<jobs::Wait> wait_;
-};
+using work::EntryPtr;
 
 std::unique_ptr<Call<Result<JobReply>>> run_call(Core& core, const std::string& owner, const Command& command,
                                                  const RunOptions& options) {
   std::string label = options.label;
   if (label.empty()) label = command.argv.empty() ? command.script : text::join(command.argv, " ");
-  return std::make_unique<jobs::RunCall>(core.loop, core.ranges, core.jobs,
-                                         std::make_shared<Entry>(owner, label),
-                                         range::with_pipes(command, core.shell, false), options);
+  return std::make_unique<work::RunCall>(core.loop, core.registry,
+                                         std::make_shared<work::CommandEntry>(core.context, owner, label),
+                                         range::with_pipes(command, core.defaults, false), options);
+}
+
+std::unique_ptr<Call<JobReply>> job_read_call(Core& core, const EntryPtr& entry, const ReadOptions& given) {
+  const ReadOptions options = work::with_wait(given, Duration(0));
+  return detail::wait_call<JobReply>(
+      [&core, entry, options] { return work::end_of_read(core.loop, entry, options); },
+      [entry, options](WaitEnd why) { return entry->read(options, why); });
+}
+
+std::unique_ptr<Call<JobInfo>> job_wait_call(Core& core, const EntryPtr& entry,
+                                             std::optional<Duration> timeout) {
+  return detail::wait_call<JobInfo>(
+      [&core, entry, timeout] {
+        return work::any_of({work::at_rest(entry), work::elapsed(core.loop, timeout)});
+      },
+      [entry](WaitEnd /*why*/) { return entry->info(); });
 }
 
 /// A kind becomes part of a file's name.
@@ -59,8 +52,36 @@ Result<void> check_kind(const std::string& kind) {
   return {};
 }
 
-tl::unexpected<Error> not_the_hosts(const Entry& entry) {
-  return fail(ErrorCode::refused, "job " + entry.id + " is a command, which reports for itself");
+std::unique_ptr<Call<Result<Job>>> host_job_call(const std::shared_ptr<Core>& core, const std::string& owner,
+                                                 HostJob job) {
+  const auto entry =
+      std::make_shared<work::HostEntry>(core->loop, owner, job.label, core->context.grace + range::proof_time,
+                                        core->from_host(std::move(job.on_stop)));
+  const auto started = std::make_shared<Result<void>>(check_kind(job.kind));
+  return detail::wait_call<Result<Job>>(
+      [=, kind = job.kind]() -> work::ConditionPtr {
+        if (*started) *started = core->registry.check_slot(owner, work::Group::jobs);
+        if (*started) *started = core->registry.add(entry);
+        if (!*started) return nullptr;
+        core->registry.admit(entry, kind);
+        return work::has_its_id(entry);
+      },
+      [=](WaitEnd /*why*/) { return already(started->map([&] { return Job(core, entry); })); },
+      // Nobody will learn its id, and so nobody could settle it.
+      [entry] { entry->settle(State::killed, {}, {}); });
+}
+
+Result<work::HostEntry*> as_hosts(work::Entry& entry) {
+  if (entry.kind == work::Kind::host_job) return static_cast<work::HostEntry*>(&entry);
+  return fail(ErrorCode::refused, "job " + entry.id() + " is a command, which reports for itself");
+}
+
+Result<Job> find_job(const std::shared_ptr<Core>& core, const std::string& id,
+                     const std::optional<std::string>& owner) {
+  const std::lock_guard lock(core->loop);
+  return core->registry.find(id, owner, work::Group::jobs).map([&](const auto& entry) {
+    return Job(core, entry);
+  });
 }
 
 }  // namespace
@@ -75,89 +96,75 @@ Pending Runtime::run(const std::string& owner, const Command& command, const Run
 }
 
 Result<Job> Runtime::start_job(const std::string& owner, HostJob job) {
-  if (auto checked = check_kind(job.kind); !checked) return fail(checked.error());
-  auto on_stop = core_->from_host(std::move(job.on_stop));
-  const std::lock_guard lock(core_->loop);
-  if (core_->ranges.closed()) return fail(ErrorCode::shut_down, "the runtime has shut down");
-  if (!core_->jobs.has_place(owner)) return fail(core_->jobs.no_place());
-  auto entry = std::make_shared<Entry>(owner, job.label);
-  entry->attach(std::make_unique<jobs::HostWork>(
-      core_->loop, *entry, core_->context.grace + range::proof_time, std::move(on_stop)));
-  core_->jobs.admit(entry, job.kind);
-  return Job(core_, std::move(entry));
+  return detail::wait_for(*core_, host_job_call(core_, owner, std::move(job)));
+}
+
+Pending Runtime::start_job(const std::string& owner, HostJob job, Callback<Result<Job>> done) {
+  return detail::call_back(core_, host_job_call(core_, owner, std::move(job)), std::move(done));
 }
 
 Result<Job> Runtime::job(const std::string& owner, const std::string& id) const {
-  const std::lock_guard lock(core_->loop);
-  return core_->jobs.find(id, owner).map([&](const auto& entry) { return Job(core_, entry); });
+  return find_job(core_, id, owner);
 }
 
-Result<Job> Runtime::job(const std::string& id) const {
-  const std::lock_guard lock(core_->loop);
-  return core_->jobs.find(id, std::nullopt).map([&](const auto& entry) { return Job(core_, entry); });
-}
+Result<Job> Runtime::job(const std::string& id) const { return find_job(core_, id, std::nullopt); }
 
 std::vector<Job> Runtime::jobs(const std::optional<std::string>& owner) const {
   std::vector<Job> found;
   const std::lock_guard lock(core_->loop);
-  for (const auto& entry : core_->jobs.entries(owner)) {
-    if (!entry->id.empty()) found.emplace_back(core_, entry);
+  for (const auto& entry : core_->registry.entries(owner)) {
+    if (!entry->id().empty() && work::group_of(entry->kind) == work::Group::jobs)
+      found.emplace_back(core_, entry);
   }
   return found;
 }
 
 std::vector<JobInfo> Runtime::take_settled(const std::string& owner) {
-  const std::lock_guard lock(core_->loop);
-  return core_->jobs.take_settled(owner);
+  return core_->look_up([&] {
+    std::vector<Deferred<JobInfo>> settled;
+    for (const auto& entry : core_->registry.take_settled(owner)) settled.push_back(entry->info());
+    return [settled] { return complete_all(settled); };
+  });
 }
 
-Job::Job(std::shared_ptr<Core> core, std::shared_ptr<Entry> entry)
+Job::Job(std::shared_ptr<Core> core, std::shared_ptr<work::Entry> entry)
     : core_(std::move(core)), entry_(std::move(entry)) {}
 
-const std::string& Job::id() const { return entry_->id; }
+const std::string& Job::id() const { return entry_->id(); }
 
 JobInfo Job::info() const {
-  const std::lock_guard lock(core_->loop);
-  return entry_->info();
+  return core_->look_up([&] { return entry_->info(); });
 }
 
 std::vector<Process> Job::processes() const {
-  const std::lock_guard lock(core_->loop);
-  return entry_->work() != nullptr ? entry_->work()->processes() : std::vector<Process>();
+  return core_->look_up([&] { return entry_->processes(); });
 }
 
 JobReply Job::read(const ReadOptions& options) const {
-  return detail::wait_for<JobReply>(*core_, std::make_unique<JobReadCall>(core_->loop, entry_, options));
+  return detail::wait_for(*core_, job_read_call(*core_, entry_, options));
 }
 
 Pending Job::read(const ReadOptions& options, Callback<JobReply> done) const {
-  return detail::call_back<JobReply>(core_, std::make_unique<JobReadCall>(core_->loop, entry_, options),
-                                     std::move(done));
+  return detail::call_back(core_, job_read_call(*core_, entry_, options), std::move(done));
 }
 
 JobInfo Job::wait(std::optional<Duration> timeout) const {
-  return detail::wait_for<JobInfo>(*core_,
-                                   detail::when(core_->loop, entry_, timeout, &Entry::at_rest, &Entry::info));
+  return detail::wait_for(*core_, job_wait_call(*core_, entry_, timeout));
 }
 
 Pending Job::wait(std::optional<Duration> timeout, Callback<JobInfo> done) const {
-  return detail::call_back<JobInfo>(
-      core_, detail::when(core_->loop, entry_, timeout, &Entry::at_rest, &Entry::info), std::move(done));
+  return detail::call_back(core_, job_wait_call(*core_, entry_, timeout), std::move(done));
 }
 
 void Job::stop(const std::string& reason) const {
   const std::lock_guard lock(core_->loop);
-  entry_->stop(reason);
+  entry_->stop(StopCause::request, text::one_line(reason));
 }
 
 Result<void> Job::append(std::string_view output) const {
   const std::lock_guard lock(core_->loop);
-  if (entry_->settled()) return fail(ErrorCode::refused, "job " + entry_->id + " has already settled");
-  if (jobs::HostWork::of(*entry_) == nullptr) return not_the_hosts(*entry_);
-  // In pieces, so that a wait for some text sees all of it before any is dropped.
-  constexpr std::size_t piece = output::Log::capacity / 4;
-  for (std::size_t at = 0; at < output.size(); at += piece) entry_->append(output.substr(at, piece));
-  return {};
+  if (entry_->settled()) return fail(ErrorCode::refused, "job " + entry_->id() + " has already settled");
+  return as_hosts(*entry_).map([&](work::HostEntry* job) { job->add_output(output); });
 }
 
 Result<void> Job::settle(State state, const std::string& reason, const std::string& detail) const {
@@ -166,10 +173,7 @@ Result<void> Job::settle(State state, const std::string& reason, const std::stri
   }
   const std::lock_guard lock(core_->loop);
   if (entry_->settled()) return {};
-  jobs::HostWork* const work = jobs::HostWork::of(*entry_);
-  if (work == nullptr) return not_the_hosts(*entry_);
-  work->settle(state, reason, detail);
-  return {};
+  return as_hosts(*entry_).map([&](work::HostEntry* job) { job->settle(state, reason, detail); });
 }
 
 }  // namespace paddock

@@ -30,6 +30,11 @@ void Runtime::shutdown() { core_->shutdown(); }
 
 namespace detail {
 
+void Access::pin_folder(Runtime& runtime) {
+  std::error_code unknown;
+  runtime.core_->defaults.folder = std::filesystem::current_path(unknown);
+}
+
 void Access::adopt_orphans(Runtime& runtime) {
   const std::lock_guard lock(runtime.core_->loop);
   runtime.core_->context.adopts_orphans = containment::orphans::adopt();
@@ -37,7 +42,7 @@ void Access::adopt_orphans(Runtime& runtime) {
 
 void Access::reap_orphans(Runtime& runtime) {
   const std::lock_guard lock(runtime.core_->loop);
-  containment::orphans::reap(runtime.core_->context.is_keeper());
+  containment::orphans::reap([&](os::Pid pid) { return runtime.core_->context.keepers.is_keeper(pid); });
 }
 
 void Access::raise_descriptor_limit(Runtime& runtime) {

@@ -1,121 +1,127 @@
 #include <paddock/terminal.hpp>
 
-#include "os/system/error.hpp"
+#include "base/failure.hpp"
 #include "runtime/calls.hpp"
-#include "runtime/condition_call.hpp"
-#include "terminal/wait.hpp"
+#include "terminal/session.hpp"
+#include "work/run_call.hpp"
 
 namespace paddock {
 namespace {
 
 using detail::Core;
 using terminal::Session;
+using SessionPtr = std::shared_ptr<Session>;
 
 class OpenCall final : public Call<Result<OpenedTerminal>> {
  public:
-  OpenCall(std::shared_ptr<Core> core, std::string owner, Command command, TerminalOptions options)
-      : core_(std::move(core)),
-        owner_(std::move(owner)),
-        command_(std::move(command)),
-        options_(std::move(options)) {}
+  OpenCall(std::shared_ptr<Core> core, const std::string& owner, const Command& command,
+           const TerminalOptions& options)
+      : core_(std::move(core)), over_at_(os::from_now(options.wait)) {
+    if (command.argv.empty() || command.input) {
+      started_ = fail(ErrorCode::invalid_argument,
+                      "a terminal needs a program in argv, such as bash, and takes its input by send");
+    }
+    if (started_) started_ = terminal::check_size(options.cols, options.rows);
+    if (!started_) return;
+    session_ = std::make_shared<Session>(core_->context, owner, command, options);
+    request_ = session_->prepare(command, options, core_->defaults);
+  }
 
-  Result<OpenedTerminal> take() override {
-    if (!started_) return fail(started_.error());
-    if (session_->range().start_error()) return fail(*session_->range().start_error());
-    return OpenedTerminal{Terminal(core_, session_), wait_->reply()};
+  Deferred<Result<OpenedTerminal>> take() override {
+    if (started_ && session_->start_error()) started_ = fail(*session_->start_error());
+    if (!started_) return already<Result<OpenedTerminal>>(fail(started_.error()));
+    return [terminal = Terminal(core_, session_), reply = session_->reply(View::unread, read_, why_)] {
+      return OpenedTerminal{terminal, reply()};
+    };
+  }
+
+  /// Nobody would ever learn its id.
+  void abandon() override {
+    wait_ = {};
+    if (started_) session_->stop(StopCause::request, {});
   }
 
  private:
   void start() override {
-    started_ = open();
+    if (started_) started_ = session_->start(core_->registry, std::move(request_));
     if (!started_) return ready();
-    core_->terminals.add(session_);
-    subscription_ = session_->changed.subscribe([this] {
-      if (!session_->range().starting()) await_first_prompt();
-    });
-  }
-
-  Result<void> open() try {
-    if (command_.argv.empty() || command_.input) {
-      return fail(ErrorCode::invalid_argument,
-                  "a terminal needs a program in argv, such as bash, and takes its input by send");
-    }
-    if (auto fits = terminal::check_size(options_.cols, options_.rows); !fits) return fits;
-    if (auto place = core_->terminals.check_place(owner_); !place) return place;
-    session_ = std::make_shared<Session>(core_->loop, owner_, command_, options_);
-    return session_->start(core_->ranges, std::move(command_), options_);
-  } catch (const std::system_error& error) {
-    return os::cannot("open a terminal", error.code());
+    wait_.begin(work::start_had_its_time(core_->loop, session_, os::until(over_at_)),
+                [this](WaitEnd /*why*/) { await_first_prompt(); });
   }
 
   void await_first_prompt() {
+    if (session_->start_error()) return ready();
+    core_->registry.request_id(*session_);
     constexpr Duration for_other_programs = std::chrono::seconds(1);
-    subscription_.reset();
-    const Duration patience =
-        session_->watch() != nullptr ? options_.wait : std::min(options_.wait, for_other_programs);
-    wait_.emplace(core_->loop, session_, View::unread, ReadOptions{.wait = patience}, [this] { ready(); });
-    wait_->begin();
+    read_.wait =
+        std::min(os::until(over_at_), session_->watch() != nullptr ? Duration::max() : for_other_programs);
+    wait_.begin(work::end_of_read(core_->loop, session_, read_), [this](WaitEnd why) {
+      why_ = why;
+      wait_.begin(work::has_its_id(session_), [this](WaitEnd /*why*/) { ready(); });
+    });
   }
 
   std::shared_ptr<Core> core_;
-  std::string owner_;
-  Command command_;
-  TerminalOptions options_;
+  os::Clock::time_point over_at_;
   Result<void> started_;
-  std::shared_ptr<Session> session_;
-  Notifier::Subscription subscription_;
-  std::optional<terminal::Wait> wait_;
+  SessionPtr session_;
+  Result<range::Request> request_;
+  ReadOptions read_;
+  work::Wait wait_;
+  WaitEnd why_ = WaitEnd::elapsed;
 };
 
-/// `T` is a reply for a read, and a `Result` of one for a send, which can be refused.
-template <class T>
-class ExchangeCall final : public Call<T> {
- public:
-  ExchangeCall(os::Loop& loop, std::shared_ptr<Session> session, View view, ReadOptions options,
-               Input input = {})
-      : loop_(loop),
-        session_(std::move(session)),
-        view_(view),
-        options_(std::move(options)),
-        input_(std::move(input)) {}
-
-  T take() override { return refusal_ ? *refusal_ : T(wait_->reply()); }
-
- private:
-  void start() override {
-    if constexpr (std::is_same_v<T, TerminalReply>) {
-      session_->catch_up();
-    } else if (auto sent = session_->send(input_); !sent) {
-      refusal_ = fail(sent.error());
-      return this->ready();
-    }
-    wait_.emplace(loop_, session_, view_, std::move(options_), [this] { this->ready(); });
-    wait_->begin();
-  }
-
-  os::Loop& loop_;
-  std::shared_ptr<Session> session_;
-  View view_;
-  ReadOptions options_;
-  Input input_;
-  std::optional<T> refusal_;
-  std::optional<terminal::Wait> wait_;
-};
-using ReadCall = ExchangeCall<TerminalReply>;
-using SendCall = ExchangeCall<Result<TerminalReply>>;
-
-std::unique_ptr<Call<Frame>> frame_call(Core& core, std::shared_ptr<Session> session, std::uint64_t after,
-                                        std::optional<Duration> timeout) {
-  const auto is_due = [after](const Session& one) {
-    return one.frame_number() > after || one.range().finished();
-  };
-  return detail::when(core.loop, std::move(session), timeout, is_due, &Session::frame);
+std::unique_ptr<Call<Result<TerminalReply>>> send_call(Core& core, const SessionPtr& session,
+                                                       const Input& input, const ReadOptions& given) {
+  const ReadOptions options = work::with_wait(given, std::chrono::seconds(10));
+  const auto sent = std::make_shared<Result<void>>();
+  return detail::wait_call<Result<TerminalReply>>(
+      [=, &core] {
+        *sent = session->send(input);
+        return *sent ? work::end_of_read(core.loop, session, options) : nullptr;
+      },
+      [=](WaitEnd why) -> Deferred<Result<TerminalReply>> {
+        if (!*sent) return already<Result<TerminalReply>>(fail(sent->error()));
+        return session->reply(View::unread, options, why);
+      });
 }
 
-std::unique_ptr<Call<TerminalInfo>> close_call(Core& core, std::shared_ptr<Session> session) {
-  const std::lock_guard lock(core.loop);
-  session->close("stopped");
-  return detail::when(core.loop, std::move(session), std::nullopt, &Session::at_rest, &Session::info);
+std::unique_ptr<Call<TerminalReply>> terminal_read_call(Core& core, const SessionPtr& session, View view,
+                                                        const ReadOptions& given) {
+  const ReadOptions options = work::with_wait(given, Duration(0));
+  return detail::wait_call<TerminalReply>(
+      [=, &core] {
+        session->catch_up();
+        return work::end_of_read(core.loop, session, options);
+      },
+      [=](WaitEnd why) { return session->reply(view, options, why); });
+}
+
+std::unique_ptr<Call<Frame>> frame_call(Core& core, const SessionPtr& session, std::uint64_t after,
+                                        std::optional<Duration> timeout) {
+  const auto is_due = [=] { return session->frame_number() > after || session->settled(); };
+  return detail::wait_call<Frame>(
+      [=, &core] {
+        return work::any_of({work::once(session->changed, is_due), work::elapsed(core.loop, timeout)});
+      },
+      [=](WaitEnd /*why*/) { return already(session->frame()); });
+}
+
+std::unique_ptr<Call<TerminalInfo>> close_call(const SessionPtr& session) {
+  return detail::wait_call<TerminalInfo>(
+      [=] {
+        session->stop(StopCause::request, {});
+        return work::at_rest(session);
+      },
+      [=](WaitEnd /*why*/) { return session->describe(); });
+}
+
+Result<Terminal> find_terminal(const std::shared_ptr<Core>& core, const std::string& id,
+                               const std::optional<std::string>& owner) {
+  const std::lock_guard lock(core->loop);
+  return core->registry.find(id, owner, work::Group::terminals).map([&](const work::EntryPtr& entry) {
+    return Terminal(core, std::static_pointer_cast<Session>(entry));
+  });
 }
 
 }  // namespace
@@ -133,22 +139,19 @@ Pending Runtime::open_terminal(const std::string& owner, const Command& command,
 }
 
 Result<Terminal> Runtime::terminal(const std::string& owner, const std::string& id) const {
-  const std::lock_guard lock(core_->loop);
-  return core_->terminals.find(id, owner).map([&](const auto& session) { return Terminal(core_, session); });
+  return find_terminal(core_, id, owner);
 }
 
 Result<Terminal> Runtime::terminal(const std::string& id) const {
-  const std::lock_guard lock(core_->loop);
-  return core_->terminals.find(id, std::nullopt).map([&](const auto& session) {
-    return Terminal(core_, session);
-  });
+  return find_terminal(core_, id, std::nullopt);
 }
 
 std::vector<Terminal> Runtime::terminals(const std::optional<std::string>& owner) const {
   std::vector<Terminal> found;
   const std::lock_guard lock(core_->loop);
-  for (const auto& session : core_->terminals.sessions(owner)) {
-    if (!session->id.empty()) found.emplace_back(core_, session);
+  for (const auto& entry : core_->registry.entries(owner)) {
+    if (entry->kind != work::Kind::terminal || entry->id().empty() || entry->is_over()) continue;
+    found.emplace_back(core_, std::static_pointer_cast<Session>(entry));
   }
   return found;
 }
@@ -156,28 +159,23 @@ std::vector<Terminal> Runtime::terminals(const std::optional<std::string>& owner
 Terminal::Terminal(std::shared_ptr<Core> core, std::shared_ptr<Session> session)
     : core_(std::move(core)), session_(std::move(session)) {}
 
-const std::string& Terminal::id() const { return session_->id; }
+const std::string& Terminal::id() const { return session_->id(); }
 
 TerminalInfo Terminal::info() const {
-  const std::lock_guard lock(core_->loop);
-  return session_->info();
+  return core_->look_up([&] { return session_->describe(); });
 }
 
 std::vector<Process> Terminal::processes() const {
-  const std::lock_guard lock(core_->loop);
-  return session_->range().processes();
+  return core_->look_up([&] { return session_->processes(); });
 }
 
 Result<TerminalReply> Terminal::send(const Input& input, const ReadOptions& options) const {
-  return detail::wait_for<Result<TerminalReply>>(
-      *core_, std::make_unique<SendCall>(core_->loop, session_, View::unread, options, input));
+  return detail::wait_for(*core_, send_call(*core_, session_, input, options));
 }
 
 Pending Terminal::send(const Input& input, const ReadOptions& options,
                        Callback<Result<TerminalReply>> done) const {
-  return detail::call_back<Result<TerminalReply>>(
-      core_, std::make_unique<SendCall>(core_->loop, session_, View::unread, options, input),
-      std::move(done));
+  return detail::call_back(core_, send_call(*core_, session_, input, options), std::move(done));
 }
 
 Result<void> Terminal::type(std::string_view bytes) const {
@@ -186,13 +184,11 @@ Result<void> Terminal::type(std::string_view bytes) const {
 }
 
 TerminalReply Terminal::read(View view, const ReadOptions& options) const {
-  return detail::wait_for<TerminalReply>(*core_,
-                                         std::make_unique<ReadCall>(core_->loop, session_, view, options));
+  return detail::wait_for(*core_, terminal_read_call(*core_, session_, view, options));
 }
 
 Pending Terminal::read(View view, const ReadOptions& options, Callback<TerminalReply> done) const {
-  return detail::call_back<TerminalReply>(
-      core_, std::make_unique<ReadCall>(core_->loop, session_, view, options), std::move(done));
+  return detail::call_back(core_, terminal_read_call(*core_, session_, view, options), std::move(done));
 }
 
 Frame Terminal::frame(std::uint64_t after, std::optional<Duration> timeout) const {
@@ -209,14 +205,15 @@ Result<void> Terminal::resize(int cols, int rows) const {
 }
 
 Result<void> Terminal::signal(TerminalSignal signal) const {
+  os::ProcessTable members = core_->look_up([&] { return session_->range().members(); });
   const std::lock_guard lock(core_->loop);
-  return session_->signal(signal);
+  return session_->signal(signal, std::move(members));
 }
 
-TerminalInfo Terminal::close() const { return detail::wait_for(*core_, close_call(*core_, session_)); }
+TerminalInfo Terminal::close() const { return detail::wait_for(*core_, close_call(session_)); }
 
 Pending Terminal::close(Callback<TerminalInfo> done) const {
-  return detail::call_back(core_, close_call(*core_, session_), std::move(done));
+  return detail::call_back(core_, close_call(session_), std::move(done));
 }
 
 }  // namespace paddock

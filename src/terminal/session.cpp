@@ -4,6 +4,7 @@
 
 #include "base/failure.hpp"
 #include "os/host/host.hpp"
+#include "os/system/error.hpp"
 #include "output/plain_text.hpp"
 #include "terminal/repainted.hpp"
 #include "text/escape.hpp"
@@ -32,54 +33,66 @@ Result<void> check_size(int cols, int rows) {
   return fail(ErrorCode::limit_reached, "a terminal has 2 to 1000 columns and 1 to 1000 rows");
 }
 
-Session::Session(os::Loop& loop, std::string owner_name, const Command& command,
+Session::Session(range::Context& context, std::string its_owner, const Command& command,
                  const TerminalOptions& options)
-    : owner(std::move(owner_name)),
-      label(text::one_line(text::join(command.argv, " "))),
-      loop_(loop),
+    : RangeEntry(context, work::Kind::terminal, std::move(its_owner), text::join(command.argv, " ")),
+      context_(context),
       nonce_(os::random_token()),
       scanner_(nonce_,
                {[this](std::string_view piece) { on_piece(piece); }, [this](Mark mark) { on_mark(mark); }}),
       screen_(std::make_unique<screen::Screen>(screen::Size{options.cols, options.rows})),
-      hooks_overdue_(loop),
-      interrupt_overdue_(loop) {}
+      hooks_overdue_(context.loop),
+      interrupt_overdue_(context.loop) {}
 
-Result<void> Session::start(range::Ranges& ranges, Command command, const TerminalOptions& options) {
+Result<range::Request> Session::prepare(Command command, const TerminalOptions& options,
+                                        const range::Defaults& defaults) {
   command.env.insert({{"TERM", options.term}, {"COLUMNS", std::nullopt}, {"LINES", std::nullopt}});
   // These describe the host's own terminal. By them, a shell on macOS would save its history to the user's
   // file.
   for (const char* name : {"TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TERM_SESSION_ID"})
     command.env.try_emplace(name);
-  auto link = ShellLink::open(loop_, command, nonce_,
-                              [this](const Question& question) { return on_question(question); });
+  auto link =
+      ShellLink::open(command, nonce_, [this](const Question& question) { return on_question(question); });
   if (!link) return fail(link.error());
   link_ = std::move(*link);
 
-  auto request = range::describe(command, wire::Attachment::terminal);
+  auto request = range::describe(command, wire::Attachment::terminal, defaults);
   if (!request) return fail(request.error());
   auto ends = pty_.open(options.cols, options.rows);
   if (!ends) return fail(ends.error());
-  keyboard_.emplace(loop_, pty_, std::move(ends->input));
+  input_ = std::move(ends->input);
   request->handles = std::move(ends->theirs);
   request->out = std::move(ends->output);
   request->order.size = {static_cast<std::uint16_t>(options.cols), static_cast<std::uint16_t>(options.rows)};
-  if (link_) {
-    request->order.scratch = link_->folder();
-    watch_.emplace([this](std::string_view bytes) { log_.append(bytes); },
-                   [this] { return had_others_ || range_->members().size() > 1; });
-    hooks_overdue_.start(time_to_load_hooks,
-                         [this] { stop_watching("the shell has not loaded Paddock's hooks"); });
+  if (link_) request->order.scratch = link_->folder();
+  return request;
+}
+
+Result<void> Session::start(work::Registry& registry, Result<range::Request> request) {
+  auto started = registry.check_slot(owner, work::Group::terminals);
+  try {
+    if (started && request) {
+      keyboard_.emplace(context_.loop, pty_, std::move(input_));
+      if (link_) link_->listen(context_.loop);
+    }
+  } catch (const std::system_error& error) {
+    started = os::cannot("open a terminal", error.code());
   }
-  // The table holds the session until the range has finished.
-  auto range =
-      ranges.start(std::move(request), {[this](Stream, std::string_view bytes) { on_output(bytes); }});
-  if (!range) return fail(range.error());
-  range_ = std::move(*range);
-  subscription_ = range_->changed.subscribe([this] { on_range_changed(); });
+  if (started) started = registry.launch(shared(), std::move(request));
+  if (!started) {
+    let_go_of_terminal();
+    return started;
+  }
+  registry.admit(shared(), "term");
+  if (!link_) return {};
+  watch_.emplace([this](std::string_view bytes) { log.append(bytes); },
+                 [this] { return had_others_ || range().members()().size() > 1; });
+  hooks_overdue_.start(time_to_load_hooks,
+                       [this] { stop_watching("the shell has not loaded Paddock's hooks"); });
   return {};
 }
 
-void Session::on_output(std::string_view bytes) {
+void Session::on_output(Stream /*stream*/, std::string_view bytes) {
   scanner_.feed(bytes);
   if (watch_) watch_->on_batch_end();
   ++frame_number_;
@@ -99,7 +112,7 @@ void Session::on_piece(std::string_view bytes) {
   if (!watch_ || !watch_->would_take_answers()) keyboard_->answer(replies);
   if (!on_main_screen) return;
   if (watch_) return watch_->on_output(bytes);
-  log_.append(bytes);
+  log.append(bytes);
 }
 
 void Session::on_mark(Mark mark) {
@@ -116,20 +129,20 @@ void Session::tidy_after_command() {
   keyboard_->forget_unsent_answers();
   screen_->feed(terminator);
   if (screen_->on_alternate_screen()) screen_->feed("\x1b[?1049l");
-  const output::Ring& ring = log_.ring();
+  const output::Ring& ring = log.ring();
   const auto recent = ring.end() - std::min<output::Offset>(ring.end(), text::longest_escape);
-  const std::string_view tail = ring.from(std::max(recent, log_.cursor()));
-  if (output::PlainText().feed(tail, false) < tail.size()) log_.append(terminator);
+  const std::string_view tail = ring.from(std::max(recent, log.cursor()));
+  if (output::PlainText().feed(tail, false) < tail.size()) log.append(terminator);
 }
 
 std::string Session::on_question(const Question& question) {
   const auto self = shared_from_this();
-  range_->catch_up();  // The marks that the shell wrote before it asked.
+  range().catch_up();  // The marks that the shell wrote before it asked.
   hooks_overdue_.cancel();
   if (question.kind == Question::Kind::farewell) stop_watching(question.doubt);
   if (!watch_) return {};
   if (question.kind == Question::Kind::greeting) {
-    shell_image_ = os::image_of(range_->leader().pid);
+    shell_image_ = os::image_of(range().leader().pid);
     return {};
   }
   keyboard_->withdraw_stray_answers();
@@ -150,39 +163,42 @@ void Session::stop_watching(std::string why) {
 }
 
 void Session::catch_up() {
-  range_->catch_up();
+  range().catch_up();
   if (!watch_ || shell_image_.empty() || watch_->finished() || state() != TerminalState::open) return;
   // A shell that has only just exited has no image either.
-  if (os::image_of(range_->leader().pid) != shell_image_ && os::is_alive(range_->leader())) {
+  if (os::image_of(range().leader().pid) != shell_image_ && os::is_alive(range().leader())) {
     stop_watching("the shell has replaced itself with another program");
   }
 }
 
 void Session::on_range_changed() {
-  const auto self = shared_from_this();
   // The shell's greeting can overtake the keeper's report, and is of no use without the shell's pid.
-  if (!range_->starting() && !std::exchange(launched_, true) && link_) link_->begin_answering();
-  const Status& facts = range_->facts();
-  if (facts.state == State::running && (facts.exit_code || facts.signal)) return range_->stop({});
-  if (range_->finished()) {
-    scanner_.finish();
-    log_.close();
-    hooks_overdue_.cancel();
-    interrupt_overdue_.cancel();
-    keyboard_.reset();
-    pty_.close();
-    link_.reset();
-    watch_.reset();
-    ++frame_number_;
-    free_if_closed();
-  }
-  changed.notify();
+  if (!range().launching() && !settled() && !std::exchange(launched_, true) && link_)
+    link_->begin_answering();
+  if (has_exited() && lifecycle().phase() == Phase::running) return range().stop(StopCause::leftovers);
+  if (!settled()) return;
+  scanner_.finish();
+  log.close();
+  let_go_of_terminal();
+  ++frame_number_;
+  free_if_closed();
 }
 
-void Session::close(std::string reason) {
+void Session::let_go_of_terminal() {
+  hooks_overdue_.cancel();
+  interrupt_overdue_.cancel();
+  keyboard_.reset();
+  pty_.close();
+  link_.reset();
+  watch_.reset();
+}
+
+void Session::stop(StopCause cause, const std::string& reason) {
   closing_ = true;
   pty_.resume_output();
-  range_->stop(std::move(reason));
+  // One whose program has exited is ending by itself, and keeps its own end.
+  if (lifecycle().cause() != StopCause::leftovers || lifecycle().phase() == Phase::unconfirmed)
+    range().stop(cause, reason);
   free_if_closed();
 }
 
@@ -195,62 +211,69 @@ void Session::free_if_closed() {
 }
 
 TerminalState Session::state() const {
-  const Status& facts = range_->facts();
-  if (closing_ && facts.confirmed_empty) return TerminalState::closed;
-  return facts.exit_code || facts.signal || range_->finished() ? TerminalState::exited : TerminalState::open;
+  if (closing_ && lifecycle().proof()) return TerminalState::closed;
+  return has_exited() || settled() ? TerminalState::exited : TerminalState::open;
 }
 
-os::ProcessTable Session::foreground() const {
-  os::ProcessTable members = range_->members();
-  std::erase_if(members,
-                [group = pty_.foreground_group()](const auto& entry) { return entry.group != group; });
-  return members;
-}
-
-std::optional<bool> Session::waits_for_input() const {
-  if (state() != TerminalState::open) return std::nullopt;
+Deferred<std::optional<bool>> Session::waits_for_input() const {
+  if (state() != TerminalState::open) return already(std::optional<bool>());
+  if (range().launching()) return already(std::optional(false));
   // Looked at first: one that sleeps in a read after all input is gone has begun a new wait.
   const bool input_taken = keyboard_->drained() && !pty_.has_unread_input();
-  const auto awaited = pty_.is_awaited_by(foreground());
-  return awaited ? std::optional(*awaited && input_taken) : std::nullopt;
+  return [input_taken, members = range().members(), group = pty_.foreground_group(), device = pty_.device()] {
+    os::ProcessTable foreground = members();
+    std::erase_if(foreground, [&](const auto& entry) { return entry.group != group; });
+    const auto awaited = os::Pty::is_awaited_by(device, foreground);
+    return awaited ? std::optional(*awaited && input_taken) : std::nullopt;
+  };
 }
 
-Judgement Session::judge() {
-  if (state() != TerminalState::open) return {Activity::unknown, "the program has exited"};
-  if (range_->facts().state != State::running) return {Activity::busy, "the terminal is closing"};
-  if (!watch_) return {Activity::unknown, why_unwatched_};
+Deferred<Judgement> Session::judge() {
+  const auto known = [](Activity activity, std::string reason) {
+    return already(Judgement{activity, std::move(reason)});
+  };
+  if (state() != TerminalState::open) return known(Activity::unknown, "the program has exited");
+  if (lifecycle().state() != State::running) return known(Activity::busy, "the terminal is closing");
+  if (range().launching()) return known(Activity::busy, "the program is still starting");
+  if (!watch_) return known(Activity::unknown, why_unwatched_);
   Judgement shell = watch_->judge();
-  if (shell.activity == Activity::busy && watch_->phase() != ShellWatch::Phase::running) return shell;
+  if (shell.activity == Activity::busy && watch_->phase() != ShellWatch::Phase::running)
+    return already(shell);
 
-  os::ProcessTable others = range_->members();
-  const bool shell_seen =
-      std::erase_if(others, [&](const auto& entry) { return entry.id.pid == range_->leader().pid; }) != 0;
-  had_others_ = !others.empty();
-  if (had_others_) return {Activity::busy, still_there(others)};
-  if (shell.activity != Activity::idle) return shell;
-  if (!shell_seen) return {Activity::unknown, "the range's processes cannot be seen"};
-  return shell;
+  // The processes are looked at second, so that any which the shell started before its prompt is there to
+  // see.
+  return [self = shared(), shell, members = range().members(), leader = range().leader().pid]() -> Judgement {
+    os::ProcessTable others = members();
+    const bool shell_seen =
+        std::erase_if(others, [&](const auto& entry) { return entry.id.pid == leader; }) != 0;
+    self->had_others_ = !others.empty();
+    if (!others.empty()) return {Activity::busy, still_there(others)};
+    if (shell.activity != Activity::idle || shell_seen) return shell;
+    return {Activity::unknown, "the range's processes cannot be seen"};
+  };
 }
 
-TerminalInfo Session::info() {
+Deferred<TerminalInfo> Session::describe() {
   catch_up();
-  Judgement judgement = judge();
-  TerminalInfo info{.id = id,
+  TerminalInfo info{.id = id(),
                     .owner = owner,
                     .label = label,
                     .state = state(),
-                    .activity = judgement.activity,
-                    .activity_reason = std::move(judgement.reason),
-                    .range = range_->status(),
                     .cols = screen_->size().cols,
                     .rows = screen_->size().rows,
                     .cursor_row = screen_->cursor().row + 1,
                     .cursor_col = screen_->cursor().col + 1};
-  info.exit_code = info.range.exit_code;
   if (info.state == TerminalState::open && watch_ && watch_->phase() == ShellWatch::Phase::editing) {
     info.exit_code = watch_->exit_code();
   }
-  return info;
+  return [info, judgement = judge(), look_up = status()]() mutable {
+    auto [activity, reason] = judgement();
+    info.activity = activity;
+    info.activity_reason = std::move(reason);
+    info.range = look_up();
+    if (info.state != TerminalState::open) info.exit_code = info.range.exit_code;
+    return std::move(info);
+  };
 }
 
 std::optional<std::string> Session::unread_screen() const {
@@ -258,23 +281,23 @@ std::optional<std::string> Session::unread_screen() const {
   return screen_->text();
 }
 
-Excerpt Session::read(View view, const ReadOptions& options) {
+Excerpt Session::excerpt(View view, const ReadOptions& options) {
   if (view == View::screen) return excerpt_of(screen_->text(), options);
   if (view == View::scrollback) return excerpt_of(screen_->scrollback_text() + screen_->text(), options);
-  if (options.offset) return log_.read(options);
+  if (options.offset) return log.read(options);
   // Output from before a full-screen program stays unread until that has ended.
   if (screen_->on_alternate_screen()) {
     frame_read_ = frame_number_;
     Excerpt whole = excerpt_of(screen_->text(), options);
-    return {.text = std::move(whole.text), .next_offset = log_.cursor()};
+    return {.text = std::move(whole.text), .next_offset = log.cursor()};
   }
-  Excerpt excerpt = log_.read(options);
-  settle_echoes(excerpt.text, echoes_);
-  return excerpt;
+  Excerpt unread = log.read(options);
+  settle_echoes(unread.text, echoes_);
+  return unread;
 }
 
 Frame Session::frame() const {
-  return {frame_number_, screen_->repaint(), screen_->size().cols, screen_->size().rows, range_->finished()};
+  return {frame_number_, screen_->repaint(), screen_->size().cols, screen_->size().rows, settled()};
 }
 
 }  // namespace paddock::terminal

@@ -24,10 +24,10 @@ os::Signal to_signal(TerminalSignal signal) {
 }  // namespace
 
 Result<void> Session::check_open() const {
-  if (state() == TerminalState::open && range_->facts().state == State::running) return {};
+  if (state() == TerminalState::open && lifecycle().state() == State::running) return {};
   const std::string fate = closing_ ? "is closed" : "has exited";
   return fail(ErrorCode::refused,
-              "terminal " + id + " " + fate + ". Its output can still be read; open another to go on");
+              "terminal " + id() + " " + fate + ". Its output can still be read; open another to go on");
 }
 
 Result<void> Session::send(const Input& input) {
@@ -94,13 +94,13 @@ void Session::follow_interrupt(int repeats_left) {
     catch_up();
     if (!watch_) return;
     if (repeats_left > 0 && watch_->interrupt_unanswered() &&
-        pty_.foreground_group() == range_->leader().pid) {
+        pty_.foreground_group() == range().leader().pid) {
       // A slow prompt is left to finish. One whose mark the interrupt has swallowed is already reading.
-      if (watch_->phase() == ShellWatch::Phase::prompting && waits_for_input() == false) {
+      if (watch_->phase() == ShellWatch::Phase::prompting && waits_for_input()() == false) {
         return follow_interrupt(repeats_left);
       }
       watch_->on_signal();
-      os::send(range_->leader(), {os::Signal::interrupt});
+      os::send(range().leader(), {os::Signal::interrupt});
       return follow_interrupt(repeats_left - 1);
     }
     watch_->close_interrupt();
@@ -113,28 +113,30 @@ Result<void> Session::resize(int cols, int rows) {
   return check_size(cols, rows).and_then([&] { return check_open(); }).map([&] {
     screen_->resize({cols, rows});
     pty_.resize(cols, rows);
-    range_->resize_terminal({static_cast<std::uint16_t>(cols), static_cast<std::uint16_t>(rows)});
+    range().resize_terminal({static_cast<std::uint16_t>(cols), static_cast<std::uint16_t>(rows)});
     ++frame_number_;
     changed.notify();
   });
 }
 
-Result<void> Session::signal(TerminalSignal signal) {
+Result<void> Session::signal(TerminalSignal signal, os::ProcessTable members) {
   catch_up();
   if (auto open = check_open(); !open) return open;
-  os::ProcessTable targets = foreground();
-  const auto is_shell = [&](const os::ProcessEntry& entry) { return entry.id.pid == range_->leader().pid; };
+  os::ProcessTable& targets = members;
+  std::erase_if(targets,
+                [group = pty_.foreground_group()](const auto& entry) { return entry.group != group; });
+  const auto is_shell = [&](const os::ProcessEntry& entry) { return entry.id.pid == range().leader().pid; };
   const auto not_the_shell = [&] {
     return fail(ErrorCode::refused,
                 "the foreground work is the terminal's own shell or program, which this signal may "
-                "not target. To end it and all that it started, use terminal_close");
+                "not target. To end it and all that it started, close the terminal");
   };
   if (!os::Pty::has_job_control()) {
     if (signal == TerminalSignal::interrupt) return type("\x03");
     if (signal == TerminalSignal::suspend || signal == TerminalSignal::hangup) {
-      return fail(
-          ErrorCode::refused,
-          "this system's terminals have no suspend or hangup. Use interrupt, terminate or terminal_close");
+      return fail(ErrorCode::refused,
+                  "this system's terminals have no suspend or hangup. Use interrupt or terminate, or close "
+                  "the terminal");
     }
     std::erase_if(targets, is_shell);
     if (targets.empty()) return not_the_shell();

@@ -31,13 +31,15 @@ class ShellLink {
   using Answer = std::function<std::string(const Question&)>;
 
   /// If the command starts a shell that can be watched, changes it to load the hooks. Otherwise returns null.
-  static Result<std::unique_ptr<ShellLink>> open(os::Loop& loop, Command& command, const std::string& nonce,
+  /// It writes files, so call it without the lock.
+  static Result<std::unique_ptr<ShellLink>> open(Command& command, const std::string& nonce,
                                                  const Answer& answer);
   ShellLink() = default;
   ShellLink(const ShellLink&) = delete;
   ShellLink& operator=(const ShellLink&) = delete;
   virtual ~ShellLink() = default;
 
+  virtual void listen(os::Loop& loop) = 0;
   /// Until this is called, the shell waits at its first question.
   virtual void begin_answering() = 0;
   [[nodiscard]] virtual std::string folder() const = 0;

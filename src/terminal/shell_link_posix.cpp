@@ -50,16 +50,26 @@ std::string_view doubt_in(std::string_view line) {
 class FifoLink final : public ShellLink {
  public:
   FifoLink(os::Scratch scratch, Shell shell, std::string nonce, Answer answer)
-      : scratch_(std::move(scratch)), shell_(shell), nonce_(std::move(nonce)), answer_(std::move(answer)) {}
+      : scratch_(std::make_shared<os::Scratch>(std::move(scratch))),
+        shell_(shell),
+        nonce_(std::move(nonce)),
+        answer_(std::move(answer)) {}
 
-  Result<void> listen(os::Loop& loop) {
-    os::Handle questions = make_fifo("ask");
-    if (questions) answers_ = make_fifo("answer");
+  ~FifoLink() override {
+    os::when_unlocked([scratch = std::move(scratch_)]() mutable { scratch.reset(); });
+  }
+
+  Result<void> make_fifos() {
+    questions_ = make_fifo("ask");
+    if (questions_) answers_ = make_fifo("answer");
     if (!answers_) return os::cannot("make a FIFO in " + folder());
-    reader_.emplace(loop, std::move(questions),
+    return {};
+  }
+
+  void listen(os::Loop& loop) override {
+    reader_.emplace(loop, std::move(questions_),
                     os::Reader::Handlers{[this](std::string_view bytes) { hear(bytes); }, {}});
     reader_->pause(true);
-    return {};
   }
 
   Result<void> install(const ShellStart& start, Command& command) const {
@@ -94,7 +104,7 @@ class FifoLink final : public ShellLink {
   }
 
   void begin_answering() override { reader_->pause(false); }
-  [[nodiscard]] std::string folder() const override { return scratch_.path(); }
+  [[nodiscard]] std::string folder() const override { return scratch_->path(); }
 
   Result<std::string> carry(std::string_view text) override {
     const std::string lines = text::replace_all(text, "\r\n", "\n");
@@ -109,7 +119,7 @@ class FifoLink final : public ShellLink {
   }
 
  private:
-  [[nodiscard]] std::string file(const char* name) const { return scratch_.path() / name; }
+  [[nodiscard]] std::string file(const char* name) const { return scratch_->path() / name; }
 
   /// Open for both reading and writing, so that the shell's coming and going never shows as an end.
   os::Handle make_fifo(const char* name) const {
@@ -168,11 +178,12 @@ class FifoLink final : public ShellLink {
     [[maybe_unused]] const auto full = ::write(answers_.fd(), reply.data(), reply.size());
   }
 
-  os::Scratch scratch_;
+  std::shared_ptr<os::Scratch> scratch_;
   Shell shell_;
   std::string nonce_;
   Answer answer_;
   std::optional<os::Reader> reader_;
+  os::Handle questions_;  ///< Until the reader takes it.
   os::Handle answers_;
   std::string line_;
   Question next_;
@@ -182,14 +193,14 @@ class FifoLink final : public ShellLink {
 
 }  // namespace
 
-Result<std::unique_ptr<ShellLink>> ShellLink::open(os::Loop& loop, Command& command, const std::string& nonce,
+Result<std::unique_ptr<ShellLink>> ShellLink::open(Command& command, const std::string& nonce,
                                                    const Answer& answer) {
   const auto start = ShellStart::recognise(command.argv);
   if (!start) return nullptr;
   auto scratch = os::Scratch::make();
   if (!scratch) return fail(scratch.error());
   auto link = std::make_unique<FifoLink>(std::move(*scratch), start->shell, nonce, answer);
-  if (auto made = link->listen(loop).and_then([&] { return link->install(*start, command); }); !made)
+  if (auto made = link->make_fifos().and_then([&] { return link->install(*start, command); }); !made)
     return fail(made.error());
   return link;
 }

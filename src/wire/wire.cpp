@@ -18,7 +18,7 @@ void fields(auto& io, containment::Plan& m) {
 }
 void fields(auto& io, Launch& m) {
   io(m.plan, m.attachment, m.spare_readers, m.argv, m.verbatim, m.environment, m.folder, m.scratch,
-     m.size, m.grace, m.descriptor_limit, m.last);
+     m.size, m.grace, m.deadline, m.descriptor_limit, m.last);
 }
 void fields(auto& io, Stop& m) { io(m.grace); }
 void fields(auto& io, Resize& m) { io(m.size); }
@@ -30,12 +30,13 @@ void fields(auto& io, NotStarted& m) { io(m.error.code, m.error.message); }
 void fields(auto& io, Suspended& m) { io(m.signal); }
 void fields(auto& io, Exited& m) { io(m.code, m.signal); }
 void fields(auto& io, Seen& m) { io(m.processes); }
-void fields(auto& /*io*/, OutOfMemory& /*m*/) {}
-void fields(auto& io, Empty& m) { io(m.stopped, m.usage.cpu, m.usage.peak_memory_bytes); }
+void fields(auto& io, Stopping& m) { io(m.cause); }
+void fields(auto& io, Empty& m) { io(m.stopped, m.usage.cpu, m.usage.peak_memory_bytes, m.at); }
 // clang-format on
 
 template <class T>
-concept Plain = std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T, Duration>;
+concept Plain = std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T, Duration> ||
+                std::is_same_v<T, os::Clock::time_point>;
 
 class Packer {
  public:

@@ -14,11 +14,12 @@
 
 #include "containment/plan.hpp"
 #include "os/process/process.hpp"
+#include "os/system/clock.hpp"
 
 namespace paddock::wire {
 
 /// The keeper's first argument. A keeper that speaks another version exits at once.
-inline constexpr std::string_view version = "wire-1";
+inline constexpr std::string_view version = "wire-2";
 
 /// How the command stands to the world.
 enum class Attachment : std::uint8_t {
@@ -46,11 +47,13 @@ struct Launch {
   std::string folder{};
   std::string scratch{};  ///< A folder of the host's, for the keeper to remove if the host dies.
   TerminalSize size{};
-  Duration grace{};                    ///< For the stop that follows the host's death.
+  Duration grace{};  ///< For the stop that follows the host's death.
+  os::Clock::time_point deadline = os::Clock::time_point::max();
   std::uint64_t descriptor_limit = 0;  ///< The soft limit to give the command; 0 for the keeper's own.
   bool last = false;                   ///< Exit once this range is empty.
 };
-/// Ask, then kill. A later one can bring the kill forward. An idle keeper ignores it.
+/// Ask, then kill. A later one can bring the kill forward. An idle keeper ignores it. One that is
+/// still starting a command, when no other order may be sent, gives that up.
 struct Stop {
   Duration grace{};
 };
@@ -73,6 +76,7 @@ struct Placed {
 struct Spawned {
   os::Pid pid = 0;
 };
+/// The keeper holds the range. After a stop, the program may have been killed before it could run.
 struct Started {};
 /// The program has not run. With `containment_unavailable`, another containment may be tried.
 struct NotStarted {
@@ -89,14 +93,17 @@ struct Exited {
 struct Seen {
   std::vector<os::ProcessId> processes{};
 };
-struct OutOfMemory {};
+/// The keeper has begun a stop by itself, at the deadline or the memory cap.
+struct Stopping {
+  StopCause cause = StopCause::timeout;
+};
 /// The proof. It ends the range.
 struct Empty {
   bool stopped = false;  ///< False if the range was empty before any stop reached it.
   containment::Usage usage{};
+  os::Clock::time_point at{};  ///< A suspended host hears of it later.
 };
-using Report =
-    std::variant<Placed, Spawned, Started, NotStarted, Suspended, Exited, Seen, OutOfMemory, Empty>;
+using Report = std::variant<Placed, Spawned, Started, NotStarted, Suspended, Exited, Seen, Stopping, Empty>;
 
 std::string encode(const Order& order);
 std::string encode(const Report& report);
@@ -108,6 +115,8 @@ class Decoder {
   void feed(std::string_view bytes) { buffer_.append(bytes); }
   /// Nothing if no whole message is there, or if the stream is broken.
   std::optional<Message> next();
+  /// Whether any of a further message has come.
+  [[nodiscard]] bool has_more() const { return !buffer_.empty(); }
   [[nodiscard]] bool broken() const { return broken_; }
 
  private:

@@ -172,5 +172,5 @@ test('answers a batch with one array in 2025-03-26, leaving out notifications an
 test('refuses a batch in later revisions', async (t) => {
   const server = await RawServer.initialized(t);
   server.write(batch({ id: 'ping', method: 'ping' }));
-  assert.equal((await server.reply(null)).error.code, -32600);
+  assert.equal((await server.reply(undefined)).error.code, -32600);
 });

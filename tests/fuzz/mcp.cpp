@@ -71,15 +71,16 @@ class Service {
 
 /// Returns its id.
 Json check_response(const Json& response) {
-  require(response.is_object() && response.value("jsonrpc", "") == "2.0" && response.contains("id") &&
+  require(response.is_object() && response.value("jsonrpc", "") == "2.0" &&
+              response.value("id", Json(0)) != nullptr &&
               response.contains("result") != response.contains("error"),
-          "a response has an id, and a result or an error");
+          "a response has no null id, and a result or an error");
   if (response.contains("error")) {
-    require(response["error"].at("code") != mcp::RpcError::internal_error,
+    require(response["error"].at("code") != rpc::RpcError::internal_error,
             "no input causes an internal error");
     require(!response["error"].at("message").get<std::string>().empty(), "an error names its cause");
   }
-  return response["id"];
+  return response.value("id", Json());
 }
 
 void check_server(const std::vector<Line>& lines, std::string_view input) {

@@ -2,6 +2,7 @@
 
 // Blocking I/O, on handles that no child inherits. A failure leaves its cause in `last_error`.
 
+#include <chrono>
 #include <filesystem>
 #include <span>
 #include <string_view>
@@ -14,8 +15,8 @@ namespace paddock::os {
 Handle create_file(const std::filesystem::path& path);
 
 /// Opens or makes a private file for reading and writing, locked against others who call this. It waits
-/// only briefly for the lock.
-Handle open_locked(const std::filesystem::path& path);
+/// that long for the lock, and refuses what is not a regular file, since a read of that could block.
+Handle open_locked(const std::filesystem::path& path, std::chrono::milliseconds patience);
 bool rewind(const Handle& file);
 /// Makes the folder and those above it, where missing, for this user alone.
 bool make_folders(const std::filesystem::path& path);

@@ -24,10 +24,11 @@ Handle create_file(const std::filesystem::path& path) {
       retry([&] { return ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666); }));
 }
 
-Handle open_locked(const std::filesystem::path& path) {
-  Handle file = open_file(path, O_RDWR | O_CREAT);
+Handle open_locked(const std::filesystem::path& path, std::chrono::milliseconds patience) {
+  Handle file = open_file(path, O_RDWR | O_CREAT | O_NONBLOCK);
+  if (struct stat facts{}; ::fstat(file.fd(), &facts) != 0 || !S_ISREG(facts.st_mode)) return {};
   // `flock` has no time limit, and the holder may have been stopped.
-  const auto give_up_at = std::chrono::steady_clock::now() + std::chrono::milliseconds(500);
+  const auto give_up_at = std::chrono::steady_clock::now() + patience;
   while (file && ::flock(file.fd(), LOCK_EX | LOCK_NB) != 0) {
     if (errno != EWOULDBLOCK || std::chrono::steady_clock::now() > give_up_at) return {};
     ::usleep(200);

@@ -21,11 +21,11 @@ Handle create_file(const std::filesystem::path& path) {
                    CREATE_ALWAYS);
 }
 
-Handle open_locked(const std::filesystem::path& path) {
+Handle open_locked(const std::filesystem::path& path, std::chrono::milliseconds patience) {
   Handle file = open_path(path, GENERIC_READ | GENERIC_WRITE,
                           FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, OPEN_ALWAYS);
   // A wait for the lock would have no time limit, and the holder may have been suspended.
-  const auto give_up_at = std::chrono::steady_clock::now() + std::chrono::milliseconds(500);
+  const auto give_up_at = std::chrono::steady_clock::now() + patience;
   while (file && !::LockFile(raw(file), 0, 0, MAXDWORD, 0)) {
     if (::GetLastError() != ERROR_LOCK_VIOLATION || std::chrono::steady_clock::now() > give_up_at) return {};
     ::Sleep(1);

@@ -22,6 +22,8 @@ std::optional<std::string> variable(std::string_view name);
 bool sets_variable(std::string_view entry, std::string_view name);
 
 std::filesystem::path own_program();
+/// The path that the present folder had, if it has been deleted. Empty if that is not known.
+std::filesystem::path deleted_present_folder();
 /// The file name that a program called `name` has here.
 std::string program_file(std::string_view name);
 bool is_executable(const std::filesystem::path& file);

@@ -7,4 +7,11 @@ std::filesystem::path own_program() {
   return std::filesystem::read_symlink("/proc/self/exe", unknown);
 }
 
+std::filesystem::path deleted_present_folder() {
+  constexpr std::string_view mark = " (deleted)";
+  std::error_code unknown;
+  const std::string link = std::filesystem::read_symlink("/proc/self/cwd", unknown);
+  return link.ends_with(mark) ? link.substr(0, link.size() - mark.size()) : "";
+}
+
 }  // namespace paddock::os

@@ -15,4 +15,6 @@ std::filesystem::path own_program() {
   return std::filesystem::canonical(name.data(), unknown);  // It may be a link, as Homebrew's are.
 }
 
+std::filesystem::path deleted_present_folder() { return {}; }
+
 }  // namespace paddock::os

@@ -42,6 +42,9 @@ std::filesystem::path own_program() {
   return name;
 }
 
+// A process's present folder cannot be deleted.
+std::filesystem::path deleted_present_folder() { return {}; }
+
 std::string program_file(std::string_view name) { return std::string(name) + ".exe"; }
 
 bool is_executable(const std::filesystem::path& file) {

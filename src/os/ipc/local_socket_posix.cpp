@@ -4,6 +4,9 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <mutex>
+
+#include "os/file/removal_watch.hpp"
 #include "os/file/scratch.hpp"
 #include "os/host/host.hpp"
 #include "os/ipc/local_socket.hpp"
@@ -59,35 +62,85 @@ class SocketStream final : public LocalStream {
   Handle socket_;
 };
 
+/// A listening socket, and its name in the runtime folder.
+struct Address {
+  static Result<Address> make() {
+    const auto folder = runtime_folder();
+    if (!folder) return fail(folder.error());
+    // It gets its name once it listens, since until then it would be taken for a dead server's.
+    const std::string path = *folder / (random_token() += socket_suffix);
+    const std::string draft = path + "~";
+    Handle socket = socket_at(draft, ::bind);
+    if (!socket || ::chmod(draft.c_str(), 0600) != 0 || ::listen(socket.fd(), SOMAXCONN) != 0 ||
+        ::rename(draft.c_str(), path.c_str()) != 0) {
+      auto failure = cannot("make a socket in " + folder->string());
+      ::unlink(draft.c_str());
+      return failure;
+    }
+    return Address{std::move(socket), path, RemovalWatch(path)};
+  }
+
+  [[nodiscard]] bool is_lost() const { return ::access(path.c_str(), F_OK) != 0; }
+
+  Handle socket;
+  std::string path;
+  RemovalWatch watch;
+};
+
+/// Takes a new address when its own has been removed, as by a cleaner of temporary files.
 class SocketListener final : public LocalListener {
  public:
-  SocketListener(Handle socket, std::string path, std::array<Handle, 2> alarm)
-      : socket_(std::move(socket)), path_(std::move(path)), alarm_(std::move(alarm)) {}
-  ~SocketListener() override { ::unlink(path_.c_str()); }
+  SocketListener(Address address, std::array<Handle, 2> alarm)
+      : address_(std::move(address)), alarm_(std::move(alarm)) {}
+  ~SocketListener() override { ::unlink(address_.path.c_str()); }
 
   std::unique_ptr<LocalStream> accept() override {
-    constexpr int rest_ms = 100;
-    std::array watched{pollfd{alarm_[0].fd(), POLLIN, 0}, pollfd{socket_.fd(), POLLIN, 0}};
-    while (retry([&] { return ::poll(watched.data(), watched.size(), -1); }) > 0 && watched[0].revents == 0) {
-      Handle caller(::accept(socket_.fd(), nullptr, nullptr));
+    while (restore_address()) {
+      std::array watched{pollfd{alarm_[0].fd(), POLLIN, 0}, pollfd{address_.socket.fd(), POLLIN, 0},
+                         pollfd{address_.watch.news().fd(), POLLIN, 0}};
+      if (retry([&] { return ::poll(watched.data(), watched.size(), -1); }) <= 0 || watched[0].revents != 0)
+        break;
+      if (watched[2].revents != 0) address_.watch.clear();
+      if (watched[1].revents == 0) continue;
+      Handle caller(::accept(address_.socket.fd(), nullptr, nullptr));
       if (caller && peer_is_this_user(caller)) {
         ::fcntl(caller.fd(), F_SETFD, FD_CLOEXEC);
         return std::make_unique<SocketStream>(std::move(caller));
       }
       // Out of descriptors, say. The caller is still waiting, so asking again at once would spin.
-      if (!caller) ::poll(watched.data(), 1, rest_ms);
+      if (!caller) rest(Duration(100));
     }
     return nullptr;
   }
 
   void shut() override {
-    ::unlink(path_.c_str());
     [[maybe_unused]] const auto full = ::write(alarm_[1].fd(), "", 1);
+    const std::lock_guard lock(mutex_);
+    ::unlink(address_.path.c_str());
   }
 
  private:
-  Handle socket_;
-  std::string path_;
+  /// False after `shut`.
+  bool rest(Duration time) {
+    pollfd alarm{alarm_[0].fd(), POLLIN, 0};
+    return ::poll(&alarm, 1, static_cast<int>(time.count())) <= 0;
+  }
+
+  /// False after `shut`.
+  bool restore_address() {
+    constexpr Duration longest_pause = std::chrono::seconds(10);
+    // The first pause lets whoever is emptying the folder finish, and remove it.
+    for (Duration pause{100}; address_.is_lost(); pause = std::min(2 * pause, longest_pause)) {
+      if (!rest(pause)) return false;
+      auto address = Address::make();
+      const std::lock_guard lock(mutex_);
+      if (address) address_ = std::move(*address);
+    }
+    return true;
+  }
+
+  std::mutex mutex_;  ///< For `shut`, against a change of address.
+  Address address_;
   std::array<Handle, 2> alarm_;
 };
 
@@ -112,18 +165,9 @@ Result<std::unique_ptr<LocalListener>> LocalListener::open() {
   connect_in(*folder, others);  // Only to clear away the dead.
   auto alarm = make_pipe();
   if (!alarm) return fail(alarm.error());
-
-  // It gets its name once it listens, since until then it would be taken for a dead server's.
-  const std::string path = *folder / (random_token() += socket_suffix);
-  const std::string draft = path + "~";
-  Handle socket = socket_at(draft, ::bind);
-  if (!socket || ::chmod(draft.c_str(), 0600) != 0 || ::listen(socket.fd(), SOMAXCONN) != 0 ||
-      ::rename(draft.c_str(), path.c_str()) != 0) {
-    auto failure = cannot("make a socket in " + folder->string());
-    ::unlink(draft.c_str());
-    return failure;
-  }
-  return std::make_unique<SocketListener>(std::move(socket), path, std::move(*alarm));
+  return Address::make().map([&](Address&& address) -> std::unique_ptr<LocalListener> {
+    return std::make_unique<SocketListener>(std::move(address), std::move(*alarm));
+  });
 }
 
 Result<std::vector<std::unique_ptr<LocalStream>>> connect_to_servers() {

@@ -1,12 +1,18 @@
 #include "os/loop/loop_impl.hpp"
 
-#include <algorithm>
 #include <asio/post.hpp>
 #include <asio/steady_timer.hpp>
+#include <utility>
 
 #include "os/thread/thread.hpp"
 
 namespace paddock::os {
+namespace {
+
+/// The loop whose lock this thread holds.
+thread_local Loop::Impl* held = nullptr;
+
+}  // namespace
 
 Loop::Loop() : impl_(std::make_unique<Impl>()) {
   // Asio opens its descriptors on first use. Have that fail here, not in the middle of a launch.
@@ -19,9 +25,20 @@ Loop::~Loop() { stop(); }
 void Loop::lock() {
   const std::lock_guard turn(impl_->turnstile);
   impl_->state.lock();
+  held = impl_.get();
 }
 
-void Loop::unlock() { impl_->state.unlock(); }
+void Loop::unlock() {
+  const auto tasks = std::exchange(impl_->after_unlock, {});
+  held = nullptr;
+  impl_->state.unlock();
+  for (const auto& task : tasks) task();
+}
+
+void when_unlocked(std::function<void()> task) {
+  if (held == nullptr) return task();
+  held->after_unlock.push_back(std::move(task));
+}
 
 void Loop::post(std::function<void()> handler) {
   asio::post(impl_->context, [this, handler = std::move(handler)]() mutable {
@@ -42,11 +59,10 @@ struct Timer::State {
 };
 
 void Timer::start(Duration delay, std::function<void()> handler) {
-  constexpr Duration forever = std::chrono::hours(24 * 365 * 100);  // More would overflow the clock.
   cancel();
   state_ = std::make_shared<State>(loop_->impl().context);
   state_->handler = std::move(handler);
-  state_->timer.expires_after(std::clamp(delay, Duration(0), forever));
+  state_->timer.expires_at(from_now(delay));
   state_->timer.async_wait([loop = loop_, state = state_](std::error_code error) {
     if (error) return;
     const std::lock_guard guard(*loop);
@@ -56,9 +72,11 @@ void Timer::start(Duration delay, std::function<void()> handler) {
 }
 
 void Timer::cancel() {
-  if (!running()) return;
-  state_->timer.cancel();
-  state_->handler = nullptr;
+  // Asio's timer goes too, so that what has finished holds nothing of the loop's, and can end on any thread.
+  const auto state = std::exchange(state_, nullptr);
+  if (!state || !state->handler) return;
+  state->timer.cancel();
+  state->handler = nullptr;
 }
 
 bool Timer::running() const { return state_ && state_->handler; }

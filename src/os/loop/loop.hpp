@@ -6,15 +6,10 @@
 #include <memory>
 #include <paddock/command.hpp>
 
+#include "os/system/clock.hpp"
 #include "os/system/handle.hpp"
 
 namespace paddock::os {
-
-using Clock = std::chrono::steady_clock;
-
-inline Duration since(Clock::time_point start) {
-  return std::chrono::duration_cast<Duration>(Clock::now() - start);
-}
 
 /// One thread that delivers events, and the one lock that guards all of a runtime's state.
 ///
@@ -43,6 +38,9 @@ class Loop {
  private:
   std::unique_ptr<Impl> impl_;
 };
+
+/// Runs `task` on this thread as soon as that holds no loop's lock: at once, or as the lock is released.
+void when_unlocked(std::function<void()> task);
 
 /// Its handler never runs after `cancel`, another `start`, or destruction.
 class Timer {

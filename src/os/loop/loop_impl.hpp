@@ -9,6 +9,7 @@
 #include <asio/io_context.hpp>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 #include "os/loop/loop.hpp"
 
@@ -19,6 +20,7 @@ struct Loop::Impl {
   asio::executor_work_guard<asio::io_context::executor_type> keep_running{context.get_executor()};
   std::mutex turnstile;  ///< Held while waiting for `state`, so that whoever has just left cannot barge back.
   std::mutex state;
+  std::vector<std::function<void()>> after_unlock;  ///< Guarded by `state`.
   std::thread thread;
 };
 

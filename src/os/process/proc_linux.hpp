@@ -9,6 +9,13 @@ namespace paddock::os {
 
 std::string proc_path(Pid pid, std::string_view file);
 
+/// As `inspect`, for a pid that the kernel has just listed as a range's. If it lives, it counts, even if
+/// /proc hides it.
+std::optional<ProcessEntry> inspect_listed(Pid pid, const ProcessId& parent = {});
+
+/// Empty where the kernel does not list them.
+ProcessTable children(const ProcessId& parent);
+
 /// The pid that was given out last, or 0 if that is not known.
 Pid newest_pid();
 /// Now, in the units of `ProcessId::start`.

@@ -31,6 +31,9 @@ struct ProcessEntry {
   std::string name{};
   std::uint64_t memory_bytes = 0;
   Duration cpu{};
+  /// The kernel lists it, but shows nothing more, as under `hidepid`. Its start time is then only a lower
+  /// bound.
+  bool unreadable = false;
 };
 using ProcessTable = std::vector<ProcessEntry>;
 
@@ -44,6 +47,9 @@ ProcessTable process_table();
 ProcessTable descendants(const ProcessId& root);
 /// Arguments joined by spaces and cut short, or empty if they cannot be read.
 std::string command_line(Pid pid);
+
+/// The debugger that is attached to it, or 0. Only a tracer can let a dead process be reaped.
+Pid tracer_of(Pid pid);
 
 /// Differs once the process has become another program, or the same one anew. Empty if it is not known.
 std::string image_of(Pid pid);

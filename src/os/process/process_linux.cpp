@@ -57,9 +57,9 @@ ProcessEntry to_entry(Pid pid, const ProcStat& stat) {
 void add_children(ProcessId parent, ProcessTable& found) {
   const std::string tasks = proc_path(parent.pid, "task/");
   for (const auto& task : list_folder(tasks)) {
-    const std::string children = read_file(tasks + task + "/children").value_or("");
-    for (const auto word : text::split(children, ' ')) {
-      auto child = inspect(text::to_number<Pid>(word).value_or(0));
+    const std::string pids = read_file(tasks + task + "/children").value_or("");
+    for (const auto word : text::split(pids, ' ')) {
+      auto child = inspect_listed(text::to_number<Pid>(word).value_or(0), parent);
       const auto is_parent = [&](const ProcessEntry& entry) { return entry.id.pid == child->parent; };
       // It may have been handed to an ancestor meanwhile, or its pid to a stranger.
       if (child && (child->parent == parent.pid || std::ranges::any_of(found, is_parent))) {
@@ -147,6 +147,34 @@ std::optional<ProcessEntry> inspect(Pid pid) {
   return stat ? std::optional(to_entry(pid, *stat)) : std::nullopt;
 }
 
+std::optional<ProcessEntry> inspect_listed(Pid pid, const ProcessId& parent) {
+  if (auto entry = inspect(pid); entry || pid <= 0) return entry;
+  const pid_t group = ::getpgid(static_cast<pid_t>(pid));
+  if (group < 0) return std::nullopt;
+  return ProcessEntry{.id = {pid, parent.start},
+                      .parent = parent.pid,
+                      .group = group,
+                      .session = std::max(::getsid(static_cast<pid_t>(pid)), 0),
+                      .name = "a hidden process",
+                      .unreadable = true};
+}
+
+ProcessTable children(const ProcessId& parent) {
+  ProcessTable found;
+  add_children(parent, found);
+  return found;
+}
+
+Pid tracer_of(Pid pid) {
+  constexpr std::string_view key = "\nTracerPid:\t";
+  const std::string status = read_start(proc_path(pid, "status"));
+  const std::size_t at = status.find(key);
+  Pid tracer = 0;
+  if (at != std::string::npos)
+    std::from_chars(&status[at + key.size()], status.data() + status.size(), tracer);
+  return tracer;
+}
+
 ProcessTable process_table() {
   const Pid newest_before = newest_pid();
   ProcessTable table;
@@ -174,6 +202,7 @@ ProcessTable descendants(const ProcessId& root) {
 }
 
 std::string command_line(Pid pid) {
+  if (!proc_is_ours()) return {};
   std::string line = read_start(proc_path(pid, "cmdline"));
   std::ranges::replace(line, '\0', ' ');
   return std::string(text::trim(line));

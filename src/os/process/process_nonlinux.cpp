@@ -8,4 +8,7 @@ ProcessTable descendants(const ProcessId& root) {
   return found;
 }
 
+// Nothing here tells who it is.
+Pid tracer_of(Pid /*pid*/) { return 0; }
+
 }  // namespace paddock::os

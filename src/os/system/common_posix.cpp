@@ -1,6 +1,7 @@
 #include "os/system/posix.hpp"
 
 #include <dirent.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <memory>
@@ -39,6 +40,13 @@ bool write_file(const std::string& path, std::string_view content, int folder) {
   const Handle file = open_file(path, O_WRONLY, folder);
   return file && retry([&] { return ::write(file.fd(), content.data(), content.size()); }) ==
                      static_cast<ssize_t>(content.size());
+}
+
+bool names_file(const std::string& path, const Handle& file) {
+  struct stat named{};
+  struct stat open{};
+  return ::stat(path.c_str(), &named) == 0 && ::fstat(file.fd(), &open) == 0 && named.st_dev == open.st_dev &&
+         named.st_ino == open.st_ino;
 }
 
 std::vector<std::string> list_folder(const std::string& path) {

@@ -32,6 +32,8 @@ Handle open_file(const std::string& path, int flags, int folder = AT_FDCWD);
 /// Reads to the end, as files in /proc and /sys need. Leaves `errno` set if it fails.
 std::optional<std::string> read_file(const std::string& path, int folder = AT_FDCWD);
 bool write_file(const std::string& path, std::string_view content, int folder = AT_FDCWD);
+/// Whether the path still means that open file.
+bool names_file(const std::string& path, const Handle& file);
 /// Without `.` and `..`. Empty if the folder cannot be read.
 std::vector<std::string> list_folder(const std::string& path);
 /// Never blocks, and neither does the socket.

@@ -47,8 +47,10 @@ class Pty {
   [[nodiscard]] Pid foreground_group() const;
   /// For `interrupt` and `suspend`, as if the key were typed, but ahead of all queued input.
   [[nodiscard]] bool signal_foreground(Signal signal) const;
-  /// Whether one of these is blocked reading the terminal. Nothing if that cannot be seen.
-  [[nodiscard]] std::optional<bool> is_awaited_by(const ProcessTable& processes) const;
+  /// What tells it from other terminals.
+  [[nodiscard]] std::uint64_t device() const;
+  /// Whether one of these is blocked reading that terminal. Nothing if that cannot be seen. It may block.
+  static std::optional<bool> is_awaited_by(std::uint64_t device, const ProcessTable& processes);
 
  private:
   Handle master_;

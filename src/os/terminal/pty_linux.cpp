@@ -95,21 +95,20 @@ bool is_terminal(Pid pid, std::uint64_t fd, dev_t terminal) {
 
 std::size_t longest_terminal_line() { return 4095; }
 
-std::optional<bool> Pty::is_awaited_by(const ProcessTable& processes) const {
-  struct stat terminal{};
-  if (::fstat(slave_.fd(), &terminal) != 0) return std::nullopt;
+std::optional<bool> Pty::is_awaited_by(std::uint64_t device, const ProcessTable& processes) {
   bool awaited = false;
   bool denied = false;
   for (const auto& process : processes) {
     const Pid pid = process.id.pid;
     if (process.stopped) continue;
+    denied = denied || process.unreadable;
     for (const auto& task : list_folder(proc_path(pid, "task"))) {
       const auto line = read_file(proc_path(pid, "task/" + task + "/syscall"));
       // Denied for setuid programs. A thread that has only just ended says nothing either way.
       if (!line && (errno != ENOENT || !read_file("/proc/self/syscall")) && errno != ESRCH) denied = true;
       // An event loop listens to the terminal even while its other threads are still at work.
       if (line && line->starts_with("running")) return false;
-      const auto is_ours = [&](std::uint64_t fd) { return is_terminal(pid, fd, terminal.st_rdev); };
+      const auto is_ours = [&](std::uint64_t fd) { return is_terminal(pid, fd, device); };
       awaited = awaited || std::ranges::any_of(awaited_descriptors(pid, line.value_or("")), is_ours);
     }
   }

@@ -1,5 +1,6 @@
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -115,6 +116,12 @@ std::string Pty::take_input() const {
 bool Pty::has_job_control() { return true; }
 
 Pid Pty::foreground_group() const { return std::max(::tcgetpgrp(master_.fd()), 0); }
+
+std::uint64_t Pty::device() const {
+  struct stat facts{};
+  ::fstat(slave_.fd(), &facts);
+  return static_cast<std::uint64_t>(facts.st_rdev);
+}
 
 bool Pty::signal_foreground(Signal signal) const {
   return ::ioctl(master_.fd(), TIOCSIG, signal_number(signal)) == 0;

@@ -27,7 +27,10 @@ Pty::Modes Pty::modes() const { return {}; }
 bool Pty::has_unread_input() const { return false; }
 bool Pty::has_any_input() const { return false; }
 std::string Pty::take_input() const { return {}; }
-std::optional<bool> Pty::is_awaited_by(const ProcessTable& /*processes*/) const { return std::nullopt; }
+std::uint64_t Pty::device() const { return 0; }
+std::optional<bool> Pty::is_awaited_by(std::uint64_t /*device*/, const ProcessTable& /*processes*/) {
+  return std::nullopt;
+}
 
 bool Pty::has_job_control() { return false; }
 Pid Pty::foreground_group() const { return 0; }

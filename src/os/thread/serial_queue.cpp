@@ -37,9 +37,10 @@ struct SerialQueue::State {
   }
 };
 
-SerialQueue::SerialQueue() : state_(std::make_shared<State>()) {
+SerialQueue::SerialQueue(Thread thread) : state_(std::make_shared<State>()) {
   const std::lock_guard lock(state_->mutex);
-  start(state_);
+  state_->closing = thread == Thread::on_demand;
+  if (thread == Thread::lasting) start(state_);
 }
 
 void SerialQueue::start(const std::shared_ptr<State>& state) {

@@ -10,8 +10,11 @@ namespace paddock::os {
 /// Runs functions one after another on a thread of its own. Thread-safe.
 class SerialQueue {
  public:
-  /// The thread starts here, so that `post` cannot fail when the machine has no more of them.
-  SerialQueue();
+  enum class Thread {
+    lasting,    ///< It starts here, so that `post` cannot fail when the machine has no more of them.
+    on_demand,  ///< It lives only while there is work. `post` throws if it cannot be started.
+  };
+  explicit SerialQueue(Thread thread = Thread::lasting);
   SerialQueue(const SerialQueue&) = delete;
   SerialQueue& operator=(const SerialQueue&) = delete;
   /// Does not wait: what is queued still runs, and the thread then ends.

@@ -1,0 +1,63 @@
+#include "containment/range_view.hpp"
+
+#include <algorithm>
+
+#include "containment/lineage.hpp"
+
+namespace paddock::containment {
+
+void RangeView::set_leader(os::Pid pid) {
+  const auto entry = os::inspect(pid);
+  // A quick command is reaped by now, and its pid is anyone's. Only a keeper's death changes its parent.
+  const bool ours = entry && (entry->parent == keeper_.pid || !os::is_alive(keeper_));
+  leader_ = ours ? entry->id : os::ProcessId{pid, 0};
+  leader_unreaped_ = true;
+}
+
+// Only the keeper of a process group leaves its leader unreaped.
+void RangeView::on_leader_exited() { leader_unreaped_ = plan_.kind == Containment::process_group; }
+
+bool RangeView::claims(const os::ProcessEntry& orphan) const {
+  return plan_.kind == Containment::process_group && leader_.pid != 0 &&
+         (orphan.group == leader_.pid || orphan.session == leader_.pid ||
+          std::ranges::find(seen_, orphan.id) != seen_.end());
+}
+
+bool RangeView::kill_without_keeper() {
+  kill();
+  // With nobody to keep the leader unreaped, its number is good only for as long as the group has members.
+  if (seen_.empty()) leader_unreaped_ = false;
+  return !seen_.empty() || (!plan_.path.empty() && !boundary_is_empty());
+}
+
+std::optional<Proof> RangeView::proof_without_keeper() const {
+  if (plan_.path.empty()) return std::nullopt;
+  // No process can leave a job. One can move out of a cgroup, and only the keeper would have known.
+  return plan_.kind == Containment::job_object ? Proof::kernel : Proof::observed;
+}
+
+void RangeView::release() {
+  plan_ = {.kind = plan_.kind};
+  job_.reset();
+  seen_ = {};
+}
+
+os::ProcessTable RangeView::lineage() const {
+  const os::ProcessTable table = os::process_table();
+  const bool pid_reused = std::ranges::any_of(table, [&](const os::ProcessEntry& entry) {
+    return entry.id.pid == leader_.pid && entry.id != leader_;
+  });
+  std::vector<os::ProcessId> roots = seen_;
+  roots.insert(roots.end(), {leader_, keeper_});
+  auto members = containment::lineage(table, leader_unreaped_ && !pid_reused ? leader_.pid : 0, roots);
+  std::erase_if(members,
+                [&](const os::ProcessEntry& entry) { return entry.id == keeper_ || is_gone(entry); });
+  return members;
+}
+
+void RangeView::kill_lineage() {
+  seen_ = ids(lineage());
+  for (const auto& member : seen_) os::send(member, {os::Signal::kill});
+}
+
+}  // namespace paddock::containment

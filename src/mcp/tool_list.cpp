@@ -1,0 +1,44 @@
+#include "mcp/tool_list.hpp"
+
+#include "rpc/method.hpp"
+
+namespace paddock::mcp {
+namespace {
+
+using json::Json;
+using rpc::Method;
+
+Json annotations(Method::Effect effect) {
+  switch (effect) {
+    case Method::Effect::reads: return {{"readOnlyHint", true}, {"openWorldHint", false}};
+    case Method::Effect::adjusts:
+      return {{"destructiveHint", false}, {"idempotentHint", true}, {"openWorldHint", false}};
+    case Method::Effect::ends:
+      return {{"destructiveHint", true}, {"idempotentHint", true}, {"openWorldHint", false}};
+    case Method::Effect::anything: break;
+  }
+  return {{"readOnlyHint", false}, {"destructiveHint", true}, {"openWorldHint", true}};
+}
+
+Json describe(const Method& tool, bool structured) {
+  Json entry{{"name", tool.name},
+             {"description", tool.description},
+             {"inputSchema", input_schema(tool.parameters)},
+             {"annotations", annotations(tool.effect)}};
+  if (structured) {
+    Json& schema = entry["outputSchema"] = {{"type", "object"}};
+    for (const auto& [field, type] : tool.fields) schema["properties"][field] = {{"type", type}};
+  }
+  return entry;
+}
+
+}  // namespace
+
+Json tool_list(bool structured) {
+  Json tools;
+  for (const Method& tool : rpc::methods_for(rpc::Audience::model))
+    tools.push_back(describe(tool, structured));
+  return tools;
+}
+
+}  // namespace paddock::mcp

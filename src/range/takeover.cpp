@@ -1,0 +1,55 @@
+#include "range/takeover.hpp"
+
+#include <algorithm>
+
+#include "text/utf8.hpp"
+
+namespace paddock::range {
+namespace {
+
+std::string name_and_pid(os::Pid pid) {
+  const auto entry = os::inspect(pid);
+  return (entry ? text::one_line(entry->name) : "a process") + " (pid " + std::to_string(pid) + ")";
+}
+
+}  // namespace
+
+std::vector<Process> describe(const os::ProcessTable& members) {
+  std::vector<Process> processes;
+  for (const auto& entry : members) {
+    const std::string line = os::command_line(entry.id.pid);
+    processes.push_back({entry.id.pid, entry.parent, text::one_line(line.empty() ? entry.name : line),
+                         entry.memory_bytes, entry.cpu});
+  }
+  return processes;
+}
+
+std::string why_unconfirmed(const os::ProcessTable& remaining) {
+  if (remaining.empty()) return "the keeper has given no proof";
+  for (const auto& entry : remaining) {
+    if (const os::Pid tracer = os::tracer_of(entry.id.pid)) {
+      return name_and_pid(entry.id.pid) + " cannot end until its tracer, " + name_and_pid(tracer) +
+             ", lets go of it";
+    }
+  }
+  const bool refused =
+      std::ranges::any_of(remaining, [](const auto& entry) { return os::out_of_reach(entry.id.pid); });
+  return refused ? "there is no permission to kill what remains" : "processes have outlived the kill";
+}
+
+bool kill_for_lost_keeper(containment::RangeView& view, const Context& context, os::Worker::Gate& gate) {
+  const bool remains = view.kill_without_keeper();
+  // Once the gate has shut, nothing is taken for an orphan.
+  const auto ask = [&gate](const auto& question) {
+    bool answer = true;
+    gate.enter([&] { answer = question(); });
+    return answer;
+  };
+  if (ask([&] { return !context.adopts_orphans; })) return remains;
+  const bool orphans = containment::orphans::kill(
+      view.keeper(), [&](os::Pid pid) { return ask([&] { return context.keepers.is_keeper(pid); }); },
+      [&](const os::ProcessEntry& orphan) { return ask([&] { return context.is_claimed(orphan); }); });
+  return orphans || remains;
+}
+
+}  // namespace paddock::range

@@ -1,0 +1,24 @@
+#pragma once
+
+// The keeper's work, done by the host because the keeper is late or dead. All of it reads the process table,
+// and so runs on a worker.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "containment/range_view.hpp"
+#include "range/context.hpp"
+
+namespace paddock::range {
+
+/// With their command lines, made safe to print.
+std::vector<Process> describe(const os::ProcessTable& members);
+
+/// Why a range that was killed has not been reported empty.
+std::string why_unconfirmed(const os::ProcessTable& remaining);
+
+/// One round of killing what a lost keeper has left. True if anything may remain.
+bool kill_for_lost_keeper(containment::RangeView& view, const Context& context, os::Worker::Gate& gate);
+
+}  // namespace paddock::range

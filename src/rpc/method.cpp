@@ -1,0 +1,69 @@
+#include "rpc/method.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "base/failure.hpp"
+#include "text/path.hpp"
+
+namespace paddock::rpc {
+
+const std::vector<Method>& methods_for(Audience audience) {
+  static const auto table = [] {
+    std::vector<Method> tools = job_methods();
+    std::ranges::move(terminal_methods(), std::back_inserter(tools));
+    return std::map<Audience, std::vector<Method>>{{Audience::model, std::move(tools)},
+                                                   {Audience::host, host_methods()},
+                                                   {Audience::person, person_methods()}};
+  }();
+  return table.at(audience);
+}
+
+const Method* find_method(Audience audience, std::string_view name) {
+  const auto& methods = methods_for(audience);
+  const auto found = std::ranges::find(methods, name, &Method::name);
+  return found == methods.end() ? nullptr : &*found;
+}
+
+Pending call(const Method& method, Json arguments, Request request) {
+  auto checked = Arguments::check(method.parameters, std::move(arguments));
+  if (!checked) return request.conclude(fail(checked.error()));
+  request.arguments = std::move(*checked);
+  return method.handle(request);
+}
+
+Duration Request::wait(Duration otherwise) const {
+  if (!arguments.list("until").empty()) otherwise = std::chrono::seconds(10);
+  return std::min(arguments.milliseconds("wait_ms").value_or(otherwise), settings.max_wait);
+}
+
+ReadOptions Request::read_options(Duration default_wait) const {
+  return {.wait = wait(default_wait),
+          .until = arguments.list("until"),
+          .offset = arguments.number("offset"),
+          .max_bytes = static_cast<std::size_t>(arguments.number("max_bytes").value_or(default_max_bytes))};
+}
+
+Command Request::command() const {
+  return {.argv = arguments.list("argv"),
+          .cwd = text::to_path(arguments.text("cwd")),
+          .env = arguments.environment("env"),
+          .memory_bytes = settings.memory_bytes,
+          .max_processes = settings.max_processes};
+}
+
+namespace parameter {
+
+using Type = Parameter::Type;
+
+Parameter wait_ms(std::string_view description) { return {"wait_ms", Type::clamped, description}; }
+Parameter until(std::string_view description) {
+  return {.name = "until", .type = Type::phrases, .description = description, .most = 100};
+}
+Parameter offset(std::string_view description) { return {"offset", Type::number, description}; }
+Parameter max_bytes(std::string_view description) {
+  return {.name = "max_bytes", .type = Type::clamped, .description = description, .most = 1 << 18};
+}
+
+}  // namespace parameter
+}  // namespace paddock::rpc

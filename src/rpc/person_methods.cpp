@@ -1,0 +1,146 @@
+// What `paddock ps`, `follow`, `attach`, `stop` and `archive` ask of a server. After an upgrade they talk to
+// servers of earlier releases, so a method keeps its name and its fields.
+
+#include <algorithm>
+#include <variant>
+
+#include "base/failure.hpp"
+#include "base/overloaded.hpp"
+#include "os/process/process.hpp"
+#include "rpc/method.hpp"
+
+namespace paddock::rpc {
+namespace {
+
+/// The longest that `follow` and `frame` wait. It is how soon the thread of a caller that has died is freed.
+constexpr Duration longest_poll = std::chrono::seconds(10);
+
+Json with_origin(Json row, const std::string& owner, const Status& status) {
+  const auto age = std::chrono::system_clock::now() - status.started_at;
+  row["owner"] = owner;
+  row["age_ms"] = std::max(std::chrono::duration_cast<Duration>(age), Duration(0)).count();
+  return row;
+}
+
+Json row(const JobInfo& job) { return with_origin(json::describe(job), job.owner, job.status); }
+Json row(const TerminalInfo& terminal) {
+  return with_origin(json::describe(terminal), terminal.owner, terminal.range);
+}
+
+using Work = std::variant<Job, Terminal>;
+
+Result<Work> work_in(const Request& request) {
+  const std::string id = request.arguments.text("id");
+  if (auto terminal = request.runtime.terminal(id)) return *terminal;
+  return request.runtime.job(id).map([](Job job) { return Work(std::move(job)); });
+}
+
+Result<Json> hello(const Request& request) {
+  const auto work = work_in(request);
+  Json reply{{"pid", os::own_pid()}, {"has", work.has_value()}};
+  if (work) reply["kind"] = std::holds_alternative<Terminal>(*work) ? "terminal" : "job";
+  return reply;
+}
+
+Result<Json> list_all(const Request& request) {
+  Json reply{{"jobs", Json::array()}, {"terminals", Json::array()}};
+  for (const Job& job : request.runtime.jobs()) reply["jobs"].push_back(row(job.info()));
+  for (const Terminal& terminal : request.runtime.terminals())
+    reply["terminals"].push_back(row(terminal.info()));
+  return reply;
+}
+
+Result<Json> list_processes(const Request& request) {
+  return work_in(request).map([](const Work& work) {
+    Json reply{{"processes", Json::array()}};
+    for (const Process& process : std::visit([](const auto& one) { return one.processes(); }, work)) {
+      reply["processes"].push_back({{"pid", process.pid},
+                                    {"parent", process.parent},
+                                    {"command", process.command},
+                                    {"memory_bytes", process.memory_bytes},
+                                    {"cpu_ms", process.cpu.count()}});
+    }
+    return reply;
+  });
+}
+
+Result<Json> next_output(const Request& request) {
+  return request.runtime.job(request.arguments.text("id")).map([&](const Job& job) {
+    return json::describe(job.read({.wait = longest_poll,
+                                    .until_output = true,
+                                    .offset = request.arguments.number("offset"),
+                                    .max_bytes = std::size_t{256} << 10}));
+  });
+}
+
+Result<Json> next_frame(const Request& request) {
+  return request.runtime.terminal(request.arguments.text("id")).map([&](const Terminal& terminal) {
+    const Frame shown = terminal.frame(*request.arguments.number("after"), longest_poll);
+    return Json{{"number", shown.number},
+                {"repaint", shown.repaint},
+                {"cols", shown.cols},
+                {"rows", shown.rows},
+                {"last", shown.last}};
+  });
+}
+
+Result<Json> type_keys(const Request& request) {
+  return request.runtime.terminal(request.arguments.text("id"))
+      .and_then([&](const Terminal& terminal) { return terminal.type(request.arguments.bytes("bytes")); })
+      .map([] { return Json::object(); });
+}
+
+Result<Json> stop_work(const Request& request) {
+  return work_in(request).map([](const Work& work) {
+    return std::visit(Overloaded{[](const Terminal& terminal) { return row(terminal.close()); },
+                                 [](const Job& job) {
+                                   job.stop();
+                                   return row(job.wait());
+                                 }},
+                      work);
+  });
+}
+
+Result<Json> archive_owner(const Request& request) {
+  const std::string owner = request.arguments.text("owner");
+  const std::vector<Terminal> terminals = request.runtime.terminals(owner);
+  Json stopped = Json::array();
+  for (const JobInfo& job : request.runtime.archive(owner)) {
+    // A terminal that would not go is among these too.
+    if (std::ranges::find(terminals, job.id, &Terminal::id) == terminals.end()) stopped.push_back(row(job));
+  }
+  for (const Terminal& terminal : terminals) stopped.push_back(row(terminal.info()));
+  return Json{{"stopped", std::move(stopped)}};
+}
+
+template <Result<Json> (*Handle)(const Request&)>
+Pending blocking(const Request& request) {
+  return request.conclude(Handle(request).map([](Json fields) { return Answer{std::move(fields)}; }));
+}
+
+}  // namespace
+
+std::vector<Method> person_methods() {
+  const auto required = [](std::string_view name, Parameter::Type type = Parameter::Type::text) {
+    return Parameter{.name = name, .type = type, .required = true};
+  };
+  const Parameter id = required("id");
+  return {
+      {.name = "hello", .parameters = {{"id"}}, .handle = blocking<hello>},
+      {.name = "list", .handle = blocking<list_all>},
+      {.name = "processes", .parameters = {id}, .handle = blocking<list_processes>},
+      {.name = "follow",
+       .parameters = {id, required("offset", Parameter::Type::number)},
+       .handle = blocking<next_output>},
+      {.name = "frame",
+       .parameters = {id, required("after", Parameter::Type::number)},
+       .handle = blocking<next_frame>},
+      {.name = "type",
+       .parameters = {id, required("bytes", Parameter::Type::bytes)},
+       .handle = blocking<type_keys>},
+      {.name = "stop", .parameters = {id}, .handle = blocking<stop_work>},
+      {.name = "archive", .parameters = {required("owner")}, .handle = blocking<archive_owner>},
+  };
+}
+
+}  // namespace paddock::rpc

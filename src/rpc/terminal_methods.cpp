@@ -1,0 +1,173 @@
+#include <algorithm>
+#include <array>
+
+#include "base/failure.hpp"
+#include "rpc/method.hpp"
+#include "rpc/wording.hpp"
+
+namespace paddock::rpc {
+namespace {
+
+using std::chrono::seconds;
+using Type = Parameter::Type;
+
+constexpr std::array<std::string_view, 3> view_names{"new", "screen", "scrollback"};
+constexpr std::array<std::string_view, 5> signal_names{"interrupt", "terminate", "kill", "suspend", "hangup"};
+
+/// The names are in the order of the enumeration.
+template <class Enum, std::size_t Count>
+Enum chosen(const std::array<std::string_view, Count>& names, const std::string& name) {
+  return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
+}
+
+Answer answer_with(const TerminalReply& reply, bool by_offset = false) {
+  // A screen's empty rows cost a model tokens, and tell it nothing.
+  std::string words = reply.output.text;
+  while (words.ends_with("\n\n")) words.pop_back();
+  return {json::describe(reply), std::move(words), wording::terminal_reply(reply, by_offset)};
+}
+
+Answer answer_with(const TerminalInfo& info) { return {json::describe(info), "", wording::terminal(info)}; }
+
+int size(const Request& request, const char* name, int otherwise) {
+  return static_cast<int>(request.arguments.number(name).value_or(otherwise));
+}
+
+/// Finds the call's terminal for `Handle`.
+template <Pending (*Handle)(const Request&, const Terminal&)>
+Pending with_terminal(const Request& request) {
+  const auto terminal = request.runtime.terminal(request.owner, request.arguments.text("terminal_id"));
+  return terminal ? Handle(request, *terminal) : request.conclude(fail(terminal.error()));
+}
+
+Pending open(const Request& request) {
+  TerminalOptions options;
+  options = {.cols = size(request, "cols", options.cols),
+             .rows = size(request, "rows", options.rows),
+             .term = request.arguments.text("term", options.term),
+             .wait = request.wait(options.wait)};
+  return request.runtime.open_terminal(
+      request.owner, request.command(), options,
+      [answer = request.answer](const Result<OpenedTerminal>& result) {
+        answer(result.map([](const OpenedTerminal& opened) { return answer_with(opened.reply); }));
+      });
+}
+
+Pending send(const Request& request, const Terminal& terminal) {
+  const Arguments& arguments = request.arguments;
+  Input input{.submit = arguments.flag("submit", true), .keys = arguments.list("keys")};
+  if (arguments.has("text")) input.text = arguments.text("text");
+  if (!input.text && input.keys.empty()) {
+    return request.conclude(
+        fail(ErrorCode::invalid_argument, "give 'text' or 'keys'. To only wait, use terminal_read"));
+  }
+  return terminal.send(input, request.read_options(seconds(10)),
+                       [answer = request.answer](const Result<TerminalReply>& result) {
+                         answer(result.map([](const TerminalReply& reply) { return answer_with(reply); }));
+                       });
+}
+
+Pending read(const Request& request, const Terminal& terminal) {
+  return terminal.read(
+      chosen<View>(view_names, request.arguments.text("view", "new")), request.read_options(seconds(0)),
+      [answer = request.answer, by_offset = request.arguments.has("offset")](const TerminalReply& reply) {
+        answer(answer_with(reply, by_offset));
+      });
+}
+
+Pending resize(const Request& request, const Terminal& terminal) {
+  const auto resized = terminal.resize(size(request, "cols", 0), size(request, "rows", 0));
+  return request.conclude(resized.map([&] { return answer_with(terminal.info()); }));
+}
+
+Pending signal(const Request& request, const Terminal& terminal) {
+  const auto sent = terminal.signal(chosen<TerminalSignal>(signal_names, request.arguments.text("signal")));
+  return request.conclude(sent.map([&] {
+    Answer answer = answer_with(terminal.info());
+    answer.status = wording::sentences({answer.status, "Sent; terminal_read with wait_ms shows the effect"});
+    return answer;
+  }));
+}
+
+Pending close(const Request& request, const Terminal& terminal) {
+  return terminal.close([answer = request.answer](const TerminalInfo& info) { answer(answer_with(info)); });
+}
+
+}  // namespace
+
+std::vector<Method> terminal_methods() {
+  const Parameter id{.name = "terminal_id", .required = true};
+  const auto extent = [](std::string_view name, std::int64_t least, bool required) {
+    return Parameter{.name = name, .type = Type::number, .required = required, .least = least, .most = 1000};
+  };
+  const decltype(Method::fields) brief{{"terminal_id", "string"}, {"state", "string"}};
+  const decltype(Method::fields) full{{"terminal_id", "string"}, {"state", "string"},  {"activity", "string"},
+                                      {"exit_code", "integer"},  {"output", "string"}, {"wait", "string"}};
+  return {
+      {"terminal_open",
+       "Open a real terminal, for prompts, REPLs, editors, debuggers, or a shell that keeps its state. "
+       "Prefer argv [\"bash\"] or [\"zsh\"]: these report when a command has finished, with its exit code.",
+       {{.name = "argv", .type = Type::argv, .required = true},
+        {"cwd"},
+        {"env", Type::environment},
+        extent("cols", 2, false),
+        extent("rows", 1, false),
+        {"term"}},
+       Method::Effect::anything,
+       full,
+       open,
+       {ErrorCode::limit_reached, "list shows what is open, and terminal_close closes a terminal"}},
+      {"terminal_send",
+       "Send text, keys or both, and get the output. Returns when the command has finished or the program "
+       "wants input: never sleep or poll. A full-screen program's output is its screen.",
+       {id,
+        {"text"},
+        {"submit", Type::flag, "Press Enter after text (true)"},
+        {.name = "keys",
+         .type = Type::phrases,
+         .description = "Then these: Enter, Tab, Escape, Up, C-c, F5...",
+         .most = 10'000},
+        parameter::wait_ms("(10000)"),
+        parameter::until("Return once one of these is printed"),
+        parameter::max_bytes()},
+       Method::Effect::anything,
+       full,
+       with_terminal<send>},
+      {"terminal_read",
+       "Get a terminal's new output, screen or scrollback. With wait_ms, waits as terminal_send does.",
+       {id,
+        {.name = "view", .type = Type::choice, .choices = {view_names.begin(), view_names.end()}},
+        parameter::wait_ms("(0)"),
+        parameter::until(),
+        parameter::offset(),
+        parameter::max_bytes()},
+       Method::Effect::reads,
+       full,
+       with_terminal<read>},
+      {"terminal_resize",
+       "Resize a terminal. Its text is refitted.",
+       {id, extent("cols", 2, true), extent("rows", 1, true)},
+       Method::Effect::adjusts,
+       brief,
+       with_terminal<resize>},
+      {"terminal_signal",
+       "Signal a terminal's foreground work.",
+       {id,
+        {.name = "signal",
+         .type = Type::choice,
+         .required = true,
+         .choices = {signal_names.begin(), signal_names.end()}}},
+       Method::Effect::anything,
+       brief,
+       with_terminal<signal>,
+       {ErrorCode::refused, "terminal_close closes a terminal"}},
+      {"terminal_close",
+       "Close a terminal and stop all that it started.",
+       {id},
+       Method::Effect::ends,
+       brief,
+       with_terminal<close>},
+  };
+}
+
+}  // namespace paddock::rpc

@@ -1,0 +1,44 @@
+#include "work/range_entry.hpp"
+
+namespace paddock::work {
+
+// The registry holds the entry until its range has settled, and the range calls nothing after that.
+RangeEntry::RangeEntry(range::Context& context, Kind its_kind, std::string its_owner,
+                       std::string_view description)
+    : Entry(its_kind, std::move(its_owner), description),
+      range_(std::make_shared<range::LiveRange>(
+          context,
+          range::LiveRange::Handlers{
+              .on_change =
+                  [this] {
+                    const auto self = shared_from_this();
+                    on_range_changed();
+                    changed.notify();
+                  },
+              .on_output = [this](Stream stream, std::string_view bytes) { on_output(stream, bytes); },
+              .on_suspend = [this](int signal) { on_suspend(signal); }})) {}
+
+ConditionPtr launched(const std::shared_ptr<RangeEntry>& entry) {
+  return once(entry->changed,
+              [entry] { return !entry->range().launching() || entry->lifecycle().at_rest(); });
+}
+
+CommandEntry::CommandEntry(range::Context& context, std::string its_owner, std::string_view description)
+    : RangeEntry(context, Kind::command, std::move(its_owner), description), after_exit_(context.loop) {}
+
+bool CommandEntry::lingering() const {
+  return exit_seen_ && !after_exit_.running() && lifecycle().phase() == Phase::running;
+}
+
+void CommandEntry::on_range_changed() {
+  /// Others often end just after the command, like the `tee` in `> >(tee log)`.
+  constexpr Duration time_to_follow{100};
+  if (settled()) {
+    after_exit_.cancel();
+    log.close();
+  } else if (has_exited() && !std::exchange(exit_seen_, true)) {
+    after_exit_.start(time_to_follow, [this] { changed.notify(); });
+  }
+}
+
+}  // namespace paddock::work

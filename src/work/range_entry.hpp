@@ -1,0 +1,54 @@
+#pragma once
+
+#include "range/live_range.hpp"
+#include "work/entry.hpp"
+
+namespace paddock::work {
+
+/// Work that runs in a range.
+class RangeEntry : public Entry {
+ public:
+  RangeEntry(range::Context& context, Kind its_kind, std::string its_owner, std::string_view description);
+
+  [[nodiscard]] range::LiveRange& range() const { return *range_; }
+
+  [[nodiscard]] const Lifecycle& lifecycle() const override { return range_->lifecycle(); }
+  [[nodiscard]] Deferred<Status> status() const override { return range_->status(); }
+  [[nodiscard]] Deferred<std::vector<Process>> processes() const override { return range_->processes(); }
+  [[nodiscard]] std::optional<Error> start_error() const override { return range_->start_error(); }
+  [[nodiscard]] bool claims(const os::ProcessEntry& orphan) const override { return range_->claims(orphan); }
+  [[nodiscard]] bool has_exited() const override { return range_->has_exited(); }
+
+  void stop(StopCause cause, const std::string& reason) override { range_->stop(cause, reason); }
+  void shut_down(Duration grace) override { range_->stop(StopCause::shutdown, {}, grace); }
+  void abandon() override { range_->abandon(); }
+
+ protected:
+  virtual void on_output(Stream stream, std::string_view bytes) = 0;
+  /// Comes before `changed` tells of it.
+  virtual void on_range_changed() {}
+  virtual void on_suspend(int /*signal*/) {}
+
+ private:
+  std::shared_ptr<range::LiveRange> range_;
+};
+
+/// The start has succeeded or failed, or cannot be called off.
+ConditionPtr launched(const std::shared_ptr<RangeEntry>& entry);
+
+/// An owner's command, with its output cleaned for a model.
+class CommandEntry final : public RangeEntry {
+ public:
+  CommandEntry(range::Context& context, std::string its_owner, std::string_view description);
+
+  [[nodiscard]] bool lingering() const override;
+
+ private:
+  void on_output(Stream /*stream*/, std::string_view bytes) override { append(bytes); }
+  void on_range_changed() override;
+
+  os::Timer after_exit_;
+  bool exit_seen_ = false;
+};
+
+}  // namespace paddock::work

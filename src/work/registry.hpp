@@ -1,0 +1,89 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <unordered_map>
+
+#include "work/id_counter.hpp"
+#include "work/range_entry.hpp"
+#include "work/retention.hpp"
+
+namespace paddock::work {
+
+/// What an owner's slots and lists are counted by.
+enum class Group { jobs, terminals };
+constexpr Group group_of(Kind kind) { return kind == Kind::terminal ? Group::terminals : Group::jobs; }
+
+/// All the work of one runtime: who owns it, which of it has a slot and an id, and what is kept of it. An
+/// entry lives here until it has settled, whoever else lets go of it; one with an id stays until it is
+/// cleared.
+class Registry {
+ public:
+  Registry(range::Context& context, IdCounter& ids, std::size_t job_slots, Callback<JobInfo> on_job_settled);
+
+  /// Adds the entry and begins its launch, whose outcome the entry tells.
+  Result<void> launch(const std::shared_ptr<RangeEntry>& entry, Result<range::Request> request);
+  /// For work that has no range.
+  Result<void> add(const EntryPtr& entry);
+
+  [[nodiscard]] Result<void> check_slot(const std::string& owner, Group group) const;
+  /// Gives it one of its owner's slots until it settles, and an id as soon as its start has not failed.
+  void admit(const EntryPtr& entry, std::string id_prefix);
+  [[nodiscard]] bool is_admitted(const Entry& entry) const;
+  /// For one that was admitted, and whose caller cannot wait for its start any longer.
+  void request_id(Entry& entry);
+
+  /// Without an owner, whoever's it is.
+  [[nodiscard]] Result<EntryPtr> find(const std::string& id, const std::optional<std::string>& owner,
+                                      Group group) const;
+  /// In start order, with or without an id. Without an owner, all that there are.
+  [[nodiscard]] std::vector<EntryPtr> entries(const std::optional<std::string>& owner) const;
+  /// The owner's jobs that have settled since this was last asked.
+  std::vector<EntryPtr> take_settled(const std::string& owner);
+
+  /// Asks all the owner's work to stop, in start order. Answers with what was in progress.
+  std::vector<EntryPtr> archive(const std::string& owner);
+
+  /// Refuses new work, and stops all with at most this much grace.
+  void shut_down(Duration grace);
+  /// Whether every range has settled and every keeper is reaped.
+  [[nodiscard]] bool all_gone() const { return live_ranges_ == 0 && context_.keepers.empty(); }
+  /// Settles what is left, and drops the host's function.
+  void abandon_all();
+  /// Tells when `all_gone` may have changed.
+  Notifier shrunk;
+
+ private:
+  using Serial = std::uint64_t;
+  struct Row {
+    enum class Stage { foreground, admitted, finished, announced };
+    EntryPtr entry;
+    Notifier::Subscription subscription{};
+    Stage stage = Stage::foreground;
+    std::string id_prefix{};
+    bool has_live_range = false;
+  };
+
+  Row& row_for(const EntryPtr& entry);
+  [[nodiscard]] const Row* row_of(const Entry& entry) const;
+  void update(Row& row);
+  void erase(const Entry& entry);
+  [[nodiscard]] Result<void> check_open() const;
+
+  range::Context& context_;
+  IdCounter& ids_;
+  std::size_t job_slots_;
+  Callback<JobInfo> on_job_settled_;
+  std::map<Serial, Row> rows_;
+  std::unordered_map<const Entry*, Serial> serials_;
+  std::map<std::string, std::map<Serial, Row*>> by_owner_;
+  std::map<std::string, EntryPtr> by_id_;
+  Retention finished_jobs_;
+  Retention finished_terminals_;
+  Notifier::Subscription keeper_gone_;
+  Serial next_serial_ = 0;
+  std::size_t live_ranges_ = 0;
+  bool closed_ = false;
+};
+
+}  // namespace paddock::work

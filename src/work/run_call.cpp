@@ -1,0 +1,98 @@
+#include "work/run_call.hpp"
+
+#include "base/failure.hpp"
+
+namespace paddock::work {
+namespace {
+
+constexpr const char* id_prefix = "bash";
+
+}  // namespace
+
+ConditionPtr start_had_its_time(os::Loop& loop, const std::shared_ptr<RangeEntry>& entry, Duration wait) {
+  // A caller who asks for no wait at all is asking only whether it starts.
+  const Duration time = wait > Duration(0) ? std::max(wait, Duration(250)) : Duration(1000);
+  return any_of({launched(entry), elapsed(loop, time)});
+}
+
+RunCall::RunCall(os::Loop& loop, Registry& registry, std::shared_ptr<CommandEntry> entry,
+                 Result<range::Request> request, const RunOptions& options)
+    : loop_(loop),
+      registry_(registry),
+      entry_(std::move(entry)),
+      request_(std::move(request)),
+      background_(options.background),
+      read_(with_wait({.wait = options.wait.value_or(default_wait),
+                       .until = options.until,
+                       .max_bytes = options.max_bytes},
+                      std::chrono::seconds(background_ ? 0 : 10))),
+      last_chance_(os::from_now(options.wait_without_place)) {}
+
+void RunCall::start() {
+  if (background_) started_ = registry_.check_slot(entry_->owner, Group::jobs);
+  if (started_) started_ = registry_.launch(entry_, std::move(request_));
+  if (!started_) return ready();
+  if (background_) registry_.admit(entry_, id_prefix);
+  // No end is in sight after that, so the wait is as good as over.
+  const auto unconfirmed = when({&entry_->changed}, [entry = entry_] {
+    return entry->lifecycle().phase() == Phase::unconfirmed ? std::optional(WaitEnd::elapsed) : std::nullopt;
+  });
+  wait_.begin(all_of({any_of({end_of_read(loop_, entry_, read_), unconfirmed}),
+                      start_had_its_time(loop_, entry_, read_.wait)}),
+              [this](WaitEnd why) {
+                why_ = why;
+                if (become_job_if_needed()) return answer();
+                run_on_without_slot();
+              });
+}
+
+bool RunCall::become_job_if_needed() {
+  if (entry_->start_error()) return true;
+  if (!registry_.is_admitted(*entry_)) {
+    // One that has finished is kept, without a slot, if the rest of its output is to be fetched.
+    if (entry_->settled() && !entry_->log.overflows(read_.max_bytes)) return true;
+    if (!entry_->settled() && (!slot_ || !registry_.check_slot(entry_->owner, Group::jobs))) return false;
+    registry_.admit(entry_, id_prefix);
+  }
+  registry_.request_id(*entry_);
+  return true;
+}
+
+void RunCall::run_on_without_slot() {
+  const auto leaves_others = once(entry_->changed, [entry = entry_] { return entry->lingering(); });
+  wait_.begin(any_of({at_rest(entry_), leaves_others, elapsed(loop_, os::until(last_chance_))}),
+              [this](WaitEnd) {
+                if (become_job_if_needed()) return answer();
+                slot_ = registry_.check_slot(entry_->owner, Group::jobs);
+                entry_->stop(StopCause::job_limit, {});
+                wait_.begin(at_rest(entry_), [this](WaitEnd) {
+                  become_job_if_needed();
+                  answer();
+                });
+              });
+}
+
+void RunCall::answer() {
+  wait_.begin(has_its_id(entry_), [this](WaitEnd) { ready(); });
+}
+
+Deferred<Result<JobReply>> RunCall::take() {
+  if (auto error = entry_->start_error(); started_ && error && entry_->id().empty())
+    started_ = fail(std::move(*error));
+  if (!started_) return already<Result<JobReply>>(fail(started_.error()));
+  return [read = entry_->read(read_, why_), slot = slot_] {
+    JobReply reply = read();
+    std::string& detail = reply.status.detail;
+    if (!slot && reply.status.cause == StopCause::job_limit) {
+      detail = slot.error().message + (detail.empty() ? "" : ". " + detail);
+    }
+    return reply;
+  };
+}
+
+void RunCall::abandon() {
+  wait_ = {};
+  if (!background_ && started_) entry_->stop(StopCause::request, {});
+}
+
+}  // namespace paddock::work

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "base/call.hpp"
+#include "work/registry.hpp"
+
+namespace paddock::work {
+
+/// Holds once the start is over, or has had its time. A start that fails within this is an error, and no job;
+/// one that stalls holds up no caller for longer.
+ConditionPtr start_had_its_time(os::Loop& loop, const std::shared_ptr<RangeEntry>& entry, Duration wait);
+
+/// Starts a command for an owner, waits, and decides whether it becomes a job.
+class RunCall final : public Call<Result<JobReply>> {
+ public:
+  RunCall(os::Loop& loop, Registry& registry, std::shared_ptr<CommandEntry> entry,
+          Result<range::Request> request, const RunOptions& options);
+
+  Deferred<Result<JobReply>> take() override;
+  void abandon() override;
+
+ private:
+  void start() override;
+  /// For a foreground command that should now be a job, while no slot is free.
+  void run_on_without_slot();
+  /// False if it needs a slot, and none is free.
+  bool become_job_if_needed();
+  void answer();
+
+  os::Loop& loop_;
+  Registry& registry_;
+  std::shared_ptr<CommandEntry> entry_;
+  Result<range::Request> request_;
+  bool background_;
+  ReadOptions read_;
+  os::Clock::time_point last_chance_;
+  Result<void> started_;
+  Result<void> slot_;
+  Wait wait_;
+  WaitEnd why_ = WaitEnd::finished;
+};
+
+}  // namespace paddock::work

@@ -80,8 +80,9 @@ class Runtime {
   [[nodiscard]] Result<Job> job(const std::string& owner, const std::string& id) const;
   /// Whoever owns it.
   [[nodiscard]] Result<Job> job(const std::string& id) const;
-  /// In start order. Without an owner, everyone's.
+  /// In start order. Without an owner, everyone's. It waits for those that are just getting their ids.
   [[nodiscard]] std::vector<Job> jobs(const std::optional<std::string>& owner = std::nullopt) const;
+  Pending jobs(const std::optional<std::string>& owner, Callback<std::vector<Job>> done) const;
   /// The owner's jobs that have settled since this was last asked.
   std::vector<JobInfo> take_settled(const std::string& owner);
 

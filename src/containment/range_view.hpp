@@ -24,6 +24,12 @@ class RangeView {
   [[nodiscard]] os::ProcessId leader() const { return leader_; }
   [[nodiscard]] const std::vector<os::ProcessId>& seen() const { return seen_; }
 
+  /// False if a keeper that went on from `previous` to this would leave a scope behind, which only its end
+  /// clears away.
+  [[nodiscard]] bool replaces_cleanly(const Plan& previous) const {
+    return previous.scope.empty() || previous.scope == plan_.scope;
+  }
+
   // What the keeper reports.
   void set_keeper(const os::ProcessId& keeper) { keeper_ = keeper; }
   void set_path(std::string path) { plan_.path = std::move(path); }

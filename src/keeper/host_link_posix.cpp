@@ -81,6 +81,7 @@ HostLink::HostLink(os::Native connection, os::Pid host, bool shares_callers_stre
   struct sigaction action{};
   struct sigaction previous{};
   action.sa_handler = ring;
+  action.sa_flags = SA_RESTART;  // CONT comes unasked, as when the host's thread that started us ends.
   ::sigaction(SIGCONT, &action, nullptr);
   ::sigaction(SIGCHLD, &action, &previous);
   own.children_were_ignored = previous.sa_handler == SIG_IGN;

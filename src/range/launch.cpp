@@ -46,6 +46,10 @@ void Launch::send_order(Result<std::shared_ptr<Keeper>> keeper) {
   keeper_ = std::move(*keeper);
   auto view = containment::RangeView::make(*selection_.candidate(), keeper_->token, keeper_->last_plan);
   if (!view) return step_down(view.error());
+  if (!view->replaces_cleanly(keeper_->last_plan)) {
+    context_.keepers.give_back(std::exchange(keeper_, nullptr), false);
+    return begin();
+  }
   view_ = std::move(*view);
   view_.set_keeper(keeper_->link->id());
   keeper_->listener = {[this](const wire::Report& report) { on_report(report); },

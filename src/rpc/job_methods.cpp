@@ -83,22 +83,28 @@ Pending job_stop(const Request& request) {
   });
 }
 
-Pending list(const Request& request) {
+Answer listing(const std::vector<Job>& jobs, const std::vector<Terminal>& terminals) {
   Answer answer{{{"jobs", Json::array()}, {"terminals", Json::array()}}};
-  for (const Job& job : request.runtime.jobs(request.owner)) {
+  for (const Job& job : jobs) {
     const JobInfo info = job.info();
     answer.fields["jobs"].push_back(json::describe(info));
     answer.output += wording::job(info) + (info.label.empty() ? "" : ": " + info.label) + "\n";
     if (info.status.settled()) answer.settled_jobs.push_back(info.id);
   }
-  for (const Terminal& terminal : request.runtime.terminals(request.owner)) {
+  for (const Terminal& terminal : terminals) {
     const TerminalInfo info = terminal.info();
     answer.fields["terminals"].push_back(json::describe(info));
     answer.output += wording::terminal(info) + ": " + info.label + "\n";
   }
   answer.status = "jobs: " + std::to_string(answer.fields["jobs"].size()) +
                   ", terminals: " + std::to_string(answer.fields["terminals"].size());
-  return request.conclude(std::move(answer));
+  return answer;
+}
+
+Pending list(const Request& request) {
+  return request.runtime.jobs(request.owner,
+                              [answer = request.answer, terminals = request.runtime.terminals(request.owner)](
+                                  const std::vector<Job>& jobs) { answer(listing(jobs, terminals)); });
 }
 
 }  // namespace

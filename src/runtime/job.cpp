@@ -71,6 +71,26 @@ std::unique_ptr<Call<Result<Job>>> host_job_call(const std::shared_ptr<Core>& co
       [entry] { entry->settle(State::killed, {}, {}); });
 }
 
+std::unique_ptr<Call<std::vector<Job>>> list_call(const std::shared_ptr<Core>& core,
+                                                  const std::optional<std::string>& owner) {
+  return detail::wait_call<std::vector<Job>>(
+      [=] {
+        std::vector<work::ConditionPtr> ids;
+        for (const auto& entry : core->registry.entries(owner)) {
+          if (entry->awaits_id()) ids.push_back(work::has_its_id(entry));
+        }
+        return work::all_of(std::move(ids));
+      },
+      [=](WaitEnd /*why*/) {
+        std::vector<Job> found;
+        for (const auto& entry : core->registry.entries(owner)) {
+          if (!entry->id().empty() && work::group_of(entry->kind) == work::Group::jobs)
+            found.emplace_back(core, entry);
+        }
+        return already(std::move(found));
+      });
+}
+
 Result<work::HostEntry*> as_hosts(work::Entry& entry) {
   if (entry.kind == work::Kind::host_job) return static_cast<work::HostEntry*>(&entry);
   return fail(ErrorCode::refused, "job " + entry.id() + " is a command, which reports for itself");
@@ -110,13 +130,11 @@ Result<Job> Runtime::job(const std::string& owner, const std::string& id) const 
 Result<Job> Runtime::job(const std::string& id) const { return find_job(core_, id, std::nullopt); }
 
 std::vector<Job> Runtime::jobs(const std::optional<std::string>& owner) const {
-  std::vector<Job> found;
-  const std::lock_guard lock(core_->loop);
-  for (const auto& entry : core_->registry.entries(owner)) {
-    if (!entry->id().empty() && work::group_of(entry->kind) == work::Group::jobs)
-      found.emplace_back(core_, entry);
-  }
-  return found;
+  return detail::wait_for(*core_, list_call(core_, owner));
+}
+
+Pending Runtime::jobs(const std::optional<std::string>& owner, Callback<std::vector<Job>> done) const {
+  return detail::call_back(core_, list_call(core_, owner), std::move(done));
 }
 
 std::vector<JobInfo> Runtime::take_settled(const std::string& owner) {

@@ -2,7 +2,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   return()
 endif()
 set(node env PADDOCK_BIN=$<TARGET_FILE:paddock-cli> PADDOCK_SANITIZE=${PADDOCK_SANITIZE} node)
-set(files soak)
+set(files soak stalls changes)
 if(NOT PADDOCK_SANITIZE) # A sanitizer needs the memory, threads and descriptors that these take away.
   list(APPEND files exhaustion limits surroundings)
 endif()

@@ -111,3 +111,19 @@ test('a server: 2,048 live ranges, or what its descriptors allow', async (t) => 
   assert.equal(await server.leave(), 0);
   await eventually(() => processes().filter(({ name }) => name === 'sleep' || name === 'paddock-keeper'), []);
 });
+
+test('finished jobs: 32 MiB of output in the server, and archived owners go first', async (t) => {
+  const server = capped(t);
+  const as = (owner) => ({ 'paddock/owner': owner });
+  const print = (owner) => server.tool('run', { argv: ['head', '-c', '300000', '/dev/urandom'], max_bytes: 4 }, as(owner));
+  const kept = await print('still here');
+  let last;
+  for (let chat = 0; chat < 1000; chat++) {
+    last = await print(`chat ${chat}`);
+    await server.request('paddock/archive', { owner: `chat ${chat}` });
+  }
+  assert.ok(server.memory('VmRSS') < 64_000, `${server.memory('VmRSS')} KiB`);
+  assert.deepEqual((await server.tool('list', {}, as('chat 0'))).jobs, []);
+  await server.tool('job_read', { job_id: last.job_id }, as('chat 999'));
+  await server.tool('job_read', { job_id: kept.job_id }, as('still here'));
+});

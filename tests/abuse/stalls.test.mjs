@@ -142,11 +142,11 @@ test('a timeout stops the range while the server is suspended', async (t) => {
   const [server, witness] = [new Server(t), new Witness(t)];
   const command = witness.script(`${stubbornDaemon}; sleep 60`);
   const { job_id } = await server.tool('run', { command, background: true, timeout_ms: 1000 });
-  server.child.kill('SIGSTOP');
+  process.kill(server.child.pid, 'SIGSTOP');
   await witness.heard(/ready/);
   await witness.allGone();
   assert.equal(processes().find(({ pid }) => pid === server.child.pid).state, 'T');
-  server.child.kill('SIGCONT');
+  process.kill(server.child.pid, 'SIGCONT');
   assertFields(await server.tool('job_read', { job_id, wait_ms: 10_000 }), { state: 'killed', reason: 'timeout' });
 });
 

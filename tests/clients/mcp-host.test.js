@@ -174,3 +174,28 @@ test('refuses a batch in later revisions', async (t) => {
   server.write(batch({ id: 'ping', method: 'ping' }));
   assert.equal((await server.reply(undefined)).error.code, -32600);
 });
+
+test("tells a job's exit code and proof as it settles, unless notifications are turned off", async (t) => {
+  const declining = { experimental: { paddock: { notifications: false } } };
+  const hosts = [
+    await Host.start(t),
+    await Host.start(t, { flags: ['--structured', '--no-notifications'] }),
+    await Host.start(t, { capabilities: declining }),
+  ];
+  for (const host of hosts) {
+    await host.ask('paddock/archive', { owner: 'nobody' });
+    const { job_id } = await host.tool('run', { command: 'exit 3', background: true });
+    await host.tool('job_read', { job_id, wait_ms: 10_000 });
+    await host.ask('ping');
+  }
+  assertFields(await hosts[0].notice('settled'), { state: 'completed', exit_code: 3, proof: 'kernel' });
+  for (const host of hosts.slice(1)) assert.deepEqual(host.messages().filter(({ method }) => method), []);
+});
+
+test('stops a job whose kind looks like a terminal, and gives no id to what it cannot read', async (t) => {
+  const host = await Host.start(t);
+  const { job_id } = await host.ask('paddock/job/start', { owner: 'a', kind: 'term-review' });
+  assert.equal((await host.tool('job_stop', { job_id, wait_ms: 0 }, as('a'))).state, 'stopping');
+  host.write('{bad\n');
+  assert.equal('id' in (await host.take(({ error }) => error)), false);
+});

@@ -74,6 +74,12 @@ TEST_F(Terminals, GoQuietOnlyWhereNothingBetterCanBeSeen) {
   EXPECT_EQ(must(shell.send({.text = "", .keys = {"Enter"}})).activity, Activity::idle);
 }
 
+TEST_F(Terminals, KeepTheDefaultWaitWhenOtherOptionsAreGiven) {
+  const Terminal shell = open({"bash", "--norc"});
+  const auto reply = must(shell.send({.text = "sleep 0.2; echo $((6*7)); sleep 60"}, {.until = {"42"}}));
+  EXPECT_EQ(reply.wait, WaitEnd::matched);
+}
+
 TEST_F(Terminals, RefuseNoProgramAndAWrongSize) {
   EXPECT_EQ(refusal(runtime->open_terminal("a", {})).code, ErrorCode::invalid_argument);
   EXPECT_EQ(refusal(runtime->open_terminal("a", {.argv = {"cat"}}, {.cols = 1})).code,

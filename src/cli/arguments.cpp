@@ -128,6 +128,12 @@ void declare_archive(CLI::App& command, Archive& archive) {
   command.add_option("owner", archive.owner, "As ps shows it")->required()->type_name("");
 }
 
+void declare_setup(CLI::App& command, Setup& setup) {
+  command.add_option("host", setup.host, "claude, codex, gemini or opencode")->required()->type_name("");
+  command.add_flag("--dry-run", setup.dry_run, "Say what would change, and change nothing");
+  command.add_flag("--remove", setup.remove, "Take out what setup added");
+}
+
 void add_commands(CLI::App& app, Invocation& chosen) {
   add_command(app, chosen, "run", "Run a program, and return when all that it started is gone",
               "paddock run --timeout 10m -- make -j8", declare_run);
@@ -145,6 +151,7 @@ void add_commands(CLI::App& app, Invocation& chosen) {
               declare_target<Stop>);
   add_command(app, chosen, "archive", "Stop all that one chat has in progress", "paddock archive chat-42",
               declare_archive);
+  add_command(app, chosen, "setup", "Connect an agent to Paddock", "paddock setup claude", declare_setup);
 }
 
 }  // namespace

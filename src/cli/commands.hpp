@@ -74,12 +74,18 @@ struct Archive {
   std::string owner;
 };
 
+struct Setup {
+  std::string host;
+  bool dry_run = false;
+  bool remove = false;
+};
+
 /// Help or a usage error has been printed, and there is nothing more to do.
 struct Exit {
   int status = 0;
 };
 
-using Invocation = std::variant<Exit, Run, Mcp, Doctor, Ps, Follow, Attach, Stop, Archive>;
+using Invocation = std::variant<Exit, Run, Mcp, Doctor, Ps, Follow, Attach, Stop, Archive, Setup>;
 
 Invocation parse(std::vector<std::string> arguments);
 
@@ -92,6 +98,7 @@ int execute(const Follow& options);
 int execute(const Attach& options);
 int execute(const Stop& options);
 int execute(const Archive& options);
+int execute(const Setup& options);
 
 /// One line on standard error.
 void say(const std::string& message);

@@ -14,6 +14,7 @@ struct Pipe {
 Result<Pipe> pipe_from_child();
 Result<Pipe> pipe_to_child();
 Result<Handle> null_input();
-Result<Handle> duplicate(const Handle& handle);
+/// `what` names it in an error.
+Result<Handle> duplicate(const Handle& handle, const std::string& what = "a pipe");
 
 }  // namespace paddock::os

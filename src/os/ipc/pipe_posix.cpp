@@ -18,9 +18,9 @@ Result<Handle> null_input() {
   return device;
 }
 
-Result<Handle> duplicate(const Handle& handle) {
+Result<Handle> duplicate(const Handle& handle, const std::string& what) {
   Handle copy(::fcntl(handle.fd(), F_DUPFD_CLOEXEC, 0));
-  if (!copy) return cannot("duplicate a descriptor");
+  if (!copy) return cannot("duplicate " + what);
   return copy;
 }
 

@@ -44,9 +44,9 @@ Result<Handle> null_input() {
   return device;
 }
 
-Result<Handle> duplicate(const Handle& handle) {
+Result<Handle> duplicate(const Handle& handle, const std::string& what) {
   Handle copy = copy_handle(handle.native());
-  if (!copy) return cannot("duplicate a handle");
+  if (!copy) return cannot("duplicate " + what);
   return copy;
 }
 

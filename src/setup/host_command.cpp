@@ -1,0 +1,37 @@
+#include "setup/host_command.hpp"
+
+#include <algorithm>
+#include <paddock/runtime.hpp>
+
+#include "base/failure.hpp"
+#include "text/strings.hpp"
+
+namespace paddock::setup {
+
+Result<std::string> ask_host(Command command) {
+  command.timeout = std::chrono::minutes(1);
+  Runtime runtime;
+  auto range = runtime.start(command, {.separate_stderr = true});
+  if (!range) return fail(range.error());
+  const Status status = range->wait({.event = Event::exit});
+  range->stop();
+  range->wait();
+  if (status.exit_code == 0) return range->output().bytes;
+  const std::string said = range->output(Stream::err).bytes + range->output().bytes + status.reason;
+  return fail(ErrorCode::refused,
+              "'" + shell_line(command.argv) + "' failed: " + std::string(text::trim(said)));
+}
+
+std::string shell_line(const std::vector<std::string>& words) {
+  const auto is_plain = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
+           text::contains("/._-+:", {&c, 1});
+  };
+  std::vector<std::string> quoted = words;
+  for (std::string& word : quoted) {
+    if (!std::ranges::all_of(word, is_plain)) word = "'" + text::replace_all(word, "'", "'\\''") + "'";
+  }
+  return text::join(quoted, " ");
+}
+
+}  // namespace paddock::setup

@@ -1,0 +1,33 @@
+#pragma once
+
+// All that a run of `setup` will do. It is worked out in full before anything is touched.
+
+#include <filesystem>
+#include <paddock/command.hpp>
+#include <string>
+#include <vector>
+
+#include "setup/files.hpp"
+
+namespace paddock::setup {
+
+struct FileChange {
+  std::filesystem::path file{};
+  Content before{};
+  Content after{};
+  std::vector<std::string> summary{};  ///< For the person: "add the MCP server".
+};
+
+struct Plan {
+  std::vector<FileChange> files{};
+  std::vector<Command> commands{};
+  /// What is left as it is and why, and what the person has yet to do.
+  std::vector<std::string> notes{};
+  /// Whether the host's own shell tool will run under `paddock-shell`.
+  bool holds_shell = false;
+};
+
+/// Writes the files and then runs the commands. After a failure it puts the files back.
+Result<void> carry_out(const Plan& plan);
+
+}  // namespace paddock::setup

@@ -1,0 +1,61 @@
+#include "setup/request.hpp"
+
+#include <algorithm>
+
+#include "base/failure.hpp"
+#include "os/host/host.hpp"
+#include "setup/entries.hpp"
+#include "text/path.hpp"
+#include "text/strings.hpp"
+
+namespace paddock::setup {
+namespace {
+
+bool fits_in_settings(const std::string& path) {
+  const auto is_control = [](unsigned char byte) { return byte < ' '; };
+  const auto dump = [&](Json::error_handler_t on_invalid) {
+    return Json(path).dump(-1, ' ', false, on_invalid);
+  };
+  return std::ranges::none_of(path, is_control) &&
+         dump(Json::error_handler_t::ignore) == dump(Json::error_handler_t::replace);
+}
+
+}  // namespace
+
+Result<Request> Request::make(Goal goal) {
+  const std::filesystem::path program = os::own_program();
+  // The hosts on Windows go by USERPROFILE, even in a shell that sets HOME.
+  const bool has_drives = program.has_root_name();
+  const char* const home_variable = has_drives ? "USERPROFILE" : "HOME";
+  Request request{.goal = goal, .paddock = text::from_path(program), .home = folder_from(home_variable, {})};
+  if (request.home.empty()) return fail(ErrorCode::refused, std::string(home_variable) + " is not set");
+  if (goal == Goal::remove) return request;
+
+  if (!fits_in_settings(request.paddock)) {
+    return fail(ErrorCode::refused,
+                "Paddock's path has a control character or is not UTF-8, so no host's settings can hold it");
+  }
+  if (!names_program(request.paddock, "paddock")) {
+    return fail(ErrorCode::refused, "this program must be called paddock, for --remove to know its entries");
+  }
+  const std::filesystem::path beside = program.parent_path() / os::program_file("paddock-shell");
+  if (os::is_executable(beside)) request.shell = text::from_path(beside);
+  return request;
+}
+
+Result<void> Request::check_path(std::string_view host,
+                                 std::initializer_list<std::string_view> special) const {
+  for (const std::string_view part : special) {
+    if (goal == Goal::remove || !text::contains(paddock, part)) continue;
+    return fail(ErrorCode::refused, std::string(host) + " would misread the '" + std::string(part) + "' in " +
+                                        paddock + ". Install Paddock in a folder without it.");
+  }
+  return {};
+}
+
+std::filesystem::path folder_from(std::string_view variable, const std::filesystem::path& usual) {
+  const auto named = os::variable(variable);
+  return named ? std::filesystem::absolute(text::to_path(*named)) : usual;
+}
+
+}  // namespace paddock::setup

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <initializer_list>
+#include <optional>
+#include <paddock/error.hpp>
+#include <string>
+#include <string_view>
+
+namespace paddock::setup {
+
+enum class Goal { connect, remove };
+
+/// What is asked for, and where this Paddock is. Paths are absolute, and in UTF-8.
+struct Request {
+  static Result<Request> make(Goal goal);
+
+  /// Fails if Paddock's path is to be written, and has one of these parts, which the host would misread.
+  [[nodiscard]] Result<void> check_path(std::string_view host,
+                                        std::initializer_list<std::string_view> special) const;
+
+  Goal goal = Goal::connect;
+  std::string paddock{};
+  std::optional<std::string> shell{};  ///< `paddock-shell`, if it is beside `paddock`.
+  std::filesystem::path home{};
+};
+
+/// The folder that a variable names, or else `usual`.
+std::filesystem::path folder_from(std::string_view variable, const std::filesystem::path& usual);
+
+}  // namespace paddock::setup

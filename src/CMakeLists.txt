@@ -28,7 +28,10 @@ paddock_layer(rpc USES json os)
 paddock_layer(mcp USES rpc)
 paddock_layer(control USES rpc)
 paddock_layer(setup USES json os)
-paddock_layer(cli USES control mcp runtime setup)
+
+# The programs.
+paddock_layer(foreground USES control runtime)
+paddock_layer(cli USES foreground mcp setup)
 
 target_link_libraries(paddock-layer-loop PRIVATE paddock::asio)
 target_link_libraries(paddock-layer-screen PRIVATE paddock::utf8proc)
@@ -71,8 +74,19 @@ target_link_libraries(paddock-keeper PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 paddock_link_lean(paddock-keeper)
 
 add_executable(paddock-cli)
-paddock_assemble(paddock-cli json rpc mcp control setup cli)
+paddock_assemble(paddock-cli json rpc mcp control setup foreground cli)
 set_target_properties(paddock-cli PROPERTIES OUTPUT_NAME paddock)
 target_link_libraries(paddock-cli PRIVATE paddock)
 add_dependencies(paddock-cli paddock-keeper)
 paddock_link_lean(paddock-cli)
+
+# No host has a setting for it on Windows.
+if(NOT WIN32)
+  paddock_layer(shell USES foreground)
+  add_executable(paddock-shell)
+  paddock_assemble(paddock-shell json rpc control foreground shell)
+  target_link_libraries(paddock-shell PRIVATE paddock)
+  paddock_link_lean(paddock-shell)
+  add_dependencies(paddock-shell paddock-keeper)
+  add_dependencies(paddock-cli paddock-shell)
+endif()

@@ -15,6 +15,16 @@ using Duration = std::chrono::milliseconds;
 /// Laid over the host's environment as it is at the start. An empty optional removes the variable.
 using Environment = std::map<std::string, std::optional<std::string>>;
 
+/// Which programs are let out of a range, with their descendants, when it ends. The command itself never is.
+struct Sparing {
+  /// What is a person's own: a browser or editor window, a tmux or screen server, ssh-agent and gpg-agent.
+  /// A headless or automated browser is not.
+  bool personal = false;
+  std::vector<std::string> programs{};  ///< By the names of their files.
+
+  [[nodiscard]] bool any() const { return personal || !programs.empty(); }
+};
+
 /// What to start. Give `argv` or `script`, not both. Strings are UTF-8.
 struct Command {
   /// The program and its arguments, with no shell. The program is looked up in the command's own `PATH`.
@@ -31,6 +41,12 @@ struct Command {
   /// Caps on the whole range. One that this machine cannot enforce fails the start.
   std::optional<std::uint64_t> memory_bytes{};
   std::optional<std::uint32_t> max_processes{};
+  /// How long a stop of this range waits between asking and killing. By default, the runtime's.
+  std::optional<Duration> grace{};
+  /// What a stop asks with, in place of TERM. Windows has no signals, and refuses it.
+  std::optional<int> stop_signal{};
+  /// Nothing can be let out of a range on Windows, so there it is refused.
+  Sparing spare{};
 };
 
 }  // namespace paddock

@@ -46,6 +46,8 @@ struct JobInfo {
   std::string owner{};
   std::string label{};  ///< Made safe to print on one line.
   Status status{};
+  std::filesystem::path cwd{};  ///< Where the command was started.
+  bool end_seen = false;        ///< It has settled, and a read or `take_settled` has told its owner.
 };
 
 struct JobReply : JobInfo {
@@ -68,12 +70,18 @@ class Job {
   JobReply read(const ReadOptions& options = {}) const;  // NOLINT(modernize-use-nodiscard): may be to skip.
   Pending read(const ReadOptions& options, Callback<JobReply> done) const;
 
+  /// The end of the output, in at most that many lines. Consumes nothing.
+  [[nodiscard]] std::string last_lines(std::size_t count) const;
+
   /// Until it has settled, or a stop is unconfirmed. Consumes no output.
   JobInfo wait(std::optional<Duration> timeout = std::nullopt) const;  // NOLINT(modernize-use-nodiscard)
   Pending wait(std::optional<Duration> timeout, Callback<JobInfo> done) const;
 
   /// A request, which returns at once. It leaves a finished job as it was.
   void stop(const std::string& reason = "stopped") const;
+  void stop(const std::string& reason, Requester requester) const;
+  /// Signals the command alone. Refused once that has exited, and on Windows.
+  [[nodiscard]] Result<void> signal(int signal) const;
 
   /// For the host's own work. Refused once it has settled.
   [[nodiscard]] Result<void> append(std::string_view output) const;

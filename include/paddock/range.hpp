@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <paddock/callback.hpp>
+#include <paddock/error.hpp>
 #include <paddock/status.hpp>
 #include <string>
 #include <string_view>
@@ -64,6 +65,8 @@ class Range {
   /// Asks everything in the range to end, and kills what is left after the grace period. Returns at once.
   /// A second stop joins the first, and one that comes after the end does nothing.
   void stop(std::string reason = "stopped");
+  /// Signals the command alone. Refused once that has exited, and on Windows.
+  [[nodiscard]] Result<void> signal(int signal);
 
   [[nodiscard]] Status status() const;
   [[nodiscard]] std::int64_t pid() const;

@@ -51,6 +51,11 @@ struct RuntimeOptions {
   std::filesystem::path state_folder{};
 };
 
+struct StoppedProcesses {
+  std::vector<Process> gone{};
+  std::vector<Process> remaining{};  ///< They have outlived the kill.
+};
+
 /// Owns all ranges, jobs and terminals. Thread-safe. It installs no signal handler, reaps no child of the
 /// host's, never exits and prints nothing.
 class Runtime {
@@ -83,6 +88,8 @@ class Runtime {
   /// In start order. Without an owner, everyone's. It waits for those that are just getting their ids.
   [[nodiscard]] std::vector<Job> jobs(const std::optional<std::string>& owner = std::nullopt) const;
   Pending jobs(const std::optional<std::string>& owner, Callback<std::vector<Job>> done) const;
+  /// Everyone's commands that are running in the foreground. One has no id unless it becomes a job.
+  [[nodiscard]] std::vector<Job> foreground_commands() const;
   /// The owner's jobs that have settled since this was last asked.
   std::vector<JobInfo> take_settled(const std::string& owner);
 
@@ -100,6 +107,10 @@ class Runtime {
   /// progress, once all has settled or is unconfirmed. The owner may start new work afterwards.
   std::vector<JobInfo> archive(const std::string& owner);
   Pending archive(const std::string& owner, Callback<std::vector<JobInfo>> done);
+
+  /// Stops one process of any range, with the descendants that it has: asks, waits the grace period, and
+  /// kills. It blocks until then. Any other pid is refused with `unknown_id`.
+  Result<StoppedProcesses> stop_process(std::int64_t pid, Requester requester = Requester::program);
 
   /// Ends everything: asks all ranges, waits at most 500 ms, then kills. It claims no proof.
   /// Later starts fail. The destructor calls it.

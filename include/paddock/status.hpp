@@ -40,6 +40,9 @@ enum class StopCause {
   leftovers,  ///< The program had exited, and what it left running was not wanted.
 };
 
+/// Who asks for a stop.
+enum class Requester { program, person };
+
 /// How it is known that a range is gone.
 enum class Proof {
   kernel,    ///< The kernel vouches for it: no process could have left the range.
@@ -72,8 +75,12 @@ struct Status {
   std::optional<std::uint64_t> peak_memory_bytes{};  ///< Known once a range with a memory cap is empty.
   std::chrono::system_clock::time_point started_at{};
   Phase phase = Phase::running;
-  std::optional<StopCause> cause{};  ///< What `reason` says in words, if Paddock has stopped the work.
-  std::optional<Proof> proof{};      ///< Set once a range is gone.
+  std::optional<StopCause> cause{};   ///< What `reason` says in words, if Paddock has stopped the work.
+  std::optional<Proof> proof{};       ///< Set once a range is gone.
+  std::optional<std::int64_t> pid{};  ///< Of the command itself, while it runs.
+  std::vector<Process> spared{};  ///< What `Command::spare` has let out. Their descendants are not listed.
+  /// A person has stopped the work, or one of its processes, so its owner may not expect that.
+  bool stopped_by_person = false;
 
   /// Nothing more will change.
   [[nodiscard]] bool settled() const { return state != State::running && state != State::stopping; }
@@ -85,5 +92,7 @@ std::string_view name(State state);
 std::string_view name(Proof proof);
 /// `KILL` for 9.
 std::string signal_name(int signal);
+/// Of `TERM`, `sigterm` or `15`. Nothing if this system has no such signal.
+std::optional<int> parse_signal(std::string_view name);
 
 }  // namespace paddock

@@ -64,6 +64,7 @@ struct TerminalInfo {
   int rows = 0;
   int cursor_row = 1;  ///< From 1.
   int cursor_col = 1;
+  std::filesystem::path cwd{};  ///< Where the program was started.
 };
 
 struct TerminalReply : TerminalInfo {
@@ -90,6 +91,8 @@ class Terminal {
   [[nodiscard]] const std::string& id() const;
   [[nodiscard]] TerminalInfo info() const;
   [[nodiscard]] std::vector<Process> processes() const;
+  /// An estimate from the kernel. Not set where it cannot be observed.
+  [[nodiscard]] std::optional<bool> waiting_for_input() const;
 
   /// Sends, then waits as `read` does. Input is sent whole or refused.
   [[nodiscard]] Result<TerminalReply> send(const Input& input, const ReadOptions& options = {}) const;
@@ -110,7 +113,8 @@ class Terminal {
   [[nodiscard]] Result<void> signal(TerminalSignal signal) const;
 
   /// Stops the whole range. The state is `closed` only once that is gone; else see `range.detail`.
-  TerminalInfo close() const;  // NOLINT(modernize-use-nodiscard)
+  TerminalInfo close() const;                     // NOLINT(modernize-use-nodiscard)
+  TerminalInfo close(Requester requester) const;  // NOLINT(modernize-use-nodiscard)
   Pending close(Callback<TerminalInfo> done) const;
 
  private:

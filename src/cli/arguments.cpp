@@ -3,6 +3,8 @@
 
 #include "cli/commands.hpp"
 #include "os/host/console.hpp"
+#include "os/process/process.hpp"
+#include "text/path.hpp"
 #include "text/quantity.hpp"
 #include "text/strings.hpp"
 #include "text/utf8.hpp"
@@ -16,7 +18,9 @@ void add(CLI::App& command, const std::string& flag, const std::string& kind, Ta
          const std::string& expects, const std::string& help) {
   const auto store = [=, &target](const std::string& words) {
     const auto value = read(words);
-    if (!value) throw CLI::ValidationError(flag, "'" + text::one_line(words) + "' is not " + expects);
+    if (!value)
+      throw CLI::ValidationError(text::replace_all(flag, ",", " or "),
+                                 "'" + text::one_line(words) + "' is not " + expects);
     target = *value;  // NOLINT(bugprone-optional-value-conversion): only some targets are optional.
   };
   command.add_option_function<std::string>(flag, store, help)->type_name(kind);
@@ -24,8 +28,8 @@ void add(CLI::App& command, const std::string& flag, const std::string& kind, Ta
 
 template <class Target>
 void add_duration(CLI::App& command, const std::string& flag, Target& target, const std::string& help) {
-  add(command, flag, "DURATION", target, text::parse_duration, "a duration such as 500ms, 1.5s, 2m or 1h",
-      help);
+  add(command, flag, "DURATION", target, text::parse_duration,
+      "a duration such as 500ms, 1.5s, 2m, 1h or inf", help);
 }
 
 template <class Target>
@@ -48,7 +52,7 @@ std::optional<std::optional<Containment>> read_containment(const std::string& wo
 
 void add_range_flags(CLI::App& command, RangeFlags& flags) {
   const std::string names = "auto, systemd-scope, cgroup, job-object, subreaper or process-group";
-  add_duration(command, "--grace", flags.grace, "Time between asking and killing (3s)");
+  add_duration(command, "--grace,--kill-after", flags.grace, "Time between asking and killing (3s)");
   add(command, "--containment", "NAME", flags.containment, read_containment, names, names + " (auto)");
   add(command, "--memory", "SIZE", flags.memory_bytes, text::parse_size, "a size such as 512M or 2G",
       "Stop a range that uses more memory than this");
@@ -66,21 +70,6 @@ void add_command(CLI::App& app, Invocation& chosen, const std::string& word, con
       [=, &chosen](std::size_t /*words_left*/) { declare(*command, chosen.emplace<Options>()); });
 }
 
-/// Moves `run`'s program and its arguments out of the parser's sight, which would read meanings into them.
-std::vector<std::string> take_program(std::vector<std::string>& arguments) {
-  if (arguments.size() < 2 || arguments[1] != "run") return {};
-  auto word = arguments.begin() + 2;
-  while (word != arguments.end() && word->starts_with('-') && *word != "--") {
-    const bool takes_value =
-        word->starts_with("--") && !text::contains(*word, "=") && *word != "--quiet" && *word != "--help";
-    word += takes_value && word + 1 != arguments.end() ? 2 : 1;
-  }
-  std::vector<std::string> program(word != arguments.end() && *word == "--" ? word + 1 : word,
-                                   arguments.end());
-  arguments.erase(word, arguments.end());
-  return program;
-}
-
 void declare_run(CLI::App& command, Run& run) {
   command.add_option("program", "After --, the program and its arguments")->type_name("");
   add_duration(command, "--timeout", run.timeout, "Stop the range after this long, and exit with 124");
@@ -90,7 +79,54 @@ void declare_run(CLI::App& command, Run& run) {
   add(command, "--leftovers", "stop|wait", run.wait_for_leftovers, waits, "stop or wait",
       "What to do with what outlives the program (stop)");
   command.add_option("--report", run.report, "Write the outcome there, as JSON")->type_name("FILE");
+  command.add_flag("--preserve-status", run.preserve_status,
+                   "End as the program did, even after a timeout or a signal");
+  add(command, "--signal", "NAME", run.stop_signal, parse_signal,
+      "a signal of this system, such as INT or HUP", "What a stop asks with (TERM)");
   add_range_flags(command, run.range);
+}
+
+void declare_wrap(CLI::App& command, Wrap& wrap) {
+  declare_run(command, wrap);
+  command.add_flag("--outlive-parent", wrap.outlive_parent,
+                   "Go on when the process that started this has ended");
+  wrap.spare.personal = os::has_signals();
+  const auto spare = [&wrap](const std::vector<std::string>& names) {
+    for (const std::string& name : names) {
+      if (name.empty()) throw CLI::ValidationError("--spare", "it needs the name of a program, or none");
+      if (name == "none") wrap.spare.personal = false;
+      if (name != "none") wrap.spare.programs.push_back(text::from_path(text::to_path(name).filename()));
+    }
+  };
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--spare", spare,
+          "Leave this program running too; none: not even your own windows, tmux and key agents")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+}
+
+/// Moves the program of `run` or `wrap`, and its arguments, out of the parser's sight, which would read
+/// meanings into them.
+std::vector<std::string> take_program(std::vector<std::string>& arguments) {
+  if (arguments.size() < 2 || (arguments[1] != "run" && arguments[1] != "wrap")) return {};
+  auto word = arguments.begin() + 2;
+  if (word != arguments.end() && word->starts_with('-') && *word != "--") {
+    CLI::App options;
+    Wrap unused;
+    arguments[1] == "wrap" ? declare_wrap(options, unused) : declare_run(options, unused);
+    while (word != arguments.end() && word->starts_with('-') && *word != "--") {
+      const std::string name = word->substr(0, word->find('='));
+      const CLI::Option* const option = options.get_option_no_throw(name);
+      if (option == nullptr)
+        throw CLI::ValidationError(arguments[1] + " has no option " + text::one_line(name));
+      word += option->get_items_expected_min() > 0 && name == *word && word + 1 != arguments.end() ? 2 : 1;
+    }
+  }
+  std::vector<std::string> program(word != arguments.end() && *word == "--" ? word + 1 : word,
+                                   arguments.end());
+  arguments.erase(word, arguments.end());
+  return program;
 }
 
 void declare_mcp(CLI::App& command, Mcp& mcp) {
@@ -108,6 +144,12 @@ void declare_mcp(CLI::App& command, Mcp& mcp) {
 template <class Options>
 void declare_json(CLI::App& command, Options& options) {
   command.add_flag("--json", options.json, "Print JSON");
+}
+
+void declare_ps(CLI::App& command, Ps& ps) {
+  declare_json(command, ps);
+  command.add_flag("--all,-a", ps.all, "Show finished work too");
+  command.add_flag("--watch", ps.watch, "Show it anew each second, until Ctrl-C");
 }
 
 template <class Options>
@@ -134,24 +176,38 @@ void declare_setup(CLI::App& command, Setup& setup) {
   command.add_flag("--remove", setup.remove, "Take out what setup added");
 }
 
+void declare_hook(CLI::App& command, Hook& hook) {
+  const auto host_named = [](const std::string& word) -> std::optional<Hook::Host> {
+    if (word == "claude") return Hook::Host::claude;
+    return word == "codex" ? std::optional(Hook::Host::codex) : std::nullopt;
+  };
+  add(command, "host", "", hook.host, host_named, "claude or codex", "claude or codex");
+  command.get_option("host")->required();
+}
+
 void add_commands(CLI::App& app, Invocation& chosen) {
+  add_command(app, chosen, "wrap", "Run an agent or a server, so that nothing that it starts outlives it",
+              "paddock wrap -- claude", declare_wrap);
   add_command(app, chosen, "run", "Run a program, and return when all that it started is gone",
               "paddock run --timeout 10m -- make -j8", declare_run);
   add_command(app, chosen, "mcp", "Serve an agent over MCP, on standard input and output",
               "paddock mcp --max-jobs 20", declare_mcp);
   add_command(app, chosen, "doctor", "Try each containment, and say what would fix those that fail",
               "paddock doctor", declare_json<Doctor>);
-  add_command(app, chosen, "ps", "List the jobs and terminals of your servers", "paddock ps",
-              declare_json<Ps>);
+  add_command(app, chosen, "ps", "Show what your agents are running", "paddock ps --watch", declare_ps);
   add_command(app, chosen, "follow", "Stream a job's output until it settles, consuming nothing",
               "paddock follow bash-1", declare_target<Follow>);
   add_command(app, chosen, "attach", "Watch a terminal and type into it; Ctrl-] detaches",
               "paddock attach term-1", declare_attach);
-  add_command(app, chosen, "stop", "Stop a job, or close a terminal", "paddock stop bash-1",
+  add_command(app, chosen, "stop", "Stop a job, a terminal, or one process by its pid", "paddock stop bash-1",
               declare_target<Stop>);
+  add_command(app, chosen, "wait", "Wait for a job, show its last lines, and exit as it did",
+              "paddock wait bash-1", declare_target<Wait>);
   add_command(app, chosen, "archive", "Stop all that one chat has in progress", "paddock archive chat-42",
               declare_archive);
   add_command(app, chosen, "setup", "Connect an agent to Paddock", "paddock setup claude", declare_setup);
+  add_command(app, chosen, "hook", "What setup has an agent run at its events", "paddock hook claude",
+              declare_hook);
 }
 
 }  // namespace
@@ -162,11 +218,12 @@ Invocation parse(std::vector<std::string> arguments) {
   app.set_version_flag("--version", "paddock " PADDOCK_VERSION);
   app.require_subcommand(0, 1);
   Invocation chosen;
-  std::vector<std::string> program = take_program(arguments);
+  std::vector<std::string> program;
   add_commands(app, chosen);
   app.footer("Example:\n  paddock run --timeout 10m -- make -j8\n\n'paddock COMMAND --help' tells more.");
 
   try {
+    program = take_program(arguments);
     app.parse(std::vector(arguments.rbegin(), arguments.rend() - (arguments.empty() ? 0 : 1)));
     if (app.get_subcommands().empty()) {
       os::console::write_error(app.help());
@@ -181,7 +238,8 @@ Invocation parse(std::vector<std::string> arguments) {
     say(error.what() + std::string(". See 'paddock --help'."));
     return Exit{own_failure};
   }
-  if (auto* run = std::get_if<Run>(&chosen)) run->argv = std::move(program);
+  if (auto* run = std::get_if<Run>(&chosen)) run->argv = program;
+  if (auto* wrap = std::get_if<Wrap>(&chosen)) wrap->argv = program;
   return chosen;
 }
 

@@ -3,14 +3,17 @@
 #include <future>
 
 #include "cli/commands.hpp"
-#include "cli/main_loop.hpp"
 #include "cli/viewport.hpp"
 #include "control/client.hpp"
+#include "foreground/main_loop.hpp"
 #include "os/host/console.hpp"
 #include "os/thread/thread.hpp"
 
 namespace paddock::cli {
 namespace {
+
+using foreground::MainLoop;
+using foreground::Notice;
 
 constexpr char detach_key = '\x1d';
 constexpr char interrupt_key = '\x03';
@@ -118,7 +121,7 @@ int execute(const Attach& options) {
   auto keys = control::Client::find_holder(id, frames->pid());
   if (!keys) return give_up(keys.error());
   // Before the terminal is changed, so that no signal can leave it so.
-  MainLoop main(true);
+  MainLoop main(MainLoop::Role::viewer);
   auto terminal = os::RawTerminal::enter();
   if (!terminal) return give_up(terminal.error());
   Attachment(options, main, std::move(*frames), std::move(*keys), std::move(*terminal)).run();

@@ -9,10 +9,13 @@
 #include <variant>
 #include <vector>
 
+#include "foreground/messages.hpp"
+
 namespace paddock::cli {
 
-/// The status for Paddock's own failures, as GNU `timeout` has it.
-inline constexpr int own_failure = 125;
+using foreground::own_failure;
+using foreground::say;
+
 /// The status of the commands other than `run` and `mcp`, when they could not do as they were asked.
 inline constexpr int request_failed = 1;
 
@@ -29,7 +32,14 @@ struct Run {
   std::optional<Duration> timeout;
   bool wait_for_leftovers = false;
   std::string report;
+  bool preserve_status = false;
+  std::optional<int> stop_signal;
   std::vector<std::string> argv;
+};
+
+struct Wrap : Run {
+  bool outlive_parent = false;
+  Sparing spare;
 };
 
 struct Mcp {
@@ -49,6 +59,8 @@ struct Doctor {
 
 struct Ps {
   bool json = false;
+  bool all = false;
+  bool watch = false;
 };
 
 /// A job or a terminal of one of the user's servers.
@@ -70,6 +82,10 @@ struct Stop {
   Target target;
 };
 
+struct Wait {
+  Target target;
+};
+
 struct Archive {
   std::string owner;
 };
@@ -80,28 +96,35 @@ struct Setup {
   bool remove = false;
 };
 
+/// What a host runs at the events that setup has chosen. The event comes on standard input.
+struct Hook {
+  enum class Host { claude, codex };
+  Host host = Host::claude;
+};
+
 /// Help or a usage error has been printed, and there is nothing more to do.
 struct Exit {
   int status = 0;
 };
 
-using Invocation = std::variant<Exit, Run, Mcp, Doctor, Ps, Follow, Attach, Stop, Archive, Setup>;
+using Invocation =
+    std::variant<Exit, Run, Wrap, Mcp, Doctor, Ps, Follow, Attach, Stop, Wait, Archive, Setup, Hook>;
 
 Invocation parse(std::vector<std::string> arguments);
 
 inline int execute(const Exit& exit) { return exit.status; }
 int execute(const Run& options);
+int execute(const Wrap& options);
 int execute(const Mcp& options);
 int execute(const Doctor& options);
 int execute(const Ps& options);
 int execute(const Follow& options);
 int execute(const Attach& options);
 int execute(const Stop& options);
+int execute(const Wait& options);
 int execute(const Archive& options);
 int execute(const Setup& options);
-
-/// One line on standard error.
-void say(const std::string& message);
+int execute(const Hook& options);
 
 inline int give_up(const Error& error) {
   say(error.message);

@@ -56,8 +56,15 @@ Json finding(std::string_view subject, const Result<Containment>& trial, const s
   Json found{{"name", subject}, {"works", trial.has_value()}};
   if (trial) return found;
   found["why"] = trial.error().message;
-  found["remedy"] =
-      trial.error().code == ErrorCode::keeper_missing ? "Install paddock-keeper beside paddock." : remedy;
+  switch (trial.error().code) {
+    case ErrorCode::keeper_missing: found["remedy"] = "Install paddock-keeper beside paddock."; break;
+    case ErrorCode::system:
+      found["remedy"] =
+          "The containment itself is not at fault. Look for a limit on processes or descriptors, or "
+          "a sandbox that refuses the call named above, or socketpair, sendmsg or recvmsg.";
+      break;
+    default: found["remedy"] = remedy;
+  }
   return found;
 }
 
@@ -74,23 +81,27 @@ std::string wrapped(const std::string& lead, const std::string& words) {
   return lines + line + "\n";
 }
 
+std::string verdict(const Json& report) {
+  if (!report.contains("containment")) return "No command can be run.\n";
+  const std::string chosen = report["containment"];
+  const std::string line = "Commands get " + chosen + ". ";
+  if (chosen == name(Containment::process_group)) return line + "A daemon can leave it unseen.\n";
+  if (chosen != name(Containment::subreaper)) return line + "Nothing needs fixing for that.\n";
+  return line +
+         "It catches every escape, but cannot kill a process that\nhas become another user, or clear up "
+         "when host and keeper are both killed.\n";
+}
+
 std::string in_words(const Json& report) {
-  std::string lines;
+  std::string lines = verdict(report);
   for (const char* part : {"containments", "caps"}) {
+    lines += "\n";
     for (const Json& found : report[part]) {
       lines += found["name"].get<std::string>() + (found["works"] ? ": works\n" : ": does not work\n");
       if (!found["works"]) lines += wrapped("  why: ", found["why"]) + wrapped("  fix: ", found["remedy"]);
     }
-    lines += "\n";
   }
-  if (!report.contains("containment")) return lines + "No command can be run.\n";
-  const std::string chosen = report["containment"];
-  lines += "Commands get " + chosen + ". ";
-  if (chosen == name(Containment::process_group)) return lines + "A daemon can leave it unseen.\n";
-  if (chosen != name(Containment::subreaper)) return lines + "Nothing needs fixing for that.\n";
-  return lines +
-         "It catches every escape, but cannot kill a process that\nhas become another user, or clear up "
-         "when host and keeper are both killed.\n";
+  return lines;
 }
 
 }  // namespace

@@ -3,8 +3,6 @@
 #include "cli/commands.hpp"
 #include "os/host/console.hpp"
 
-void paddock::cli::say(const std::string& message) { os::console::write_error("paddock: " + message + "\n"); }
-
 int main(int argc, char** argv) try {
   using namespace paddock;
   return std::visit([](const auto& options) { return cli::execute(options); },

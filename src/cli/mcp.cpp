@@ -3,8 +3,8 @@
 #include <cstdlib>
 
 #include "cli/commands.hpp"
-#include "cli/main_loop.hpp"
 #include "control/server.hpp"
+#include "foreground/main_loop.hpp"
 #include "mcp/server.hpp"
 #include "os/file/scratch.hpp"
 #include "os/host/console.hpp"
@@ -14,6 +14,9 @@
 
 namespace paddock::cli {
 namespace {
+
+using foreground::MainLoop;
+using foreground::Notice;
 
 /// A client that sends without reading is not read either, once this many replies wait for it.
 constexpr std::size_t most_unwritten = 10'000;
@@ -51,7 +54,7 @@ class Service {
     detail::Access::raise_descriptor_limit(runtime_);
     os::sweep_scratch();
     if (options.no_control) return;
-    auto opened = control::Server::open(runtime_);
+    auto opened = control::Server::open(runtime_, os::LocalListener::Life::lasting);
     if (opened) {
       control_ = std::move(*opened);
     } else {
@@ -104,7 +107,7 @@ class Service {
     return true;
   }
 
-  MainLoop main_{false};
+  MainLoop main_{MainLoop::Role::server};
   os::SerialQueue outbox_;
   Runtime runtime_;
   mcp::Server server_;

@@ -1,114 +1,34 @@
 #include <algorithm>
-#include <array>
+#include <thread>
 
+#include "base/failure.hpp"
 #include "cli/commands.hpp"
+#include "cli/ps_table.hpp"
 #include "cli/rows.hpp"
 #include "control/client.hpp"
 #include "os/host/console.hpp"
 #include "os/host/host.hpp"
 #include "os/terminal/raw_terminal.hpp"
-#include "screen/cell.hpp"
-#include "text/quantity.hpp"
-#include "text/utf8.hpp"
+#include "text/strings.hpp"
 
 namespace paddock::cli {
 namespace {
 
 using json::Json;
 
-/// As the parameter of the escape sequence that sets it.
-enum class Look { plain = 0, bold = 1, faint = 2, red = 31, green = 32, yellow = 33 };
-
-struct TableRow {
-  static constexpr std::size_t state_column = 2;
-  std::array<std::string, 7> cells;
-  Look look = Look::plain;
-  Look state_look = look;
+struct Survey {
+  Json all{{"jobs", Json::array()}, {"commands", Json::array()}, {"terminals", Json::array()}};
+  std::vector<Error> failures;
 };
 
-std::size_t width_of(std::string_view cell) {
-  std::size_t width = 0;
-  while (!cell.empty()) {
-    const text::Decoded next = text::decode(cell);
-    width += static_cast<std::size_t>(std::max(screen::width_of(next.code_point), 0));
-    cell.remove_prefix(next.size);
-  }
-  return width;
-}
-
-Look look_of_state(const Json& work) {
-  if (work["state"] == "running" || work["state"] == "open") return Look::green;
-  if (work["state"] == "stopping") return Look::yellow;
-  return work["state"] == "failed" ? Look::red : Look::faint;
-}
-
-/// Those whose parent is `parent`, or with none given, those whose parent is outside the range.
-void add_tree(const Json& processes, std::optional<std::int64_t> parent, const std::string& indent,
-              std::vector<TableRow>& table) {
-  constexpr std::size_t deepest_indent = 60;
-  std::vector<const Json*> children;
-  for (const Json& process : processes) {
-    const auto is_its_parent = [&](const Json& other) { return other["pid"] == process["parent"]; };
-    if (parent ? process["parent"] == *parent : std::ranges::none_of(processes, is_its_parent)) {
-      children.push_back(&process);
-    }
-  }
-  for (const Json* child : children) {
-    const bool last = child == children.back();
-    const std::int64_t pid = child->at("pid");
-    table.push_back({{"", "", "", "", text::show_size(child->at("memory_bytes")),
-                      text::show_duration(Duration(child->at("cpu_ms").get<std::int64_t>())),
-                      indent + (last ? "└─ " : "├─ ") + std::to_string(pid) + " " +
-                          text::one_line(child->value("command", ""), 100)},
-                     Look::faint});
-    add_tree(processes, pid, indent.size() < deepest_indent ? indent + (last ? "   " : "│  ") : indent,
-             table);
-  }
-}
-
-void add_work(const Json& work, std::vector<TableRow>& table) {
-  const bool measured = work.contains("memory_bytes");
-  table.push_back(
-      {.cells = {rows::id(work), text::one_line(work.value("owner", ""), 64), rows::state(work),
-                 text::show_duration(Duration(work["age_ms"].get<std::int64_t>())),
-                 measured ? text::show_size(work["memory_bytes"]) : "-",
-                 measured ? text::show_duration(Duration(work["cpu_ms"].get<std::int64_t>())) : "-",
-                 text::one_line(work.value("label", ""), 100)},
-       .state_look = look_of_state(work)});
-  add_tree(work.value("processes", Json::array()), std::nullopt, "", table);
-}
-
-std::string draw(const std::vector<TableRow>& table, bool in_colour) {
-  std::array<std::size_t, 7> widths{};
-  for (const TableRow& row : table) {
-    for (std::size_t at = 0; at < widths.size(); ++at)
-      widths[at] = std::max(widths[at], width_of(row.cells[at]));
-  }
-  std::string lines;
-  for (const TableRow& row : table) {
-    for (std::size_t at = 0; at < widths.size(); ++at) {
-      const Look look = at == TableRow::state_column ? row.state_look : row.look;
-      const std::string padding(widths[at] - width_of(row.cells[at]), ' ');
-      const std::string cell =
-          in_colour && look != Look::plain && !row.cells[at].empty()
-              ? "\x1b[" + std::to_string(static_cast<int>(look)) + "m" + row.cells[at] + "\x1b[m"
-              : row.cells[at];
-      if (at == widths.size() - 1) {
-        lines += cell + "\n";
-      } else {
-        lines += (at > TableRow::state_column ? padding + cell : cell + padding) + "  ";
-      }
-    }
-  }
-  return lines;
-}
-
-/// Adds the process tree, and what it uses now.
+/// Adds the process tree, and what it uses now. A command without an id comes with its tree.
 void measure(control::Client& server, Json& work) {
   if (rows::is_gone(work)) return;
-  const auto reply = server.ask("processes", {{"id", rows::id(work)}});
-  if (!reply || reply->at("processes").empty()) return;
-  work["processes"] = reply->at("processes");
+  if (work.contains("job_id") || work.contains("terminal_id")) {
+    const auto reply = server.ask("processes", {{"id", rows::id(work)}});
+    if (!reply || reply->at("processes").empty()) return;
+    work["processes"] = reply->at("processes");
+  }
   for (const char* key : {"memory_bytes", "cpu_ms"}) {
     std::uint64_t sum = 0;
     for (const Json& process : work["processes"]) sum += process[key].get<std::uint64_t>();
@@ -116,44 +36,77 @@ void measure(control::Client& server, Json& work) {
   }
 }
 
-std::string as_table(const Json& all, bool complete) {
-  if (all["jobs"].empty() && all["terminals"].empty()) return complete ? "No jobs or terminals.\n" : "";
-  std::vector<TableRow> table{{{"ID", "OWNER", "STATE", "AGE", "MEMORY", "CPU", "COMMAND"}, Look::bold}};
-  // What is still going on comes last, where it does not scroll away.
-  for (const bool gone : {true, false}) {
-    for (const char* kind : {"jobs", "terminals"}) {
-      for (const Json& work : all[kind]) {
-        if (rows::is_gone(work) == gone) add_work(work, table);
+Result<Survey> ask_all_servers() {
+  auto found = control::Client::find();
+  if (!found) return fail(found.error());
+  Survey survey{.failures = std::move(found->failures)};
+  for (control::Client& server : found->servers) {
+    const auto listed = server.ask("list", {});
+    if (!listed && !server.has_ended()) survey.failures.push_back(listed.error());
+    if (!listed) continue;
+    for (auto& [kind, list] : survey.all.items()) {
+      for (Json work : listed->value(kind, Json::array())) {
+        work["server"] = server.pid();
+        measure(server, work);
+        list.push_back(std::move(work));
       }
     }
   }
-  return draw(table, os::output_is_terminal() && !os::variable("NO_COLOR") && os::variable("TERM") != "dumb");
+  return survey;
+}
+
+bool takes_escapes() { return os::output_is_terminal() && os::variable("TERM") != "dumb"; }
+
+std::string for_a_person(const Survey& survey, const Ps& options) {
+  const auto named_width = text::to_number<std::size_t>(os::variable("COLUMNS").value_or(""));
+  const auto real_width = static_cast<std::size_t>(os::output_size().cols);
+  std::string table =
+      ps_table(survey.all, {options.all ? TableStyle::Shows::all_work : TableStyle::Shows::live_work,
+                            real_width != 0 ? real_width : named_width.value_or(0),
+                            takes_escapes() && !os::variable("NO_COLOR")});
+  if (!table.empty() || !survey.failures.empty()) return table;
+  if (survey.all["jobs"].empty() && survey.all["terminals"].empty()) return "No jobs or terminals.\n";
+  return "Nothing is running. --all shows what has finished.\n";
+}
+
+/// Draws over the last page. It sets no mode, so Ctrl-C leaves nothing to restore.
+std::string as_page(const std::string& words) {
+  const auto lines = text::split(words, '\n');
+  const auto height = static_cast<std::size_t>(os::output_size().rows);
+  const std::size_t shown = height < 3 || lines.size() < height ? lines.size() : height - 2;
+  std::string page = "\x1b[H";
+  for (std::size_t at = 0; at < shown; ++at) page.append("\x1b[K").append(lines[at]).append("\n");
+  if (shown < lines.size()) page += "\x1b[K" + std::to_string(lines.size() - shown) + " more lines\n";
+  return page + "\x1b[J";
+}
+
+int watch(const Ps& options) {
+  // What is on the screen goes into the scrollback, and is not drawn over.
+  if (takes_escapes() && !options.json)
+    os::console::write(std::string(static_cast<std::size_t>(os::output_size().rows), '\n'));
+  for (;; std::this_thread::sleep_for(std::chrono::seconds(1))) {
+    const auto survey = ask_all_servers();
+    if (!survey) return give_up(survey.error());
+    std::string words =
+        options.json ? survey->all.dump(-1, ' ', true) + "\n" : for_a_person(*survey, options);
+    if (!options.json) {
+      for (const Error& failure : survey->failures) words += "paddock: " + failure.message + "\n";
+      words = takes_escapes() ? as_page(words) : words + "\n";
+    }
+    if (!os::console::write(words)) return 0;
+  }
 }
 
 }  // namespace
 
 int execute(const Ps& options) {
-  auto found = control::Client::find();
-  if (!found) return give_up(found.error());
-  Json all{{"jobs", Json::array()}, {"terminals", Json::array()}};
-  for (control::Client& server : found->servers) {
-    auto listed = server.ask("list", {});
-    if (!listed) {
-      found->failures.push_back(listed.error());
-      continue;
-    }
-    for (const char* kind : {"jobs", "terminals"}) {
-      for (Json& work : listed->at(kind)) {
-        work["server"] = server.pid();
-        measure(server, work);
-        all[kind].push_back(std::move(work));
-      }
-    }
-  }
+  if (options.watch) return watch(options);
+  const auto survey = ask_all_servers();
+  if (!survey) return give_up(survey.error());
   // In ASCII, since JSON would let through the controls that lie beyond it.
-  os::console::write(options.json ? all.dump(2, ' ', true) + "\n" : as_table(all, found->failures.empty()));
-  for (const Error& failure : found->failures) say(failure.message);
-  return found->failures.empty() ? 0 : request_failed;
+  os::console::write(options.json ? survey->all.dump(2, ' ', true) + "\n" : for_a_person(*survey, options));
+  for (const Error& failure : survey->failures) say(failure.message);
+  return survey->failures.empty() ? 0 : request_failed;
 }
 
 }  // namespace paddock::cli

@@ -22,14 +22,19 @@ std::string state(const json::Json& row) {
   return row.contains("signal") ? state + ", signal " + words(row, "signal") : state;
 }
 
+std::string process(const json::Json& process) {
+  return words(process, "command") + " (pid " + process["pid"].dump() + ")";
+}
+
 std::string outcome(const json::Json& row) {
   std::string lines = id(row) + " " + state(row);
   if (row.value("proof", "") == name(Proof::observed))
     lines += ", as far as was observed: a process could have left unseen";
   if (row.contains("detail")) lines += ": " + words(row, "detail");
-  for (const auto& process : row.value("processes", json::Json::array())) {
-    lines += "\n  still running: " + words(process, "command") + " (pid " + process["pid"].dump() + ")";
-  }
+  for (const auto& left : row.value("processes", json::Json::array()))
+    lines += "\n  still running: " + process(left);
+  for (const auto& spared : row.value("spared", json::Json::array()))
+    lines += "\n  spared: " + process(spared);
   return lines;
 }
 

@@ -11,6 +11,8 @@ namespace paddock::cli::rows {
 std::string id(const json::Json& row);
 /// `completed, exit 2`, `killed (timeout)`, `open, idle`
 std::string state(const json::Json& row);
+/// `sleep 60 (pid 12)`
+std::string process(const json::Json& process);
 /// One line with the id, the state and any detail, and a line for each process that is known to remain.
 std::string outcome(const json::Json& row);
 /// Whether nothing is left of it, by whatever proof it has.

@@ -13,7 +13,7 @@ namespace {
 constexpr std::string_view enter_alternate = "\x1b[?1049h";
 constexpr std::string_view leave_alternate = "\x1b[?1049l";
 
-screen::Size usable(os::RawTerminal::Size size) {
+screen::Size usable(os::TerminalSize size) {
   if (size.cols == 0 || size.rows == 0) return {};
   return {std::clamp(size.cols, 2, screen::Size::max_cols), std::clamp(size.rows, 2, screen::Size::max_rows)};
 }
@@ -32,7 +32,7 @@ Viewport::Viewport(std::unique_ptr<os::RawTerminal> terminal, std::string status
 
 Viewport::~Viewport() {
   // A blank screen's painting sets every mode back.
-  os::console::write(on_one_page(screen::Screen(usable(terminal_->size()))).append(leave_alternate));
+  os::console::write(on_one_page(screen::Screen(usable(os::output_size()))).append(leave_alternate));
 }
 
 void Viewport::show(Frame frame) {
@@ -45,7 +45,7 @@ void Viewport::warn(const std::string& warning) {
 }
 
 void Viewport::draw() const {
-  const screen::Size size = usable(terminal_->size());
+  const screen::Size size = usable(os::output_size());
   screen::Screen fitted({frame_.cols, frame_.rows});
   fitted.feed(frame_.repaint);
   fitted.feed("\x18");  // Drops a sequence that the program has not finished.

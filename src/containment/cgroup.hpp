@@ -25,6 +25,7 @@ class CgroupTracker final : public SubreaperTracker {
   Result<void> create();
   Result<void> apply_caps();
   os::ProcessTable members() override;
+  void let_out(const os::ProcessTable& spared) override;
   /// A line of `cgroup.events`. A failed read leaves its cause in `errno`.
   [[nodiscard]] std::optional<std::uint64_t> event(std::string_view key) const;
 

@@ -60,7 +60,14 @@ os::ProcessTable CgroupTracker::members() {
   return table;
 }
 
+void CgroupTracker::let_out(const os::ProcessTable& spared) {
+  const auto keepers = spared.empty() ? std::string() : cgroup::of(os::own_pid()).value_or("");
+  if (keepers.empty()) return;
+  for (const auto& entry : spared) os::write_file(keepers + "/cgroup.procs", std::to_string(entry.id.pid));
+}
+
 void CgroupTracker::kill() {
+  if (spares_any()) targets();  // One may have forked just before it was moved.
   killed_ = true;
   cgroup::kill(plan_.path);
   SubreaperTracker::kill();

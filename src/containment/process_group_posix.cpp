@@ -11,6 +11,16 @@ namespace paddock::containment {
 
 using os::Signal;
 
+void ProcessGroupTracker::adopt(Leader leader) {
+  leader_ = leader.pid;
+  stop_signal_ = leader.stop_signal;
+  spared_ = {std::move(leader.spare), leader_};
+}
+
+void ProcessGroupTracker::signal_leader(Signal signal) {
+  if (!leader_exited_) ::kill(static_cast<pid_t>(leader_), os::signal_number(signal));
+}
+
 std::optional<LeaderEvent> ProcessGroupTracker::collect() {
   if (leader_exited_) return std::nullopt;
   const auto leader = static_cast<id_t>(leader_);
@@ -30,6 +40,7 @@ std::optional<LeaderEvent> ProcessGroupTracker::collect() {
 os::ProcessTable ProcessGroupTracker::snapshot() {
   auto members = lineage(os::process_table(), leader_, seen_);
   std::erase_if(members, [](const os::ProcessEntry& entry) { return entry.zombie; });
+  spared_.take_from(members);
   seen_ = ids(members);
   return members;
 }
@@ -37,15 +48,15 @@ os::ProcessTable ProcessGroupTracker::snapshot() {
 void ProcessGroupTracker::signal_all(std::initializer_list<Signal> signals) {
   // The snapshot comes first: a parent that dies of the signal no longer shows who its children are.
   const auto members = snapshot();
-  os::send_to_group(leader_, signals);
+  if (!spared_.any()) os::send_to_group(leader_, signals);
   for (const auto& member : members) {
-    if (member.group != leader_) os::send(member.id, signals);
+    if (spared_.any() || member.group != leader_) os::send(member.id, signals);
   }
 }
 
 void ProcessGroupTracker::ask(bool hang_up) {
-  if (hang_up) return signal_all({Signal::terminate, Signal::hangup, Signal::resume});
-  signal_all({Signal::terminate, Signal::resume});
+  if (hang_up) return signal_all({stop_signal_, Signal::hangup, Signal::resume});
+  signal_all({stop_signal_, Signal::resume});
 }
 
 void ProcessGroupTracker::kill() { signal_all({Signal::kill}); }

@@ -52,7 +52,15 @@ os::ProcessTable RangeView::lineage() const {
   auto members = containment::lineage(table, leader_unreaped_ && !pid_reused ? leader_.pid : 0, roots);
   std::erase_if(members,
                 [&](const os::ProcessEntry& entry) { return entry.id == keeper_ || is_gone(entry); });
+  leave_out_spared(members);
   return members;
+}
+
+void RangeView::leave_out_spared(os::ProcessTable& members) const {
+  if (spared_.empty()) return;
+  const auto spared = ids(containment::lineage(members, 0, spared_));
+  std::erase_if(members,
+                [&](const auto& entry) { return std::ranges::find(spared, entry.id) != spared.end(); });
 }
 
 void RangeView::kill_lineage() {

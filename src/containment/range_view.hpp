@@ -35,6 +35,7 @@ class RangeView {
   void set_path(std::string path) { plan_.path = std::move(path); }
   void set_leader(os::Pid pid);
   void set_seen(std::vector<os::ProcessId> seen) { seen_ = std::move(seen); }
+  void set_spared(std::vector<os::ProcessId> spared) { spared_ = std::move(spared); }
   void on_leader_exited();
 
   /// One snapshot. A dead process counts only while a debugger keeps it from being reaped. It may block.
@@ -58,6 +59,7 @@ class RangeView {
   [[nodiscard]] os::ProcessTable lineage() const;
   /// Kills that lineage, and remembers it, since the dead no longer tie their children to the range.
   void kill_lineage();
+  void leave_out_spared(os::ProcessTable& members) const;
   /// False if it cannot be read.
   [[nodiscard]] bool boundary_is_empty() const;
 
@@ -68,6 +70,7 @@ class RangeView {
   /// Whether the leader's pid is sure to name its group and session, and nobody else's.
   bool leader_unreaped_ = false;
   std::vector<os::ProcessId> seen_;
+  std::vector<os::ProcessId> spared_;
 };
 
 /// Removes what a dead keeper left at the plan's path.

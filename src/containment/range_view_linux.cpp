@@ -53,6 +53,7 @@ os::ProcessTable RangeView::list() const {
   const bool keeper_has_all = plan_.kind != Containment::process_group && os::is_alive(keeper_);
   os::ProcessTable table = keeper_has_all ? os::descendants(keeper_) : lineage();
   if (!plan_.path.empty()) cgroup::add_members(plan_.path, table);
+  leave_out_spared(table);
   std::erase_if(table, is_gone);
   return table;
 }

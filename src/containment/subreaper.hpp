@@ -16,13 +16,20 @@ class SubreaperTracker : public Tracker {
   void adopt(Leader leader) override;
   std::optional<LeaderEvent> collect() override;
   void ask(bool hang_up) override;
+  void signal_leader(os::Signal signal) override;
   void kill() override;
-  bool prove_empty() override { return childless_; }
+  bool prove_empty() override;
+  [[nodiscard]] std::vector<SparedProgram> spared() const override { return spared_.programs(); }
   Wakeup wakeup() override;
   Usage usage() override;
 
  protected:
   virtual os::ProcessTable members();
+  /// Takes those that have just been spared out of reach of `kill`.
+  virtual void let_out(const os::ProcessTable& /*spared*/) {}
+  /// The members, without the spared.
+  os::ProcessTable targets();
+  [[nodiscard]] bool spares_any() const { return spared_.any(); }
 
  private:
   /// A request to end that has so far gone to the leader's group alone.
@@ -34,10 +41,12 @@ class SubreaperTracker : public Tracker {
 
   bool leader_is_about_to_die();
   void ask_the_rest(const Request& request);
-  void signal_all(const os::ProcessTable& targets, os::Pid group, std::initializer_list<os::Signal> signals);
+  void signal_all(const os::ProcessTable& processes, os::Pid group,
+                  std::initializer_list<os::Signal> signals);
   [[nodiscard]] os::Pid leaders_group() const { return leader_.leads_group ? leader_.pid : 0; }
 
   Leader leader_;  ///< Its pid is 0 once it is reaped.
+  Spared spared_;
   std::optional<Request> request_;
   std::optional<std::chrono::steady_clock::time_point> leader_dying_since_;
   bool childless_ = false;

@@ -38,6 +38,7 @@ Result<void> SubreaperTracker::enable(bool enabled) {
 
 void SubreaperTracker::adopt(Leader leader) {
   leader_ = std::move(leader);
+  spared_ = {leader_.spare, leader_.pid};
   request_.reset();
   leader_dying_since_.reset();
   childless_ = false;
@@ -83,18 +84,35 @@ os::ProcessTable SubreaperTracker::members() {
   return keeper ? os::descendants(keeper->id) : os::ProcessTable();
 }
 
-void SubreaperTracker::signal_all(const os::ProcessTable& targets, os::Pid group,
+os::ProcessTable SubreaperTracker::targets() {
+  os::ProcessTable table = members();
+  let_out(spared_.take_from(table));
+  return table;
+}
+
+/// The spared are the keeper's children too. But a child is listed until the keeper reaps it, so if all that
+/// are listed are spared, whoever else lives is below one of them.
+bool SubreaperTracker::prove_empty() {
+  return childless_ || (leader_.pid == 0 && spared_.has_rules() && targets().empty() && spared_.any());
+}
+
+void SubreaperTracker::signal_leader(Signal signal) {
+  if (leader_.pid != 0) ::kill(static_cast<pid_t>(leader_.pid), os::signal_number(signal));
+}
+
+void SubreaperTracker::signal_all(const os::ProcessTable& processes, os::Pid group,
                                   std::initializer_list<Signal> signals) {
   // A signal to a group also reaches those born since the snapshot.
   std::set<os::Pid> groups{group};
-  for (const auto& member : targets) {
+  for (const auto& member : processes) {
     if (!groups.contains(member.group) && is_child(member.id.pid)) {
       groups.insert(group_within_range(member.id.pid));
     }
   }
   groups.erase(0);
+  if (spared_.any()) groups.clear();
   for (const os::Pid each : groups) os::send_to_group(each, signals);
-  for (const auto& member : targets) {
+  for (const auto& member : processes) {
     if (member.zombie || groups.contains(member.group)) continue;
     if (member.unreadable && is_child(member.id.pid)) {
       for (const Signal signal : signals)
@@ -110,12 +128,12 @@ void SubreaperTracker::signal_all(const os::ProcessTable& targets, os::Pid group
 void SubreaperTracker::ask(bool hang_up) {
   const Request request{
       leaders_group(), {os::newest_pid(), os::ticks_since_boot()}, Clock::now() + time_for_group};
-  if (request.group == 0 || hang_up) {
-    // A terminal's shell keeps its jobs in other groups.
-    return hang_up ? signal_all(members(), request.group, {Signal::terminate, Signal::hangup, Signal::resume})
-                   : signal_all(members(), request.group, {Signal::terminate, Signal::resume});
-  }
-  os::send_to_group(request.group, {Signal::terminate, Signal::resume});
+  const Signal stop = leader_.stop_signal;
+  // A terminal's shell keeps its jobs in other groups.
+  if (hang_up) return signal_all(targets(), request.group, {stop, Signal::hangup, Signal::resume});
+  if (request.group == 0 || spared_.has_rules())
+    return signal_all(targets(), request.group, {stop, Signal::resume});
+  os::send_to_group(request.group, {stop, Signal::resume});
   request_ = request;
 }
 
@@ -127,7 +145,7 @@ void SubreaperTracker::ask_the_rest(const Request& request) {
   };
   os::ProcessTable missed = os::with_descendants(members(), was_missed);
   std::erase_if(missed, [&](const auto& entry) { return entry.group == request.group; });
-  signal_all(missed, 0, {Signal::terminate, Signal::resume});
+  signal_all(missed, 0, {leader_.stop_signal, Signal::resume});
 }
 
 Wakeup SubreaperTracker::wakeup() {
@@ -137,6 +155,7 @@ Wakeup SubreaperTracker::wakeup() {
 
 void SubreaperTracker::kill() {
   request_.reset();
+  if (spared_.any()) return signal_all(targets(), 0, {Signal::kill});
   if (leader_.pid != 0) kill_child(leader_.pid);
   kill_newest_children([](os::Pid /*child*/) { return true; });
   if (!leader_is_about_to_die()) signal_all(members(), leaders_group(), {Signal::kill});

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "containment/plan.hpp"
+#include "containment/spared.hpp"
 #include "os/process/process.hpp"
 
 namespace paddock::containment {
@@ -16,6 +17,8 @@ struct Leader {
   bool leads_group = true;  ///< False where it shares its caller's process group or console.
   os::Handle process{};     ///< Windows only.
   bool aborted = false;     ///< It was killed before the program could run.
+  os::Signal stop_signal = os::Signal::terminate;
+  Sparing spare{};
 };
 
 struct LeaderEvent {
@@ -53,6 +56,8 @@ class Tracker {
   virtual std::optional<LeaderEvent> collect() = 0;
   /// Asks every process to end.
   virtual void ask(bool hang_up) = 0;
+  /// Does nothing once the leader has exited.
+  virtual void signal_leader(os::Signal /*signal*/) {}
   /// One round of killing. The keeper repeats it until there is proof.
   virtual void kill() = 0;
   /// Valid straight after `collect`.
@@ -61,6 +66,7 @@ class Tracker {
 
   /// Members that a reader of the process table could not tie to the range.
   [[nodiscard]] virtual std::vector<os::ProcessId> remembered() const { return {}; }
+  [[nodiscard]] virtual std::vector<SparedProgram> spared() const { return {}; }
   virtual bool out_of_memory() { return false; }
   virtual Usage usage() = 0;
   /// Whether, once empty, this can serve as it is for another range.

@@ -4,6 +4,8 @@
 #include <array>
 
 #include "base/failure.hpp"
+#include "os/process/process.hpp"
+#include "os/system/clock.hpp"
 #include "text/strings.hpp"
 #include "text/utf8.hpp"
 
@@ -32,9 +34,17 @@ Result<Client::Found> Client::find(const std::string& id, Wanted wanted) {
   if (!streams) return fail(streams.error());
   Found found;
   for (auto& stream : *streams) {
+    // Ctrl-Z on a wrapped agent is common, and must not make every command wait.
+    if (const auto server = os::inspect(stream->peer()); server && server->stopped) {
+      found.failures.push_back({ErrorCode::refused, "the server " + std::to_string(server->id.pid) + " (" +
+                                                        text::one_line(os::command_line(server->id.pid), 60) +
+                                                        ") is suspended, and does not answer"});
+      continue;
+    }
     Client client(std::move(stream));
     const auto greeting = client.ask("hello", {{"id", id}});
     if (!greeting) {
+      if (client.has_ended()) continue;
       found.failures.push_back(greeting.error());
     } else if (id.empty() || is_wanted(*greeting, wanted)) {
       client.pid_ = greeting->at("pid");
@@ -71,8 +81,10 @@ Result<Json> Client::ask(const std::string& method, Json request, std::optional<
   std::string line;
   std::array<char, std::size_t{64} << 10> buffer;
   while (!line.ends_with('\n')) {
+    const auto give_up_at = os::from_now(patience.value_or(Duration::max()));
     const std::string_view bytes = stream_->read(buffer, patience);
     if (bytes.empty()) {
+      ended_ = os::Clock::now() < give_up_at;
       shut();
       return fail(ErrorCode::shut_down, (pid_ == 0 ? "a server" : "the server " + std::to_string(pid_)) +
                                             " has ended, or does not answer");

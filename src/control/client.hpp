@@ -32,6 +32,8 @@ class Client {
                          std::optional<Duration> patience = time_to_answer);
   /// From any thread: makes `ask` fail.
   void shut() { stream_->shut(); }
+  /// Whether the last failure to answer was the end of the server, and not its silence.
+  [[nodiscard]] bool has_ended() const { return ended_; }
   [[nodiscard]] std::int64_t pid() const { return pid_; }
 
  private:
@@ -39,6 +41,7 @@ class Client {
 
   std::unique_ptr<os::LocalStream> stream_;
   std::int64_t pid_ = 0;
+  bool ended_ = false;
 };
 
 }  // namespace paddock::control

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <condition_variable>
 #include <list>
 #include <mutex>
 #include <paddock/runtime.hpp>
@@ -15,12 +16,16 @@ namespace paddock::control {
 /// for it, so a slow or dead one costs the runtime nothing.
 class Server {
  public:
-  static Result<std::unique_ptr<Server>> open(Runtime& runtime);
+  static Result<std::unique_ptr<Server>> open(Runtime& runtime, os::LocalListener::Life life);
   Server(Runtime& runtime, std::unique_ptr<os::LocalListener> listener);
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
   /// Shut the runtime down first, which ends the callers' waits.
   ~Server();
+
+  /// For a server that ends with its one job: takes no new callers, and gives the present ones a moment to
+  /// hear how it ended.
+  void let_callers_finish();
 
  private:
   struct Caller {
@@ -34,6 +39,8 @@ class Server {
   Runtime& runtime_;
   std::unique_ptr<os::LocalListener> listener_;
   std::mutex mutex_;
+  std::condition_variable caller_left_;
+  std::size_t connected_ = 0;
   std::list<Caller> callers_;  ///< The acceptor's, until it has ended.
   std::thread acceptor_;
 };

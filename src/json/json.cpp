@@ -18,6 +18,9 @@ void add_outcome(Json& object, const Status& status) {
   if (status.containment) object["containment"] = name(*status.containment);
   if (status.proof) object["proof"] = name(*status.proof);
   if (status.peak_memory_bytes) object["peak_memory_bytes"] = *status.peak_memory_bytes;
+  if (status.pid) object["pid"] = *status.pid;
+  if (status.stopped_by_person) object["stopped_by"] = "person";
+  if (!status.spared.empty()) object["spared"] = describe(status.spared);
   if (!status.processes.empty()) object["processes"] = describe(status.processes);
 }
 

@@ -127,8 +127,9 @@ std::optional<wire::Order> HostLink::next_order() { return orders_.next(); }
 
 void HostLink::flush() {
   if (unsent_.empty()) return;
+  // Not `send`, which sandboxes such as Codex's refuse along with the network.
   const auto count =
-      os::retry([&] { return ::send(platform_->socket.fd(), unsent_.data(), unsent_.size(), 0); });
+      os::retry([&] { return ::write(platform_->socket.fd(), unsent_.data(), unsent_.size()); });
   if (count >= 0) {
     unsent_.erase(0, static_cast<std::size_t>(count));
   } else if (errno != EAGAIN) {

@@ -33,6 +33,9 @@ void Keeper::run() {
                      [&](const wire::Launch& order) { launch(order); },
                      [&](const wire::Stop& order) { stop(order.grace); },
                      [&](const wire::Resize& order) { spawner_.resize(order.size); },
+                     [&](const wire::Signal& order) {
+                       if (step_ != Step::idle && step_ != Step::done) tracker_->signal_leader(order.signal);
+                     },
                      [](const wire::Handles& /*taken by the link*/) {},
                  },
                  *next);
@@ -61,6 +64,8 @@ void Keeper::launch(const wire::Launch& order) {
     host_.report(wire::Spawned{leader->pid});  // It may not have got as far as saying so itself.
     kill_now();
   }
+  leader->stop_signal = order.stop_signal;
+  leader->spare = order.spare;
   tracker_->adopt(std::move(*leader));
   host_.report(wire::Started{});
 }
@@ -137,7 +142,12 @@ bool Keeper::observe() {
   // The death of a child that never became the program is not the program's.
   if (event && !(range_.aborted && event->kind == LeaderEvent::Kind::signalled))
     host_.report(to_report(*event));
-  if (!tracker_->prove_empty()) {
+  const bool empty = tracker_->prove_empty();
+  if (auto spared = tracker_->spared(); spared != range_.spared) {
+    range_.spared = std::move(spared);
+    host_.report(wire::Spared{range_.spared});
+  }
+  if (!empty) {
     if (auto seen = tracker_->remembered(); seen != range_.reported) {
       range_.reported = std::move(seen);
       host_.report(wire::Seen{range_.reported});

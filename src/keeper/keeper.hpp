@@ -51,6 +51,7 @@ class Keeper {
     bool out_of_memory = false;
     os::Clock::time_point kill_at{};
     std::vector<os::ProcessId> reported{};
+    std::vector<containment::SparedProgram> spared{};
   } range_;
 };
 

@@ -44,6 +44,11 @@ std::vector<std::string> candidates(const wire::Launch& order) {
   return files;
 }
 
+bool leads_group(const wire::Launch& order) {
+  return order.attachment != Attachment::caller || order.grouping == wire::Grouping::own ||
+         order.plan.kind == Containment::process_group;
+}
+
 /// What happens between fork and exec. The child may share the keeper's memory, so all is allocated first.
 class ChildSetup {
  public:
@@ -76,10 +81,9 @@ class ChildSetup {
       case Attachment::terminal: return ::setsid() >= 0 && ::ioctl(handles_[0].fd(), TIOCSCTTY, 0) == 0;
       case Attachment::caller: break;
     }
-    if (order_.plan.kind != Containment::process_group) {
-      return callers_group_ == 0 || ::setpgid(0, callers_group_) == 0;
-    }
+    if (!leads_group(order_)) return callers_group_ == 0 || ::setpgid(0, callers_group_) == 0;
     if (::setpgid(0, 0) != 0) return false;
+    if (order_.grouping == wire::Grouping::shared_or_background) return true;
     const int terminal = ::open("/dev/tty", O_RDWR | O_CLOEXEC);
     if (terminal >= 0 && ::tcgetpgrp(terminal) == callers_group_) ::tcsetpgrp(terminal, ::getpid());
     return true;
@@ -201,14 +205,6 @@ bool await_exec(pid_t child, const os::Handle& verdict, const HostLink::Platform
   return false;
 }
 
-/// Closes what the caller left open for the program. Those are the ones that do not close on exec.
-void let_go_of_callers_descriptors() {
-  for (const auto& name : os::list_folder("/dev/fd")) {
-    const int fd = text::to_number<int>(name).value_or(-1);
-    if (::fcntl(fd, F_GETFD) == 0) ::close(fd);
-  }
-}
-
 }  // namespace
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the handles close as this returns.
@@ -246,11 +242,9 @@ Result<containment::Leader> Spawner::spawn(const wire::Launch& order, std::vecto
   }
   if (with_caller) {
     ::setpgid(0, 0);
-    let_go_of_callers_descriptors();
+    os::close_inheritable(0);
   }
-  return containment::Leader{.pid = pid,
-                             .leads_group = !with_caller || order.plan.kind == Containment::process_group,
-                             .aborted = aborted};
+  return containment::Leader{.pid = pid, .leads_group = leads_group(order), .aborted = aborted};
 }
 
 // On POSIX the host holds the terminal.

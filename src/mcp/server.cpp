@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "mcp/call_owners.hpp"
 #include "mcp/tool_list.hpp"
 #include "rpc/wording.hpp"
 #include "text/strings.hpp"
@@ -26,6 +27,17 @@ constexpr int unsupported_version = -32022;
 /// The stateless revision wants a server's own codes outside the range that JSON-RPC reserves.
 constexpr int refused = -32000;
 constexpr int refused_when_stateless = 1000;
+
+constexpr const char* instructions =
+    "Paddock runs commands so that all they start can be stopped, and reports only what it can prove. Prefer "
+    "it to "
+    "a built-in shell for dev servers, watchers and long builds (run, with background and until), and for "
+    "anything "
+    "that prompts or needs a terminal, such as a REPL, a debugger, an editor or ssh (terminal_open). Wait "
+    "with "
+    "wait_ms or until; never sleep or poll. Stop jobs and close terminals that you no longer need. Never use "
+    "it "
+    "for a command that the host or the user has refused.";
 
 Json member(const Json& object, const char* key) { return object.contains(key) ? object[key] : Json(); }
 
@@ -112,7 +124,9 @@ Pending Server::handle(const std::string& method, Json parameters, Respond respo
 Outcome Server::answer_at_once(const std::string& method, const Json& parameters, Style style) {
   if (method == "ping") return Json::object();
   if (method == "server/discover") {
-    return cacheable({{"supportedVersions", all_revisions()}, {"capabilities", capabilities()}});
+    return cacheable({{"supportedVersions", all_revisions()},
+                      {"capabilities", capabilities()},
+                      {"instructions", instructions}});
   }
   if (method == "initialize") {
     const Json wanted = member(parameters, "protocolVersion");
@@ -121,7 +135,10 @@ Outcome Server::answer_at_once(const std::string& method, const Json& parameters
     const Json declared = member(parameters, "capabilities");
     if (declines_notifications(declared)) listening_ = Listening::never;
     if (!our_capability(declared).is_null()) start_notifying();
-    return Json{{"protocolVersion", revision}, {"capabilities", capabilities()}, {"serverInfo", identity()}};
+    return Json{{"protocolVersion", revision},
+                {"capabilities", capabilities()},
+                {"serverInfo", identity()},
+                {"instructions", instructions}};
   }
   if (method == "tools/list") {
     Json result{{"tools", tool_list(settings_.structured)}};
@@ -194,7 +211,8 @@ std::string Server::owner_in(const Json& meta) const {
     if (value.is_number()) return value.dump();
     if (value.is_string() && !value.get<std::string>().empty()) return value;
   }
-  return settings_.owner;
+  const Json call = member(meta, "claudecode/toolUseId");
+  return (call.is_string() ? take_owner_of_call(call) : std::nullopt).value_or(settings_.owner);
 }
 
 void Server::start_notifying() {

@@ -25,6 +25,8 @@ Json describe(const Method& tool, bool structured) {
              {"description", tool.description},
              {"inputSchema", input_schema(tool.parameters)},
              {"annotations", annotations(tool.effect)}};
+  // Claude Code otherwise shows the model only a tool's name, until that asks for more.
+  if (tool.name == "run") entry["_meta"] = {{"anthropic/alwaysLoad", true}};
   if (structured) {
     Json& schema = entry["outputSchema"] = {{"type", "object"}};
     for (const auto& [field, type] : tool.fields) schema["properties"][field] = {{"type", type}};

@@ -102,6 +102,17 @@ Excerpt Log::peek(Offset offset, std::size_t max_bytes) const {
           .next_offset = start + end.raw};
 }
 
+std::string Log::last_lines(std::size_t count) const {
+  PlainText plain;
+  plain.feed(ring_.from(first_kept(0)), closed_);
+  const std::string_view text = plain.text();
+  constexpr std::size_t room_for_a_line = 200;
+  const std::size_t earliest = start_of_tail(plain, std::min(count * room_for_a_line, kept_when_read)).text;
+  std::size_t start = text.size();
+  for (; count > 0 && start > earliest; --count) start = start < 2 ? 0 : text.rfind('\n', start - 2) + 1;
+  return std::string(text.substr(std::max(start, earliest)));
+}
+
 bool Log::has_more(Offset offset) const {
   return offset < ring_.begin() ||
          PlainText().feed(ring_.from(offset).substr(0, text::longest_escape), closed_) != 0;

@@ -24,6 +24,8 @@ class Log {
 
   /// At the options' offset, or else at the cursor, which it moves.
   Excerpt read(const ReadOptions& options);
+  /// As text, and never more than is kept when all is read.
+  [[nodiscard]] std::string last_lines(std::size_t count) const;
   /// Whether a read from there would get anywhere.
   [[nodiscard]] bool has_more(Offset offset) const;
   /// Whether a read at the cursor would leave anything out.

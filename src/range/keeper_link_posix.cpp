@@ -121,7 +121,11 @@ class PosixKeeperLink final : public KeeperLink {
     return {};
   }
 
-  void hang_up() override { ::shutdown(socket_.fd(), SHUT_WR); }
+  void hang_up() override {
+    // Sandboxes that refuse the network refuse this call too. The keeper also leaves at a frame of no size.
+    constexpr std::string_view empty_frame("\0\0\0\0", 4);
+    if (::shutdown(socket_.fd(), SHUT_WR) != 0) send_with_handles(socket_.fd(), empty_frame, {});
+  }
   void resume() override { signal(SIGCONT); }
   void kill() override { signal(SIGKILL); }
 

@@ -20,7 +20,6 @@ Launch::Launch(Context& context, Request& request, Handlers handlers)
       selection_(std::move(request.selection)),
       handlers_(std::move(handlers)),
       nudge_(context.loop) {
-  order_.grace = context.grace;
   order_.descriptor_limit = context.commands_descriptor_limit;
 }
 
@@ -35,7 +34,8 @@ void Launch::begin() {
   const Containment kind = candidate->plan.kind;
   const bool with_caller = order_.attachment == wire::Attachment::caller;
   // Without the kernel's proof, something from the last range might still know the keeper as its parent.
-  order_.last = with_caller || !context_.reuse_keepers || containment::proof_of(kind) != Proof::kernel;
+  order_.last = with_caller || !context_.reuse_keepers || order_.spare.any() ||
+                containment::proof_of(kind) != Proof::kernel;
   if (auto idle = with_caller ? nullptr : context_.keepers.take_idle(kind))
     return send_order(std::move(idle));
   context_.keepers.spawn(with_caller, self, std::bind_front(&Launch::send_order, this));

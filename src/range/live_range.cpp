@@ -22,19 +22,21 @@ std::string unconfirmed(const std::string& cause) { return "could not confirm th
 LiveRange::LiveRange(Context& context, Handlers handlers)
     : context_(context), handlers_(std::move(handlers)), deadline_(context.loop), ticker_(context.loop) {}
 
+void LiveRange::read_output(Stream stream, os::Handle source) {
+  if (!source || lifecycle_.settled()) return;
+  readers_[static_cast<std::size_t>(stream)].emplace(
+      context_.loop, std::move(source),
+      os::Reader::Handlers{[this, stream](std::string_view bytes) {
+                             const auto self = shared_from_this();
+                             handlers_.on_output(stream, bytes);
+                           },
+                           [this] { on_output_end(); }});
+}
+
 void LiveRange::launch(Request request) {
-  const auto read = [this](Stream stream, os::Handle source) {
-    if (!source) return;
-    readers_[static_cast<std::size_t>(stream)].emplace(
-        context_.loop, std::move(source),
-        os::Reader::Handlers{[this, stream](std::string_view bytes) {
-                               const auto self = shared_from_this();
-                               handlers_.on_output(stream, bytes);
-                             },
-                             [this] { on_output_end(); }});
-  };
-  read(Stream::out, std::move(request.out));
-  read(Stream::err, std::move(request.err));
+  grace_ = request.order.grace;
+  read_output(Stream::out, std::move(request.out));
+  read_output(Stream::err, std::move(request.err));
   if (request.in) {
     input_.emplace(context_.loop, std::move(request.in));
     input_->write(request.input);
@@ -82,9 +84,9 @@ void LiveRange::on_report(const wire::Report& report) {
                  [&](const wire::Exited& exit) { on_exited(exit); },
                  [&](const wire::Empty& empty) { on_empty(empty); },
                  [&](const wire::Seen& seen) { view_.set_seen(seen.processes); },
+                 [&](const wire::Spared& spared) { on_spared(spared); },
                  [&](const wire::Stopping& stopping) {
-                   stop(stopping.cause, {},
-                        stopping.cause == StopCause::memory_limit ? Duration(0) : context_.grace);
+                   stop(stopping.cause, {}, stopping.cause == StopCause::memory_limit ? Duration(0) : grace_);
                  },
                  [&](const wire::Suspended& suspension) {
                    if (handlers_.on_suspend) handlers_.on_suspend(suspension.signal);
@@ -107,6 +109,16 @@ void LiveRange::on_exited(const wire::Exited& exit) {
   view_.on_leader_exited();
   leader_watch_.reset();
   changed();
+}
+
+void LiveRange::on_spared(const wire::Spared& spared) {
+  std::vector<os::ProcessId> ids;
+  recorded_.spared.clear();
+  for (const auto& [id, command] : spared.programs) {
+    ids.push_back(id);
+    recorded_.spared.push_back({.pid = id.pid, .command = command});
+  }
+  view_.set_spared(std::move(ids));
 }
 
 void LiveRange::on_empty(const wire::Empty& empty) {
@@ -137,7 +149,7 @@ void LiveRange::stop(StopCause cause, std::string reason, std::optional<Duration
   if (!launch_ && !keeper_) return;
   const auto self = shared_from_this();
   const bool began = lifecycle_.stop(cause, std::move(reason)) == Lifecycle::Action::begin_stop;
-  const auto kill_at = os::from_now(grace.value_or(context_.grace));
+  const auto kill_at = os::from_now(std::min(grace.value_or(grace_), grace_));
   if (!began && kill_at >= kill_at_ && lifecycle_.phase() != Phase::unconfirmed) return;
   kill_at_ = std::min(kill_at_, kill_at);
   deadline_.cancel();
@@ -148,6 +160,16 @@ void LiveRange::stop(StopCause cause, std::string reason, std::optional<Duration
     order_stop();
   }
   changed();
+}
+
+Result<void> LiveRange::signal(int number) {
+  if (!parse_signal(std::to_string(number)))
+    return fail(ErrorCode::invalid_argument, "this system has no signal " + std::to_string(number));
+  if (launching()) return fail(ErrorCode::refused, "the command is still starting");
+  if (has_exited() || !keeper_) return fail(ErrorCode::refused, "the command has exited");
+  send(wire::Signal{os::Signal{number}});
+  wake_keeper();
+  return {};
 }
 
 void LiveRange::order_stop() {
@@ -268,6 +290,7 @@ Deferred<Status> LiveRange::status() const {
   lifecycle_.describe(status);
   if (lifecycle_.settled()) return already(std::move(status));
   status.wall = os::since(started_at_);
+  if (!launching() && !has_exited()) status.pid = view_.leader().pid;
   if (!has_exited() && lifecycle_.phase() != Phase::unconfirmed) return already(std::move(status));
   if (keeper_) keeper_->link->resume();
   return [status, remaining = processes()]() mutable {

@@ -42,11 +42,15 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   [[nodiscard]] Deferred<std::vector<Process>> processes() const;
   [[nodiscard]] bool claims(const os::ProcessEntry& orphan) const { return keeper_ && view_.claims(orphan); }
 
-  /// A later stop can only shorten the grace period.
+  /// `grace` can only shorten the range's own period, or an earlier stop's.
   void stop(StopCause cause, std::string reason = {}, std::optional<Duration> grace = std::nullopt);
+  Result<void> signal(int number);
+  void note_persons_stop() { recorded_.stopped_by_person = true; }
   /// The host is leaving: kill what can be identified, and claim nothing.
   void abandon();
 
+  /// From now on, what comes from there is its output. Throws as `launch` does.
+  void read_output(Stream stream, os::Handle source);
   void pause_output(bool paused);
   /// Delivers all output that has been written so far.
   void catch_up();
@@ -58,6 +62,7 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   void on_launched(Result<Launch::Started> result);
   void on_report(const wire::Report& report);
   void on_exited(const wire::Exited& exit);
+  void on_spared(const wire::Spared& spared);
   void on_empty(const wire::Empty& empty);
   void on_output_end();
   void wake_keeper();
@@ -79,6 +84,7 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   std::optional<Error> start_error_;
   std::shared_ptr<Launch> launch_;
   std::shared_ptr<Keeper> keeper_;
+  Duration grace_{};
   bool keeper_reusable_ = false;
   bool killed_by_host_ = false;  ///< The keeper cannot tell such deaths from the range's own.
   containment::RangeView view_;

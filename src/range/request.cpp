@@ -34,6 +34,11 @@ Result<void> check(const Command& command) {
   }
   if (command.timeout && *command.timeout < Duration(0)) return refuse("the timeout cannot be negative");
   if (command.memory_bytes == 0U || command.max_processes == 0U) return refuse("a cap must be more than 0");
+  if (command.grace && *command.grace < Duration(0)) return refuse("the grace period cannot be negative");
+  if (command.stop_signal && !parse_signal(std::to_string(*command.stop_signal)))
+    return refuse("this system has no signal " + std::to_string(*command.stop_signal));
+  if (command.spare.any() && !os::has_signals())
+    return refuse("no process can be let out of a range on Windows");
   return {};
 }
 
@@ -92,6 +97,9 @@ Result<Request> describe(const Command& command, wire::Attachment attachment, co
   order.environment = overlay(changes);
   order.attachment = attachment;
   order.argv = command.argv;
+  order.grace = command.grace.value_or(defaults.grace);
+  if (command.stop_signal) order.stop_signal = os::Signal{*command.stop_signal};
+  order.spare = command.spare;
   request.selection = {
       defaults.containment,
       {.memory_bytes = command.memory_bytes.value_or(0), .max_processes = command.max_processes.value_or(0)}};

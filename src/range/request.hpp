@@ -18,6 +18,7 @@ struct Defaults {
   std::optional<Containment> containment{};
   /// Stands in for the host's present folder, unless it is empty.
   std::filesystem::path folder{};
+  Duration grace{};
 };
 
 /// A command that has been checked and has its streams: all that a launch needs. Making one looks at files,

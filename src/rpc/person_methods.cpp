@@ -1,5 +1,5 @@
-// What `paddock ps`, `follow`, `attach`, `stop` and `archive` ask of a server. After an upgrade they talk to
-// servers of earlier releases, so a method keeps its name and its fields.
+// What `paddock ps`, `follow`, `attach`, `stop`, `wait` and `archive` ask of a server. After an upgrade they
+// talk to servers of earlier releases, so a method keeps its name and its fields.
 
 #include <algorithm>
 #include <variant>
@@ -8,6 +8,7 @@
 #include "base/overloaded.hpp"
 #include "os/process/process.hpp"
 #include "rpc/method.hpp"
+#include "text/path.hpp"
 
 namespace paddock::rpc {
 namespace {
@@ -15,16 +16,34 @@ namespace {
 /// The longest that `follow` and `frame` wait. It is how soon the thread of a caller that has died is freed.
 constexpr Duration longest_poll = std::chrono::seconds(10);
 
-Json with_origin(Json row, const std::string& owner, const Status& status) {
+Json with_origin(Json row, const std::string& owner, const std::filesystem::path& folder,
+                 const Status& status) {
   const auto age = std::chrono::system_clock::now() - status.started_at;
   row["owner"] = owner;
   row["age_ms"] = std::max(std::chrono::duration_cast<Duration>(age), Duration(0)).count();
+  if (!folder.empty()) row["cwd"] = text::from_path(folder);
   return row;
 }
 
-Json row(const JobInfo& job) { return with_origin(json::describe(job), job.owner, job.status); }
+Json row(const JobInfo& job) { return with_origin(json::describe(job), job.owner, job.cwd, job.status); }
+
 Json row(const TerminalInfo& terminal) {
-  return with_origin(json::describe(terminal), terminal.owner, terminal.range);
+  // A shell moves about.
+  const auto present = terminal.range.pid ? os::folder_of(*terminal.range.pid) : "";
+  return with_origin(json::describe(terminal), terminal.owner, present.empty() ? terminal.cwd : present,
+                     terminal.range);
+}
+
+Json tree(const std::vector<Process>& processes) {
+  Json list = Json::array();
+  for (const Process& process : processes) {
+    list.push_back({{"pid", process.pid},
+                    {"parent", process.parent},
+                    {"command", process.command},
+                    {"memory_bytes", process.memory_bytes},
+                    {"cpu_ms", process.cpu.count()}});
+  }
+  return list;
 }
 
 using Work = std::variant<Job, Terminal>;
@@ -43,23 +62,44 @@ Result<Json> hello(const Request& request) {
 }
 
 Result<Json> list_all(const Request& request) {
-  Json reply{{"jobs", Json::array()}, {"terminals", Json::array()}};
-  for (const Job& job : request.runtime.jobs()) reply["jobs"].push_back(row(job.info()));
-  for (const Terminal& terminal : request.runtime.terminals())
-    reply["terminals"].push_back(row(terminal.info()));
+  Json reply{{"jobs", Json::array()}, {"commands", Json::array()}, {"terminals", Json::array()}};
+  // First, so that one which becomes a job meanwhile is not missed.
+  const std::vector<Job> commands = request.runtime.foreground_commands();
+  const std::vector<Job> jobs = request.runtime.jobs();
+  for (const Job& job : jobs) reply["jobs"].push_back(row(job.info()));
+  for (const Job& command : commands) {
+    const JobInfo info = command.info();
+    if (info.status.settled() || std::ranges::find(jobs, info.id, &Job::id) != jobs.end()) continue;
+    Json& entry = reply["commands"].emplace_back(row(info));
+    entry.update({{"label", info.label}, {"processes", tree(command.processes())}});
+  }
+  for (const Terminal& terminal : request.runtime.terminals()) {
+    Json& entry = reply["terminals"].emplace_back(row(terminal.info()));
+    if (const auto waiting = terminal.waiting_for_input()) entry["waiting_for_input"] = *waiting;
+  }
   return reply;
 }
 
 Result<Json> list_processes(const Request& request) {
   return work_in(request).map([](const Work& work) {
-    Json reply{{"processes", Json::array()}};
-    for (const Process& process : std::visit([](const auto& one) { return one.processes(); }, work)) {
-      reply["processes"].push_back({{"pid", process.pid},
-                                    {"parent", process.parent},
-                                    {"command", process.command},
-                                    {"memory_bytes", process.memory_bytes},
-                                    {"cpu_ms", process.cpu.count()}});
-    }
+    return Json{{"processes", tree(std::visit([](const auto& one) { return one.processes(); }, work))}};
+  });
+}
+
+/// Whether its owner has been told of its end, or has brought that about.
+bool end_is_known(const JobInfo& job) {
+  const auto cause = job.status.cause;
+  return job.end_seen || (cause == StopCause::request && !job.status.stopped_by_person) ||
+         cause == StopCause::archive || cause == StopCause::shutdown;
+}
+
+Result<Json> await_job(const Request& request) {
+  constexpr std::size_t lines_shown = 20;
+  return request.runtime.job(request.arguments.text("id")).map([](const Job& job) {
+    const JobInfo info = job.wait(longest_poll);
+    Json reply = row(info);
+    if (info.status.settled() || info.status.phase == Phase::unconfirmed)
+      reply.update({{"last_lines", job.last_lines(lines_shown)}, {"known_to_owner", end_is_known(info)}});
     return reply;
   });
 }
@@ -92,13 +132,23 @@ Result<Json> type_keys(const Request& request) {
 
 Result<Json> stop_work(const Request& request) {
   return work_in(request).map([](const Work& work) {
-    return std::visit(Overloaded{[](const Terminal& terminal) { return row(terminal.close()); },
-                                 [](const Job& job) {
-                                   job.stop();
-                                   return row(job.wait());
-                                 }},
-                      work);
+    return std::visit(
+        Overloaded{[](const Terminal& terminal) { return row(terminal.close(Requester::person)); },
+                   [](const Job& job) {
+                     job.stop({}, Requester::person);
+                     return row(job.wait());
+                   }},
+        work);
   });
+}
+
+Result<Json> stop_process(const Request& request) {
+  const auto pid = static_cast<std::int64_t>(*request.arguments.number("pid"));
+  const auto stopped = request.runtime.stop_process(pid, Requester::person);
+  if (!stopped) return Json{{"has", false}};
+  return Json{{"has", true},
+              {"gone", json::describe(stopped->gone)},
+              {"remaining", json::describe(stopped->remaining)}};
 }
 
 Result<Json> archive_owner(const Request& request) {
@@ -139,6 +189,10 @@ std::vector<Method> person_methods() {
        .parameters = {id, required("bytes", Parameter::Type::bytes)},
        .handle = blocking<type_keys>},
       {.name = "stop", .parameters = {id}, .handle = blocking<stop_work>},
+      {.name = "stop_process",
+       .parameters = {required("pid", Parameter::Type::number)},
+       .handle = blocking<stop_process>},
+      {.name = "wait", .parameters = {id}, .handle = blocking<await_job>},
       {.name = "archive", .parameters = {required("owner")}, .handle = blocking<archive_owner>},
   };
 }

@@ -34,6 +34,13 @@ std::string held_by(const Status& status) {
   return parts.empty() ? "" : "; " + text::join(parts, ", ");
 }
 
+std::string persons_part(const Status& status) {
+  if (!status.stopped_by_person) return "";
+  const bool whole = status.cause == StopCause::request;
+  return std::string("A person (the user) stopped ") + (whole ? "it" : "a process of it") +
+         " with 'paddock stop'";
+}
+
 std::string next_step(const Error& error) {
   switch (error.code) {
     case ErrorCode::unknown_id:
@@ -73,7 +80,7 @@ std::string outcome(const Status& status) {
 std::string job(const JobInfo& job) {
   std::string words = (job.id.empty() ? "" : job.id + " ") + outcome(job.status);
   const bool had_no_slot = job.status.cause == StopCause::job_limit;
-  return sentences({words + held_by(job.status),
+  return sentences({words + held_by(job.status), persons_part(job.status),
                     job.status.phase == Phase::starting ? "It is still starting" : job.status.detail,
                     std::string(had_no_slot ? how_to_free_a_slot : ""), who_is_left(job.status.processes)});
 }
@@ -109,7 +116,7 @@ std::string terminal(const TerminalInfo& terminal) {
   if (!open && !range.reason.empty()) words += " (" + range.reason + ")";
   if (terminal.exit_code) words += ", exit " + std::to_string(*terminal.exit_code);
   if (range.signal) words += ", signal " + signal_name(*range.signal);
-  return sentences({words + held_by(range), range.detail, who_is_left(range.processes)});
+  return sentences({words + held_by(range), persons_part(range), range.detail, who_is_left(range.processes)});
 }
 
 std::string terminal_reply(const TerminalReply& reply, bool by_offset) {
@@ -135,7 +142,9 @@ std::string refusal(const Error& error, std::pair<ErrorCode, std::string_view> a
 }
 
 std::string in_passing(const JobInfo& job) {
-  return job.id + " " + outcome(job.status) + (job.status.proof ? ", " + proof(job.status) : "");
+  return job.id + " " + outcome(job.status) +
+         (job.status.stopped_by_person ? ", by a person's 'paddock stop'" : "") +
+         (job.status.proof ? ", " + proof(job.status) : "");
 }
 
 }  // namespace paddock::rpc::wording

@@ -2,16 +2,30 @@
 
 #include <paddock/runtime.hpp>
 
+#include "os/process/process.hpp"
+#include "wire/wire.hpp"
+
 namespace paddock::detail {
 
-/// What the `paddock` program may do and a library may not, since it owns its process.
+/// What Paddock's own programs may do and a library may not, since they own their process.
 struct Access {
-  /// Runs on the process's own descriptors and terminal. It does not wait for the start, so that one which
-  /// stalls can be stopped: `on_start` tells how it went. `on_suspend` gets the signal that stopped the
-  /// command.
-  static Result<Range> start_with_caller(Runtime& runtime, const Command& command,
-                                         Callback<Result<void>> on_start, Callback<int> on_suspend);
+  struct CallersCommand {
+    std::string owner{};
+    std::string label{};
+    wire::Grouping grouping = wire::Grouping::shared;
+    Callback<Result<void>> on_start{};
+    Callback<int> on_suspend{};  ///< Gets the signal that stopped the command.
+  };
+  /// Runs on the process's own descriptors and terminal, as a foreground command. It does not wait for the
+  /// start, so that one which stalls can be stopped.
+  static Result<Range> start_with_caller(Runtime& runtime, const Command& command, CallersCommand options);
+  /// Gives such a command an id, unless it has settled.
+  static void make_job(Range& range, const std::string& owner, const std::string& id_prefix);
+  /// What comes from there becomes that job's output.
+  static void collect_output(Range& range, Stream stream, os::Handle source);
   static void stop(Range& range, StopCause cause);
+  /// Stops the range when that process has ended.
+  static void tie_to(Range& range, const os::ProcessId& process, const std::string& reason);
 
   // These are for before the first command.
   /// Commands run in the folder that has the present one's path, whatever becomes of the present one.

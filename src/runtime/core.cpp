@@ -15,7 +15,7 @@ constexpr Duration workers_time{150};
 
 Core::Core(RuntimeOptions options, std::filesystem::path keeper_hint)
     : executor_(std::make_shared<HostExecutor>(std::move(options.executor))),
-      defaults{.shell = std::move(options.shell), .containment = options.containment},
+      defaults{.shell = std::move(options.shell), .containment = options.containment, .grace = options.grace},
       context{.loop = loop,
               .keepers = {loop, context.spawner, std::move(options.keeper), std::move(keeper_hint)},
               .grace = options.grace,

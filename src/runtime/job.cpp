@@ -96,6 +96,11 @@ Result<work::HostEntry*> as_hosts(work::Entry& entry) {
   return fail(ErrorCode::refused, "job " + entry.id() + " is a command, which reports for itself");
 }
 
+Result<work::RangeEntry*> as_command(work::Entry& entry) {
+  if (entry.kind != work::Kind::host_job) return static_cast<work::RangeEntry*>(&entry);
+  return fail(ErrorCode::refused, "job " + entry.id() + " is the host's own work, and has no process");
+}
+
 Result<Job> find_job(const std::shared_ptr<Core>& core, const std::string& id,
                      const std::optional<std::string>& owner) {
   const std::lock_guard lock(core->loop);
@@ -137,6 +142,15 @@ Pending Runtime::jobs(const std::optional<std::string>& owner, Callback<std::vec
   return detail::call_back(core_, list_call(core_, owner), std::move(done));
 }
 
+std::vector<Job> Runtime::foreground_commands() const {
+  std::vector<Job> found;
+  const std::lock_guard lock(core_->loop);
+  for (const auto& entry : core_->registry.entries(std::nullopt)) {
+    if (entry->kind == work::Kind::command && entry->id().empty()) found.emplace_back(core_, entry);
+  }
+  return found;
+}
+
 std::vector<JobInfo> Runtime::take_settled(const std::string& owner) {
   return core_->look_up([&] {
     std::vector<Deferred<JobInfo>> settled;
@@ -148,7 +162,11 @@ std::vector<JobInfo> Runtime::take_settled(const std::string& owner) {
 Job::Job(std::shared_ptr<Core> core, std::shared_ptr<work::Entry> entry)
     : core_(std::move(core)), entry_(std::move(entry)) {}
 
-const std::string& Job::id() const { return entry_->id(); }
+const std::string& Job::id() const {
+  static const std::string none;
+  const std::lock_guard lock(core_->loop);
+  return entry_->id().empty() ? none : entry_->id();  // Once set, it never changes.
+}
 
 JobInfo Job::info() const {
   return core_->look_up([&] { return entry_->info(); });
@@ -174,9 +192,23 @@ Pending Job::wait(std::optional<Duration> timeout, Callback<JobInfo> done) const
   return detail::call_back(core_, job_wait_call(*core_, entry_, timeout), std::move(done));
 }
 
-void Job::stop(const std::string& reason) const {
+std::string Job::last_lines(std::size_t count) const {
   const std::lock_guard lock(core_->loop);
+  return entry_->log.last_lines(count);
+}
+
+void Job::stop(const std::string& reason) const { stop(reason, Requester::program); }
+
+void Job::stop(const std::string& reason, Requester requester) const {
+  const std::lock_guard lock(core_->loop);
+  if (requester == Requester::person && !entry_->settled()) entry_->note_persons_stop();
   entry_->stop(StopCause::request, text::one_line(reason));
+}
+
+Result<void> Job::signal(int signal) const {
+  const std::lock_guard lock(core_->loop);
+  return as_command(*entry_).and_then(
+      [&](work::RangeEntry* command) { return command->range().signal(signal); });
 }
 
 Result<void> Job::append(std::string_view output) const {

@@ -2,8 +2,8 @@
 
 #include "base/failure.hpp"
 #include "output/ring.hpp"
-#include "runtime/access.hpp"
 #include "runtime/calls.hpp"
+#include "runtime/range_state.hpp"
 
 namespace paddock {
 namespace detail {
@@ -11,11 +11,10 @@ namespace detail {
 /// A range of the host's own, whose raw output goes into rings or to the host's function.
 class CapturedRange final : public work::RangeEntry {
  public:
-  CapturedRange(const std::shared_ptr<Core>& core, RangeOptions options, Callback<int> on_suspend = {})
+  CapturedRange(const std::shared_ptr<Core>& core, RangeOptions options)
       : RangeEntry(core->context, work::Kind::range, {}, {}),
         rings{output::Ring(options.keep_bytes), output::Ring(options.keep_bytes)},
-        core_(core),
-        on_suspend_(core->from_host(std::move(on_suspend))) {
+        core_(core) {
     if (options.on_output) on_output_ = core->keep(std::move(options.on_output));
   }
 
@@ -34,10 +33,6 @@ class CapturedRange final : public work::RangeEntry {
     });
   }
 
-  void on_suspend(int signal) override {
-    if (on_suspend_) on_suspend_(signal);
-  }
-
   void set_backlog(std::size_t bytes) {
     constexpr std::size_t most = std::size_t{1} << 20;
     const bool was_behind = std::exchange(backlog_, bytes) > most;
@@ -46,14 +41,7 @@ class CapturedRange final : public work::RangeEntry {
 
   std::weak_ptr<Core> core_;
   std::shared_ptr<std::function<void(Stream, std::string_view)>> on_output_;
-  Callback<int> on_suspend_;
   std::size_t backlog_ = 0;
-};
-
-class RangeState {
- public:
-  std::shared_ptr<Core> core;
-  std::shared_ptr<CapturedRange> entry;
 };
 
 namespace {
@@ -95,31 +83,6 @@ std::unique_ptr<Call<Status>> range_wait_call(const RangeState& state, const Wai
 
 }  // namespace
 
-Result<Range> Access::start_with_caller(Runtime& runtime, const Command& command,
-                                        Callback<Result<void>> on_start, Callback<int> on_suspend) {
-  const auto& core = runtime.core_;
-  auto request = range::describe(command, wire::Attachment::caller, core->defaults);
-  const auto entry = std::make_shared<CapturedRange>(core, RangeOptions(), std::move(on_suspend));
-  Result<void> begun;
-  call_back(core,
-            wait_call<Result<void>>(
-                [&] {
-                  begun = core->registry.launch(entry, std::move(request));
-                  return work::launched(entry);
-                },
-                [entry](WaitEnd /*why*/) {
-                  const auto error = entry->start_error();
-                  return already(error ? fail(*error) : Result<void>());
-                }),
-            std::move(on_start));
-  return begun.map([&] { return Range(std::make_shared<RangeState>(RangeState{core, entry})); });
-}
-
-void Access::stop(Range& range, StopCause cause) {
-  const std::lock_guard lock(range.state_->core->loop);
-  range.state_->entry->stop(cause, {});
-}
-
 }  // namespace detail
 
 Result<Range> Runtime::start(const Command& command, RangeOptions options) {
@@ -156,6 +119,11 @@ void Range::stop(std::string reason) {
   state_->entry->range().stop(StopCause::request, std::move(reason));
 }
 
+Result<void> Range::signal(int signal) {
+  const std::lock_guard lock(state_->core->loop);
+  return state_->entry->range().signal(signal);
+}
+
 Status Range::status() const {
   return state_->core->look_up([&] { return state_->entry->status(); });
 }
@@ -171,7 +139,9 @@ std::vector<Process> Range::processes() const {
 
 Output Range::output(Stream stream) const {
   const std::lock_guard lock(state_->core->loop);
-  const output::Ring& ring = state_->entry->rings[static_cast<std::size_t>(stream)];
+  if (state_->entry->kind != work::Kind::range) return {};
+  const output::Ring& ring =
+      static_cast<const detail::CapturedRange&>(*state_->entry).rings[static_cast<std::size_t>(stream)];
   return {std::string(ring.from(0)), ring.begin()};
 }
 

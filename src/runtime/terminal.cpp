@@ -107,9 +107,10 @@ std::unique_ptr<Call<Frame>> frame_call(Core& core, const SessionPtr& session, s
       [=](WaitEnd /*why*/) { return already(session->frame()); });
 }
 
-std::unique_ptr<Call<TerminalInfo>> close_call(const SessionPtr& session) {
+std::unique_ptr<Call<TerminalInfo>> close_call(const SessionPtr& session, Requester requester) {
   return detail::wait_call<TerminalInfo>(
       [=] {
+        if (requester == Requester::person && !session->settled()) session->note_persons_stop();
         session->stop(StopCause::request, {});
         return work::at_rest(session);
       },
@@ -169,6 +170,10 @@ std::vector<Process> Terminal::processes() const {
   return core_->look_up([&] { return session_->processes(); });
 }
 
+std::optional<bool> Terminal::waiting_for_input() const {
+  return core_->look_up([&] { return session_->waits_for_input(); });
+}
+
 Result<TerminalReply> Terminal::send(const Input& input, const ReadOptions& options) const {
   return detail::wait_for(*core_, send_call(*core_, session_, input, options));
 }
@@ -210,10 +215,14 @@ Result<void> Terminal::signal(TerminalSignal signal) const {
   return session_->signal(signal, std::move(members));
 }
 
-TerminalInfo Terminal::close() const { return detail::wait_for(*core_, close_call(session_)); }
+TerminalInfo Terminal::close() const { return close(Requester::program); }
+
+TerminalInfo Terminal::close(Requester requester) const {
+  return detail::wait_for(*core_, close_call(session_, requester));
+}
 
 Pending Terminal::close(Callback<TerminalInfo> done) const {
-  return detail::call_back(core_, close_call(session_), std::move(done));
+  return detail::call_back(core_, close_call(session_, Requester::program), std::move(done));
 }
 
 }  // namespace paddock

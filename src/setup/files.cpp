@@ -27,7 +27,7 @@ fs::path behind_links(fs::path file) {
 
 std::error_code write_private(const fs::path& file, const std::string& content) {
   if (!os::make_folders(file.parent_path())) return os::last_error();
-  const os::Handle handle = os::open_locked(file);
+  const os::Handle handle = os::open_locked(file, std::chrono::seconds(1));
   return handle && os::write_all(handle.native(), content) ? std::error_code() : os::last_error();
 }
 

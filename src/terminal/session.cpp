@@ -262,7 +262,8 @@ Deferred<TerminalInfo> Session::describe() {
                     .cols = screen_->size().cols,
                     .rows = screen_->size().rows,
                     .cursor_row = screen_->cursor().row + 1,
-                    .cursor_col = screen_->cursor().col + 1};
+                    .cursor_col = screen_->cursor().col + 1,
+                    .cwd = folder};
   if (info.state == TerminalState::open && watch_ && watch_->phase() == ShellWatch::Phase::editing) {
     info.exit_code = watch_->exit_code();
   }

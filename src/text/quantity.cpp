@@ -35,6 +35,7 @@ std::string two_digits(std::int64_t number) { return (number < 10 ? "0" : "") + 
 }  // namespace
 
 std::optional<Duration> parse_duration(std::string_view words) {
+  if (lower(words) == "inf" || lower(words) == "infinity") return forever;
   const auto count =
       parse_quantity(words, {{"ms", 1}, {"", 1e3}, {"s", 1e3}, {"m", 6e4}, {"h", 36e5}, {"d", 864e5}});
   return count ? std::optional(Duration(*count)) : std::nullopt;

@@ -16,13 +16,16 @@ void fields(auto& io, TerminalSize& m) { io(m.cols, m.rows); }
 void fields(auto& io, containment::Plan& m) {
   io(m.kind, m.path, m.manager, m.scope, m.memory_bytes, m.max_processes);
 }
+void fields(auto& io, Sparing& m) { io(m.personal, m.programs); }
+void fields(auto& io, containment::SparedProgram& m) { io(m.id, m.command); }
 void fields(auto& io, Launch& m) {
   io(m.plan, m.attachment, m.spare_readers, m.argv, m.verbatim, m.environment, m.folder, m.scratch,
-     m.size, m.grace, m.deadline, m.descriptor_limit, m.last);
+     m.size, m.grace, m.deadline, m.descriptor_limit, m.last, m.grouping, m.stop_signal, m.spare);
 }
 void fields(auto& io, Stop& m) { io(m.grace); }
 void fields(auto& io, Resize& m) { io(m.size); }
 void fields(auto& io, Handles& m) { io(m.values); }
+void fields(auto& io, Signal& m) { io(m.signal); }
 void fields(auto& io, Placed& m) { io(m.path); }
 void fields(auto& io, Spawned& m) { io(m.pid); }
 void fields(auto& /*io*/, Started& /*m*/) {}
@@ -30,6 +33,7 @@ void fields(auto& io, NotStarted& m) { io(m.error.code, m.error.message); }
 void fields(auto& io, Suspended& m) { io(m.signal); }
 void fields(auto& io, Exited& m) { io(m.code, m.signal); }
 void fields(auto& io, Seen& m) { io(m.processes); }
+void fields(auto& io, Spared& m) { io(m.programs); }
 void fields(auto& io, Stopping& m) { io(m.cause); }
 void fields(auto& io, Empty& m) { io(m.stopped, m.usage.cpu, m.usage.peak_memory_bytes, m.at); }
 // clang-format on

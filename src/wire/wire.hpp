@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "containment/plan.hpp"
+#include "containment/spared.hpp"
 #include "os/process/process.hpp"
 #include "os/system/clock.hpp"
 
@@ -26,6 +27,14 @@ enum class Attachment : std::uint8_t {
   pipes,     ///< Its own session, no terminal. Handles: input, output, errors, and perhaps a script.
   terminal,  ///< Its own session on a new terminal. Handles: as `os::Pty` gives them.
   caller,    ///< The host's own descriptors, folder, ignored signals and terminal. No handles.
+};
+
+/// The process group of a command that is attached to its caller. The containment `process-group` always
+/// needs one of its own.
+enum class Grouping : std::uint8_t {
+  shared,                ///< If it needs its own, that takes over the terminal from the caller's.
+  shared_or_background,  ///< If it needs its own, the caller's keeps the terminal.
+  own,                   ///< It takes over the terminal from the caller's.
 };
 
 struct TerminalSize {
@@ -51,6 +60,9 @@ struct Launch {
   os::Clock::time_point deadline = os::Clock::time_point::max();
   std::uint64_t descriptor_limit = 0;  ///< The soft limit to give the command; 0 for the keeper's own.
   bool last = false;                   ///< Exit once this range is empty.
+  Grouping grouping = Grouping::shared;
+  os::Signal stop_signal = os::Signal::terminate;
+  Sparing spare{};
 };
 /// Ask, then kill. A later one can bring the kill forward. An idle keeper ignores it. One that is
 /// still starting a command, when no other order may be sent, gives that up.
@@ -65,7 +77,11 @@ struct Resize {
 struct Handles {
   std::vector<std::int64_t> values{};
 };
-using Order = std::variant<Launch, Stop, Resize, Handles>;
+/// For the command alone.
+struct Signal {
+  os::Signal signal = os::Signal::terminate;
+};
+using Order = std::variant<Launch, Stop, Resize, Handles, Signal>;
 
 /// Where the range's cgroup is, if the host could not know.
 struct Placed {
@@ -93,6 +109,10 @@ struct Exited {
 struct Seen {
   std::vector<os::ProcessId> processes{};
 };
+/// All that have been let out of the range so far.
+struct Spared {
+  std::vector<containment::SparedProgram> programs{};
+};
 /// The keeper has begun a stop by itself, at the deadline or the memory cap.
 struct Stopping {
   StopCause cause = StopCause::timeout;
@@ -103,7 +123,8 @@ struct Empty {
   containment::Usage usage{};
   os::Clock::time_point at{};  ///< A suspended host hears of it later.
 };
-using Report = std::variant<Placed, Spawned, Started, NotStarted, Suspended, Exited, Seen, Stopping, Empty>;
+using Report =
+    std::variant<Placed, Spawned, Started, NotStarted, Suspended, Exited, Seen, Stopping, Empty, Spared>;
 
 std::string encode(const Order& order);
 std::string encode(const Report& report);

@@ -14,7 +14,7 @@ void Entry::append(std::string_view bytes) {
 }
 
 Deferred<JobInfo> Entry::info() const {
-  return [info = JobInfo{id_, owner, label}, look_up = status()]() mutable {
+  return [info = JobInfo{id_, owner, label, {}, folder, end_seen}, look_up = status()]() mutable {
     info.status = look_up();
     return std::move(info);
   };
@@ -37,6 +37,7 @@ Deferred<JobReply> Entry::read(const ReadOptions& options, WaitEnd why) {
   // More may have happened since the wait ended.
   if (why == WaitEnd::elapsed || settled()) why = outcome(options)->check().value_or(why);
   if (!options.offset && has_exited()) finish_reported = true;
+  if (!options.offset && settled()) end_seen = true;
   return [look_up = info(), output = log.read(options), why]() mutable {
     return JobReply{look_up(), std::move(output), why};
   };

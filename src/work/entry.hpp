@@ -39,6 +39,8 @@ class Entry : public std::enable_shared_from_this<Entry> {
 
   /// An empty reason means the cause's own.
   virtual void stop(StopCause cause, const std::string& reason) = 0;
+  /// Call it before a stop that a person has asked for.
+  virtual void note_persons_stop() = 0;
   /// The runtime is shutting down, and can give it this long.
   virtual void shut_down(Duration grace) = 0;
   /// That time is over. It settles now, without proof.
@@ -62,13 +64,15 @@ class Entry : public std::enable_shared_from_this<Entry> {
   [[nodiscard]] bool awaits_id() const { return id_requested_ && id_.empty(); }
 
   const Kind kind;
-  const std::string owner;
+  std::string owner;  ///< Only the registry changes it.
   const std::string label;
+  std::filesystem::path folder;
   output::Log log;
   Notifier changed;
   Notifier grew;
   /// The owner knows that the command has ended, so that ends no more waits.
   bool finish_reported = false;
+  bool end_seen = false;
 
  protected:
   void append(std::string_view bytes);

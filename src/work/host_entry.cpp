@@ -14,8 +14,10 @@ HostEntry::HostEntry(os::Loop& loop, std::string its_owner, std::string_view des
 }
 
 Deferred<Status> HostEntry::status() const {
-  Status status{
-      .output_ended = settled(), .wall = settled() ? wall_ : os::since(began_), .started_at = started_at_};
+  Status status{.output_ended = settled(),
+                .wall = settled() ? wall_ : os::since(began_),
+                .started_at = started_at_,
+                .stopped_by_person = stopped_by_person_};
   lifecycle_.describe(status);
   return already(std::move(status));
 }

@@ -14,6 +14,7 @@ class HostEntry final : public Entry {
   [[nodiscard]] const Lifecycle& lifecycle() const override { return lifecycle_; }
   [[nodiscard]] Deferred<Status> status() const override;
   void stop(StopCause cause, const std::string& reason) override;
+  void note_persons_stop() override { stopped_by_person_ = true; }
   void shut_down(Duration grace) override;
 
   void add_output(std::string_view bytes);
@@ -31,6 +32,7 @@ class HostEntry final : public Entry {
   os::Clock::time_point began_ = os::Clock::now();
   Duration wall_{};
   os::Timer overdue_;
+  bool stopped_by_person_ = false;
 };
 
 }  // namespace paddock::work

@@ -20,6 +20,7 @@ class RangeEntry : public Entry {
   [[nodiscard]] bool has_exited() const override { return range_->has_exited(); }
 
   void stop(StopCause cause, const std::string& reason) override { range_->stop(cause, reason); }
+  void note_persons_stop() override { range_->note_persons_stop(); }
   void shut_down(Duration grace) override { range_->stop(StopCause::shutdown, {}, grace); }
   void abandon() override { range_->abandon(); }
 

@@ -5,6 +5,7 @@
 
 #include "os/host/host.hpp"
 #include "os/system/error.hpp"
+#include "text/path.hpp"
 #include "text/utf8.hpp"
 
 namespace paddock::work {
@@ -57,6 +58,7 @@ Result<void> Registry::launch(const std::shared_ptr<RangeEntry>& entry, Result<r
                                               "): stop a job or close a terminal first");
   }
   if (!request) return fail(request.error());
+  entry->folder = text::to_path(request->order.folder);
   try {
     entry->range().launch(std::move(*request));
   } catch (const std::system_error& error) {
@@ -110,6 +112,21 @@ void Registry::admit(const EntryPtr& entry, std::string id_prefix) {
   update(row);
 }
 
+void Registry::transfer(Entry& entry, std::string owner) {
+  if (entry.settled()) return;
+  const Serial serial = serials_.at(&entry);
+  forget_owner(entry, serial);
+  entry.owner = std::move(owner);
+  by_owner_[entry.owner].emplace(serial, &rows_.at(serial));
+}
+
+void Registry::forget_owner(const Entry& entry, Serial serial) {
+  const auto owner = by_owner_.find(entry.owner);
+  if (owner == by_owner_.end()) return;
+  owner->second.erase(serial);
+  if (owner->second.empty()) by_owner_.erase(owner);
+}
+
 bool Registry::is_admitted(const Entry& entry) const {
   const Row* const row = row_of(entry);
   return entry.id_requested_ || (row != nullptr && row->stage != Row::Stage::foreground);
@@ -147,10 +164,7 @@ void Registry::update(Row& row) {
 
 void Registry::erase(const Entry& entry) {
   const Serial serial = serials_.extract(&entry).mapped();
-  if (const auto owner = by_owner_.find(entry.owner); owner != by_owner_.end()) {
-    owner->second.erase(serial);
-    if (owner->second.empty()) by_owner_.erase(owner);
-  }
+  forget_owner(entry, serial);
   by_id_.erase(entry.id());
   rows_.erase(serial);
 }
@@ -185,6 +199,7 @@ std::vector<EntryPtr> Registry::take_settled(const std::string& owner) {
   for (const auto& [serial, row] : found->second) {
     if (row->stage != Row::Stage::finished || group_of(row->entry->kind) != Group::jobs) continue;
     row->stage = Row::Stage::announced;
+    row->entry->end_seen = true;
     settled.push_back(row->entry);
   }
   return settled;
@@ -201,7 +216,7 @@ std::vector<EntryPtr> Registry::archive(const std::string& owner) {
 void Registry::shut_down(Duration grace) {
   closed_ = true;
   context_.reuse_keepers = false;
-  for (const auto& entry : entries(std::nullopt)) entry->shut_down(std::min(grace, context_.grace));
+  for (const auto& entry : entries(std::nullopt)) entry->shut_down(grace);
   context_.keepers.dismiss_idle();
 }
 

@@ -29,6 +29,8 @@ class Registry {
   [[nodiscard]] Result<void> check_slot(const std::string& owner, Group group) const;
   /// Gives it one of its owner's slots until it settles, and an id as soon as its start has not failed.
   void admit(const EntryPtr& entry, std::string id_prefix);
+  /// Does nothing once it has settled.
+  void transfer(Entry& entry, std::string owner);
   [[nodiscard]] bool is_admitted(const Entry& entry) const;
   /// For one that was admitted, and whose caller cannot wait for its start any longer.
   void request_id(Entry& entry);
@@ -67,6 +69,7 @@ class Registry {
   Row& row_for(const EntryPtr& entry);
   [[nodiscard]] const Row* row_of(const Entry& entry) const;
   void update(Row& row);
+  void forget_owner(const Entry& entry, Serial serial);
   void erase(const Entry& entry);
   [[nodiscard]] Result<void> check_open() const;
 

@@ -11,7 +11,7 @@
 
 namespace paddock::os {
 
-/// Makes it, or empties it, for writing.
+/// Makes it, or empties it, for writing. `/dev/fd/N` and its kin may be a socket.
 Handle create_file(const std::filesystem::path& path);
 
 /// Opens or makes a private file for reading and writing, locked against others who call this. It waits

@@ -7,6 +7,7 @@
 
 #include "os/file/file.hpp"
 #include "os/system/posix.hpp"
+#include "text/strings.hpp"
 
 namespace paddock::os {
 namespace {
@@ -20,8 +21,16 @@ bool wait_if_busy(int fd, short readiness) {
 }  // namespace
 
 Handle create_file(const std::filesystem::path& path) {
-  return Handle(
+  Handle file(
       retry([&] { return ::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666); }));
+  if (file || errno != ENXIO) return file;
+  // Linux cannot open a socket by any name, so we look for it among our own.
+  for (const auto& name : list_folder("/dev/fd")) {
+    Handle copy(::fcntl(text::to_number<int>(name).value_or(-1), F_DUPFD_CLOEXEC, 0));
+    if (copy && names_file(path, copy)) return copy;
+  }
+  errno = ENXIO;
+  return {};
 }
 
 Handle open_locked(const std::filesystem::path& path, std::chrono::milliseconds patience) {

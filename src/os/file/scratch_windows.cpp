@@ -1,6 +1,16 @@
 #include "os/file/scratch.hpp"
+#include "os/system/error.hpp"
 
 namespace paddock::os {
+
+// Each user has a temporary folder of their own.
+Result<std::filesystem::path> runtime_folder() {
+  std::error_code error;
+  const auto folder = std::filesystem::temp_directory_path(error) / "paddock";
+  if (!error) std::filesystem::create_directory(folder, error);
+  if (error) return cannot("make a temporary folder", error);
+  return folder;
+}
 
 // Only watched shells have scratch folders, and no shell is watched here.
 void sweep_scratch() {}

@@ -2,6 +2,7 @@
 
 // The process's own standard streams. These calls block, and only the `paddock` program makes them.
 
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,6 +13,15 @@ namespace paddock::os::console {
 /// Call it first. Keeps our own files from landing on closed ones.
 /// Returns the program's arguments in UTF-8.
 std::vector<std::string> prepare(int argc, char** argv);
+
+/// Closes all that we inherited but standard error, once a command has them, so that the other ends see the
+/// command close them. `release_error` does the same for the last.
+void release_inherited();
+void release_error();
+
+/// Does `work` in a copy of this process that has none of its streams and is in no session of the caller's.
+/// Call it before any thread is started. False if it cannot, as on Windows.
+bool detach(const std::function<void()>& work);
 
 /// Empty at the end of the input.
 std::string_view read(std::span<char> buffer);

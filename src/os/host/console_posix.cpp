@@ -15,6 +15,32 @@ std::vector<std::string> prepare(int argc, char** argv) {
   return {argv, argv + argc};
 }
 
+namespace {
+
+/// So that none of our own files lands on its number.
+void replace_with_null(int fd) {
+  if (const Handle null = open_file("/dev/null", O_RDWR)) ::dup2(null.fd(), fd);
+}
+
+}  // namespace
+
+void release_inherited() {
+  replace_with_null(STDIN_FILENO);
+  replace_with_null(STDOUT_FILENO);
+  close_inheritable(STDERR_FILENO + 1);
+}
+
+void release_error() { replace_with_null(STDERR_FILENO); }
+
+bool detach(const std::function<void()>& work) {
+  if (const pid_t child = ::fork(); child != 0) return child > 0;
+  ::setsid();
+  release_inherited();
+  release_error();
+  work();
+  ::_exit(0);
+}
+
 std::string_view read(std::span<char> buffer) { return read_some(STDIN_FILENO, buffer); }
 
 bool input_hung_up() {

@@ -35,6 +35,27 @@ std::vector<std::string> prepare(int /*argc*/, char** /*argv*/) {
   return arguments;
 }
 
+namespace {
+
+void release(DWORD stream) {
+  HANDLE handle = ::GetStdHandle(stream);
+  const bool doubles_as_error = stream != STD_ERROR_HANDLE && handle == ::GetStdHandle(STD_ERROR_HANDLE);
+  if (doubles_as_error || ::GetFileType(handle) != FILE_TYPE_PIPE) return;
+  ::SetStdHandle(stream, nullptr);
+  ::CloseHandle(handle);
+}
+
+}  // namespace
+
+void release_inherited() {
+  release(STD_INPUT_HANDLE);
+  release(STD_OUTPUT_HANDLE);
+}
+
+void release_error() { release(STD_ERROR_HANDLE); }
+
+bool detach(const std::function<void()>& /*work*/) { return false; }
+
 std::string_view read(std::span<char> buffer) {
   HANDLE source = ::GetStdHandle(STD_INPUT_HANDLE);
   if (DWORD mode = 0; !::GetConsoleMode(source, &mode)) return read_some(native(source), buffer);

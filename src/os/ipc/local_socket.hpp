@@ -26,12 +26,16 @@ class LocalStream {
   virtual bool write(std::string_view bytes) = 0;
   /// From any thread: ends the present and all later reads and writes.
   virtual void shut() = 0;
+  /// The process at the other end, or 0 if that is not known.
+  [[nodiscard]] virtual std::int64_t peer() const { return 0; }
 };
 
 class LocalListener {
  public:
+  /// A lasting one takes a new address if its own is removed. On Linux that adds about 10 ms to its end.
+  enum class Life { brief, lasting };
   /// Takes a new address, which `connect_to_servers` finds for as long as this lives.
-  static Result<std::unique_ptr<LocalListener>> open();
+  static Result<std::unique_ptr<LocalListener>> open(Life life);
   LocalListener() = default;
   LocalListener(const LocalListener&) = delete;
   LocalListener& operator=(const LocalListener&) = delete;

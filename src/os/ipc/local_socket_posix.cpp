@@ -52,6 +52,7 @@ class SocketStream final : public LocalStream {
   }
 
   void shut() override { ::shutdown(socket_.fd(), SHUT_RDWR); }
+  [[nodiscard]] std::int64_t peer() const override { return peer_pid(socket_); }
 
  private:
   [[nodiscard]] bool await(short readiness, std::optional<Duration> patience) const {
@@ -64,7 +65,7 @@ class SocketStream final : public LocalStream {
 
 /// A listening socket, and its name in the runtime folder.
 struct Address {
-  static Result<Address> make() {
+  static Result<Address> make(LocalListener::Life life) {
     const auto folder = runtime_folder();
     if (!folder) return fail(folder.error());
     // It gets its name once it listens, since until then it would be taken for a dead server's.
@@ -77,7 +78,8 @@ struct Address {
       ::unlink(draft.c_str());
       return failure;
     }
-    return Address{std::move(socket), path, RemovalWatch(path)};
+    return Address{std::move(socket), path,
+                   life == LocalListener::Life::lasting ? RemovalWatch(path) : RemovalWatch()};
   }
 
   [[nodiscard]] bool is_lost() const { return ::access(path.c_str(), F_OK) != 0; }
@@ -132,7 +134,7 @@ class SocketListener final : public LocalListener {
     // The first pause lets whoever is emptying the folder finish, and remove it.
     for (Duration pause{100}; address_.is_lost(); pause = std::min(2 * pause, longest_pause)) {
       if (!rest(pause)) return false;
-      auto address = Address::make();
+      auto address = Address::make(Life::lasting);
       const std::lock_guard lock(mutex_);
       if (address) address_ = std::move(*address);
     }
@@ -158,14 +160,14 @@ void connect_in(const std::filesystem::path& folder, std::vector<std::unique_ptr
 
 Handle connect_local_socket(const std::string& path) { return socket_at(path, ::connect); }
 
-Result<std::unique_ptr<LocalListener>> LocalListener::open() {
+Result<std::unique_ptr<LocalListener>> LocalListener::open(Life life) {
   const auto folder = runtime_folder();
   if (!folder) return fail(folder.error());
   std::vector<std::unique_ptr<LocalStream>> others;
-  connect_in(*folder, others);  // Only to clear away the dead.
+  if (life == Life::lasting) connect_in(*folder, others);  // Only to clear away the dead.
   auto alarm = make_pipe();
   if (!alarm) return fail(alarm.error());
-  return Address::make().map([&](Address&& address) -> std::unique_ptr<LocalListener> {
+  return Address::make(life).map([&](Address&& address) -> std::unique_ptr<LocalListener> {
     return std::make_unique<SocketListener>(std::move(address), std::move(*alarm));
   });
 }

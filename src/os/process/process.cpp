@@ -27,6 +27,12 @@ ProcessTable with_descendants(const ProcessTable& table,
   return found;
 }
 
+std::optional<ProcessEntry> own_parent() {
+  const auto self = inspect(own_pid());
+  auto parent = self ? inspect(self->parent) : std::nullopt;
+  return parent && parent->id.start <= self->id.start ? parent : std::nullopt;
+}
+
 bool is_alive(const ProcessId& process) {
   const auto entry = inspect(process.pid);
   return entry && entry->id == process && !entry->zombie;

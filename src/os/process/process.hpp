@@ -37,16 +37,23 @@ struct ProcessEntry {
 };
 using ProcessTable = std::vector<ProcessEntry>;
 
-enum class Signal { terminate, kill, resume, hangup, interrupt, suspend, freeze };
+/// A positive value is the system's own number for any other.
+enum class Signal : int { terminate = -7, kill, resume, hangup, interrupt, suspend, freeze };
+/// False on Windows.
+bool has_signals();
 
 Pid own_pid();
+/// Nothing if it is outside this pid namespace, or gone.
+std::optional<ProcessEntry> own_parent();
 std::optional<ProcessEntry> inspect(Pid pid);
 /// Every process that can be seen, read in one pass.
 ProcessTable process_table();
 /// All below `root`, zombies too, as one snapshot. Parents come before their children.
 ProcessTable descendants(const ProcessId& root);
 /// Arguments joined by spaces and cut short, or empty if they cannot be read.
-std::string command_line(Pid pid);
+std::string command_line(Pid pid, std::size_t most_bytes = 1024);
+/// Its present folder, or empty if that cannot be read.
+std::filesystem::path folder_of(Pid pid);
 
 /// The debugger that is attached to it, or 0. Only a tracer can let a dead process be reaped.
 Pid tracer_of(Pid pid);

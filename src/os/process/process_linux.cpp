@@ -5,6 +5,7 @@
 #include <csignal>
 #include <set>
 
+#include "os/file/file.hpp"
 #include "os/process/proc_linux.hpp"
 #include "os/process/signal_posix.hpp"
 #include "os/system/posix.hpp"
@@ -201,9 +202,16 @@ ProcessTable descendants(const ProcessId& root) {
   return found;
 }
 
-std::string command_line(Pid pid) {
+std::filesystem::path folder_of(Pid pid) {
+  std::error_code unknown;
+  return proc_is_ours() ? std::filesystem::read_symlink(proc_path(pid, "cwd"), unknown) : "";
+}
+
+std::string command_line(Pid pid, std::size_t most_bytes) {
   if (!proc_is_ours()) return {};
-  std::string line = read_start(proc_path(pid, "cmdline"));
+  std::string line(most_bytes, '\0');
+  const Handle file = open_file(proc_path(pid, "cmdline"), O_RDONLY);
+  line.resize(file ? read_some(file.native(), line).size() : 0);
   std::ranges::replace(line, '\0', ' ');
   return std::string(text::trim(line));
 }

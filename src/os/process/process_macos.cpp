@@ -76,7 +76,14 @@ ProcessTable process_table() {
   return table;
 }
 
-std::string command_line(Pid pid) {
+std::filesystem::path folder_of(Pid pid) {
+  proc_vnodepathinfo folders{};
+  if (::proc_pidinfo(static_cast<int>(pid), PROC_PIDVNODEPATHINFO, 0, &folders, sizeof folders) <= 0)
+    return {};
+  return std::data(folders.pvi_cdir.vip_path);
+}
+
+std::string command_line(Pid pid, std::size_t most_bytes) {
   // The count of arguments, the program's path, padding, the arguments, and then the environment.
   const auto block = ask_kernel<char>({CTL_KERN, KERN_PROCARGS2, static_cast<int>(pid)});
   int count = 0;
@@ -85,7 +92,7 @@ std::string command_line(Pid pid) {
   const std::string_view strings(block.data() + sizeof count, block.size() - sizeof count);
   const std::size_t first = strings.find_first_not_of('\0', strings.find('\0'));
   std::string line;
-  for (const char c : strings.substr(std::min(first, strings.size()), 1024)) {
+  for (const char c : strings.substr(std::min(first, strings.size()), most_bytes)) {
     if (c == '\0' && --count <= 0) break;
     line += c == '\0' ? ' ' : c;
   }

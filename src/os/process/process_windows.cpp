@@ -90,7 +90,12 @@ ProcessTable process_table() {
   return table;
 }
 
-std::string command_line(Pid pid) {
+// No documented call tells it.
+std::filesystem::path folder_of(Pid /*pid*/) { return {}; }
+
+bool has_signals() { return false; }
+
+std::string command_line(Pid pid, std::size_t most_bytes) {
   const Handle process = open_pid(pid, PROCESS_VM_READ);
   const auto read = [&](const void* from, void* to, std::size_t size) {
     return ::ReadProcessMemory(raw(process), from, to, size, nullptr) != 0;
@@ -102,7 +107,8 @@ std::string command_line(Pid pid) {
       !read(block.ProcessParameters, &parameters, sizeof parameters)) {
     return {};
   }
-  std::wstring line(std::min<std::size_t>(parameters.CommandLine.Length / sizeof(wchar_t), 1024), L'\0');
+  std::wstring line(std::min<std::size_t>(parameters.CommandLine.Length / sizeof(wchar_t), most_bytes),
+                    L'\0');
   if (!read(parameters.CommandLine.Buffer, line.data(), line.size() * sizeof(wchar_t))) return {};
   return std::string(text::trim(narrow(line)));
 }

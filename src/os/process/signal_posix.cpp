@@ -7,20 +7,37 @@
 #include <csignal>
 #include <paddock/status.hpp>
 
+#include "text/strings.hpp"
+
 namespace paddock {
 
+namespace {
+
+constexpr auto signal_names = std::to_array<std::pair<int, std::string_view>>({
+    {SIGHUP, "HUP"},   {SIGINT, "INT"},   {SIGQUIT, "QUIT"}, {SIGILL, "ILL"},       {SIGTRAP, "TRAP"},
+    {SIGABRT, "ABRT"}, {SIGBUS, "BUS"},   {SIGFPE, "FPE"},   {SIGKILL, "KILL"},     {SIGUSR1, "USR1"},
+    {SIGSEGV, "SEGV"}, {SIGUSR2, "USR2"}, {SIGPIPE, "PIPE"}, {SIGALRM, "ALRM"},     {SIGTERM, "TERM"},
+    {SIGSTOP, "STOP"}, {SIGTSTP, "TSTP"}, {SIGTTIN, "TTIN"}, {SIGTTOU, "TTOU"},     {SIGXCPU, "XCPU"},
+    {SIGXFSZ, "XFSZ"}, {SIGPROF, "PROF"}, {SIGIO, "IO"},     {SIGVTALRM, "VTALRM"}, {SIGSYS, "SYS"},
+    {SIGCONT, "CONT"}, {SIGCHLD, "CHLD"}, {SIGURG, "URG"},   {SIGWINCH, "WINCH"},
+});
+
+}  // namespace
+
 std::string signal_name(int signal) {
-  static constexpr auto names = std::to_array<std::pair<int, std::string_view>>({
-      {SIGHUP, "HUP"},   {SIGINT, "INT"},   {SIGQUIT, "QUIT"}, {SIGILL, "ILL"},       {SIGTRAP, "TRAP"},
-      {SIGABRT, "ABRT"}, {SIGBUS, "BUS"},   {SIGFPE, "FPE"},   {SIGKILL, "KILL"},     {SIGUSR1, "USR1"},
-      {SIGSEGV, "SEGV"}, {SIGUSR2, "USR2"}, {SIGPIPE, "PIPE"}, {SIGALRM, "ALRM"},     {SIGTERM, "TERM"},
-      {SIGSTOP, "STOP"}, {SIGTSTP, "TSTP"}, {SIGTTIN, "TTIN"}, {SIGTTOU, "TTOU"},     {SIGXCPU, "XCPU"},
-      {SIGXFSZ, "XFSZ"}, {SIGPROF, "PROF"}, {SIGIO, "IO"},     {SIGVTALRM, "VTALRM"}, {SIGSYS, "SYS"},
-  });
-  for (const auto& [number, known] : names) {
+  for (const auto& [number, known] : signal_names) {
     if (number == signal) return std::string(known);
   }
   return std::to_string(signal);
+}
+
+std::optional<int> parse_signal(std::string_view name) {
+  const std::string wanted = text::lower(name);
+  for (const auto& [number, known] : signal_names) {
+    if (wanted == text::lower(known) || wanted == "sig" + text::lower(known)) return number;
+  }
+  const auto number = text::to_number<int>(name);
+  return number > 0 && number < NSIG ? number : std::nullopt;
 }
 
 namespace os {
@@ -37,8 +54,10 @@ int signal_number(Signal signal) {
     case Signal::suspend: return SIGTSTP;
     case Signal::freeze: return SIGSTOP;
   }
-  return 0;
+  return static_cast<int>(signal);
 }
+
+bool has_signals() { return true; }
 
 void send_to_group(Pid group, std::initializer_list<Signal> signals) {
   if (group <= 1) return;  // To `kill`, these mean our own group and everyone.

@@ -1,4 +1,5 @@
 #include "os/system/posix.hpp"
+#include "text/strings.hpp"
 
 #include <dirent.h>
 #include <sys/stat.h>
@@ -58,6 +59,13 @@ std::vector<std::string> list_folder(const std::string& path) {
     if (name != "." && name != "..") names.emplace_back(name);
   }
   return names;
+}
+
+void close_inheritable(int first) {
+  for (const auto& name : list_folder("/dev/fd")) {
+    const int fd = text::to_number<int>(name).value_or(-1);
+    if (fd >= first && ::fcntl(fd, F_GETFD) == 0) ::close(fd);
+  }
 }
 
 void set_nonblocking(const Handle& handle) {

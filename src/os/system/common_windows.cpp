@@ -9,6 +9,7 @@ namespace paddock {
 
 // Nothing dies of a signal here.
 std::string signal_name(int signal) { return std::to_string(signal); }
+std::optional<int> parse_signal(std::string_view /*name*/) { return std::nullopt; }
 
 namespace os {
 namespace {

@@ -31,6 +31,12 @@ bool peer_is_this_user(const Handle& socket) {
   return ::getsockopt(socket.fd(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == ::geteuid();
 }
 
+std::int64_t peer_pid(const Handle& socket) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  return ::getsockopt(socket.fd(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? peer.pid : 0;
+}
+
 Handle make_unnamed_file() { return Handle(::memfd_create("paddock", MFD_CLOEXEC)); }
 
 void close_descriptors(int first, const std::vector<int>& spared) {

@@ -3,6 +3,7 @@
 // keeper is watched through its process.
 
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -44,6 +45,12 @@ bool peer_is_this_user(const Handle& socket) {
   uid_t user = 0;
   gid_t group = 0;
   return ::getpeereid(socket.fd(), &user, &group) == 0 && user == ::geteuid();
+}
+
+std::int64_t peer_pid(const Handle& socket) {
+  pid_t peer = 0;
+  socklen_t size = sizeof peer;
+  return ::getsockopt(socket.fd(), SOL_LOCAL, LOCAL_PEERPID, &peer, &size) == 0 ? peer : 0;
 }
 
 Handle make_unnamed_file() {

@@ -38,6 +38,8 @@ bool names_file(const std::string& path, const Handle& file);
 std::vector<std::string> list_folder(const std::string& path);
 /// Never blocks, and neither does the socket.
 Handle connect_local_socket(const std::string& path);
+/// Closes those from `first` up that do not close on exec, and so are not our own.
+void close_inheritable(int first);
 void set_nonblocking(const Handle& handle);
 /// The null-terminated array that `exec` takes. It points into `strings`.
 std::vector<char*> c_strings(const std::vector<std::string>& strings);
@@ -49,6 +51,8 @@ Handle make_local_socket();
 Handle make_unnamed_file();
 /// Of a connected local socket.
 bool peer_is_this_user(const Handle& socket);
+/// 0 if it is not known.
+std::int64_t peer_pid(const Handle& socket);
 /// The most that a terminal which gathers lines takes before the line end.
 std::size_t longest_terminal_line();
 /// Closes every descriptor from `first` up, but for `spared`, which must be sorted.

@@ -10,24 +10,23 @@ namespace paddock::os {
 /// Whether standard output is a terminal that takes escape sequences.
 bool output_is_terminal();
 
+struct TerminalSize {
+  int cols = 0;
+  int rows = 0;
+};
+/// Of standard output. Zeros if it is not known.
+TerminalSize output_size();
+
 /// While this lives, each key can be read at once, as an xterm would send it. None is echoed or sends a
 /// signal.
 class RawTerminal {
  public:
-  struct Size {
-    int cols = 0;
-    int rows = 0;
-  };
-
   /// Fails unless both streams are a terminal.
   static Result<std::unique_ptr<RawTerminal>> enter();
   RawTerminal() = default;
   RawTerminal(const RawTerminal&) = delete;
   RawTerminal& operator=(const RawTerminal&) = delete;
   virtual ~RawTerminal() = default;
-
-  /// Zeros if it is not known.
-  [[nodiscard]] virtual Size size() const = 0;
 };
 
 }  // namespace paddock::os

@@ -18,12 +18,6 @@ class RawTty final : public RawTerminal {
   /// What was typed and not read may be a password, so it is not left for the shell.
   ~RawTty() override { ::tcsetattr(STDIN_FILENO, TCSAFLUSH, &found_); }
 
-  [[nodiscard]] Size size() const override {
-    winsize size{};
-    ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-    return {size.ws_col, size.ws_row};
-  }
-
  private:
   termios found_;
 };
@@ -31,6 +25,12 @@ class RawTty final : public RawTerminal {
 }  // namespace
 
 bool output_is_terminal() { return ::isatty(STDOUT_FILENO) == 1; }
+
+TerminalSize output_size() {
+  winsize size{};
+  ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+  return {size.ws_col, size.ws_row};
+}
 
 Result<std::unique_ptr<RawTerminal>> RawTerminal::enter() {
   termios found{};

@@ -25,12 +25,6 @@ class RawConsole final : public RawTerminal {
     ::SetConsoleMode(keyboard(), input_mode_);
   }
 
-  [[nodiscard]] Size size() const override {
-    CONSOLE_SCREEN_BUFFER_INFO facts{};
-    if (!::GetConsoleScreenBufferInfo(display(), &facts)) return {};
-    return {facts.srWindow.Right - facts.srWindow.Left + 1, facts.srWindow.Bottom - facts.srWindow.Top + 1};
-  }
-
  private:
   DWORD input_mode_;
   DWORD output_mode_;
@@ -43,6 +37,12 @@ class RawConsole final : public RawTerminal {
 bool output_is_terminal() {
   DWORD mode = 0;
   return ::GetConsoleMode(display(), &mode) && (mode & ENABLE_VIRTUAL_TERMINAL_PROCESSING) != 0;
+}
+
+TerminalSize output_size() {
+  CONSOLE_SCREEN_BUFFER_INFO facts{};
+  if (!::GetConsoleScreenBufferInfo(display(), &facts)) return {};
+  return {facts.srWindow.Right - facts.srWindow.Left + 1, facts.srWindow.Bottom - facts.srWindow.Top + 1};
 }
 
 Result<std::unique_ptr<RawTerminal>> RawTerminal::enter() {

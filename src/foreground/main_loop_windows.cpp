@@ -2,10 +2,10 @@
 #include <csignal>
 #include <utility>
 
-#include "cli/main_loop.hpp"
+#include "foreground/main_loop.hpp"
 #include "os/system/windows.hpp"
 
-namespace paddock::cli {
+namespace paddock::foreground {
 namespace {
 
 /// The system calls the handler on threads of its own, until the process ends. So this is never destroyed.
@@ -43,7 +43,7 @@ BOOL WINAPI on_console_event(DWORD event) {
 
 struct MainLoop::Platform {};
 
-MainLoop::MainLoop(bool /*shares_job_control*/) { ::SetConsoleCtrlHandler(on_console_event, TRUE); }
+MainLoop::MainLoop(Role /*role*/) { ::SetConsoleCtrlHandler(on_console_event, TRUE); }
 
 MainLoop::~MainLoop() = default;
 
@@ -59,4 +59,4 @@ std::vector<Notice> MainLoop::wait() {
 // A command that Ctrl-C has ended says so in its exit code, which is passed on as it is.
 void die_of(int /*signal*/) {}
 
-}  // namespace paddock::cli
+}  // namespace paddock::foreground

@@ -1,19 +1,23 @@
+#include <sys/stat.h>
 #include <termios.h>
 #include <unistd.h>
 
 #include <csignal>
 
-#include "cli/job_control.hpp"
+#include "foreground/job_control.hpp"
 #include "os/process/signal_posix.hpp"
 #include "os/system/posix.hpp"
 
-namespace paddock::cli {
+namespace paddock::foreground {
 
 struct JobControl::State {
   os::Handle terminal = os::open_file("/dev/tty", O_RDWR | O_NONBLOCK);
   std::optional<termios> modes;
   os::ProcessId command;
   bool own_group = false;
+  bool hands_over_terminal = false;
+  /// Not in a pipeline, where the modes may come to be those of a pager that is still running.
+  bool alone = ::isatty(STDIN_FILENO) == 1 && ::isatty(STDOUT_FILENO) == 1;
   bool suspend_typed = false;
 
   [[nodiscard]] bool has_foreground(os::Pid group) const {
@@ -49,16 +53,18 @@ struct JobControl::State {
   }
 
   /// Returns when we are continued, or at once in an orphaned group, which nobody could continue.
-  void stop_ourselves(bool whole_group) {
+  void stop_ourselves(bool whole_group, int signal = SIGTSTP) {
     suspend_typed = false;
+    // The shell shows which signal it was. But nothing ignores STOP, where nobody could continue us.
+    if (signal != SIGSTOP || ::getpgrp() == ::getsid(0)) signal = SIGTSTP;
     struct sigaction stop{};
     struct sigaction previous{};
     stop.sa_handler = SIG_DFL;
     ::sigaction(SIGTSTP, &stop, &previous);
     if (whole_group) {
-      os::send_to_group(::getpgrp(), {os::Signal::suspend});
+      os::send_to_group(::getpgrp(), {os::Signal{signal}});
     } else {
-      std::ignore = std::raise(SIGTSTP);
+      std::ignore = std::raise(signal);
     }
     ::sigaction(SIGTSTP, &previous, nullptr);
   }
@@ -72,10 +78,28 @@ JobControl::JobControl() : state_(std::make_unique<State>()) {
 
 JobControl::~JobControl() = default;
 
-void JobControl::started(std::int64_t pid, bool own_group) {
-  const auto entry = state_->terminal ? os::inspect(pid) : std::nullopt;
+wire::Grouping JobControl::modest_grouping() {
+  return ::isatty(STDIN_FILENO) == 1 ? wire::Grouping::shared : wire::Grouping::shared_or_background;
+}
+
+wire::Grouping JobControl::separate_grouping() const {
+  struct stat output{};
+  const bool heads_pipeline = ::fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode);
+  const bool group_is_ours_alone = ::getpgrp() == ::getpid() && !heads_pipeline;
+  return !state_->terminal || group_is_ours_alone ? wire::Grouping::own : modest_grouping();
+}
+
+void JobControl::started(std::int64_t pid, wire::Grouping grouping, bool own_group) {
+  const auto entry = state_->terminal || own_group ? os::inspect(pid) : std::nullopt;
   state_->command = entry ? entry->id : os::ProcessId{pid, 0};
   state_->own_group = own_group;
+  state_->hands_over_terminal =
+      own_group && state_->terminal && grouping != wire::Grouping::shared_or_background;
+}
+
+void JobControl::share_typed(int signal) {
+  if (state_->own_group && os::exists(state_->command))
+    os::send_to_group(state_->command.pid, {os::Signal{signal}});
 }
 
 void JobControl::on_typed_suspend() {
@@ -95,15 +119,20 @@ void JobControl::on_command_suspended(int signal) {
   const bool by_job_control =
       signal != SIGSTOP || state_->suspend_typed || state_->has_foreground(state_->command.pid);
   if (!by_job_control || !state_->command_is_stopped() || state_->undo_unanswerable_suspend()) return;
+  // `fg` tells a job that is running nothing, so this is how we learn that the terminal is ours to give.
+  const bool wants_terminal = signal == SIGTTIN || signal == SIGTTOU;
+  if (wants_terminal && state_->hands_over_terminal && state_->has_foreground(::getpgrp()))
+    return on_resumed();
   take_back_terminal();
-  state_->stop_ourselves(state_->own_group);
+  state_->stop_ourselves(state_->hands_over_terminal, signal);
   on_resumed();
 }
 
 void JobControl::on_resumed() {
   state_->suspend_typed = false;
   if (!state_->own_group || !os::exists(state_->command)) return;
-  if (state_->has_foreground(::getpgrp())) state_->give_foreground(state_->command.pid);
+  if (state_->hands_over_terminal && state_->has_foreground(::getpgrp()))
+    state_->give_foreground(state_->command.pid);
   os::send_to_group(state_->command.pid, {os::Signal::resume});
 }
 
@@ -118,11 +147,9 @@ bool JobControl::take_back_terminal() {
 }
 
 void JobControl::restore_modes(bool cut_short) {
-  // In a pipeline, the modes may by now be those of a pager that is still running.
-  const bool alone = ::isatty(STDIN_FILENO) == 1 && ::isatty(STDOUT_FILENO) == 1;
-  if (state_->modes && (alone || cut_short) && state_->has_foreground(::getpgrp())) {
+  if (state_->modes && (state_->alone || cut_short) && state_->has_foreground(::getpgrp())) {
     ::tcsetattr(state_->terminal.fd(), TCSANOW, &*state_->modes);
   }
 }
 
-}  // namespace paddock::cli
+}  // namespace paddock::foreground

@@ -1,14 +1,16 @@
 #include <poll.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <stdexcept>
 
-#include "cli/main_loop.hpp"
+#include "foreground/main_loop.hpp"
 #include "os/process/signal_posix.hpp"
 #include "os/system/posix.hpp"
 
-namespace paddock::cli {
+namespace paddock::foreground {
 namespace {
 
 /// One byte for each signal: its number, with this bit if it came from the terminal. 0 only wakes.
@@ -39,9 +41,13 @@ void listen_for(int signal) {
   ::pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
 }
 
-std::optional<Notice::Kind> kind_of(int signal, bool from_terminal) {
+std::optional<Notice::Kind> kind_of(int signal, bool from_terminal, MainLoop::Role role) {
   using Kind = Notice::Kind;
+  const bool has_command = role >= MainLoop::Role::runner;
+  if ((signal == SIGQUIT || signal == SIGWINCH) && has_command && !from_terminal) return Kind::for_command;
   switch (signal) {
+    case 0:
+    case SIGPIPE: return std::nullopt;
     case SIGINT:
     case SIGQUIT: return from_terminal ? Kind::typed_interrupt : Kind::leave;
     case SIGTERM:
@@ -50,7 +56,7 @@ std::optional<Notice::Kind> kind_of(int signal, bool from_terminal) {
     case SIGCONT: return Kind::resumed;
     case SIGWINCH: return Kind::resized;
     case SIGCHLD: return Kind::child_changed;
-    default: return std::nullopt;
+    default: return Kind::for_command;
   }
 }
 
@@ -58,9 +64,10 @@ std::optional<Notice::Kind> kind_of(int signal, bool from_terminal) {
 
 struct MainLoop::Platform {
   os::Handle alarm;
+  Role role = Role::server;
 };
 
-MainLoop::MainLoop(bool shares_job_control) : platform_(std::make_unique<Platform>()) {
+MainLoop::MainLoop(Role role) : platform_(std::make_unique<Platform>()) {
   auto pipe = os::make_pipe();
   if (!pipe) throw std::runtime_error(pipe.error().message);
   platform_->alarm = std::move((*pipe)[0]);
@@ -68,7 +75,16 @@ MainLoop::MainLoop(bool shares_job_control) : platform_(std::make_unique<Platfor
   bell = static_cast<int>((*pipe)[1].release());  // Handlers may use it until the process ends.
   for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGCONT, SIGWINCH, SIGCHLD, SIGPIPE})
     listen_for(signal);
-  if (shares_job_control) listen_for(SIGTSTP);
+  platform_->role = role;
+  if (role >= Role::viewer) listen_for(SIGTSTP);
+  if (role >= Role::runner) {
+    for (const int signal : {SIGUSR1, SIGUSR2, SIGALRM}) listen_for(signal);
+  }
+  constexpr std::array not_passed_on{SIGKILL, SIGSTOP, SIGTTIN, SIGTTOU, SIGSEGV,
+                                     SIGBUS,  SIGFPE,  SIGILL,  SIGTRAP, SIGSYS};
+  for (int signal = 1; role == Role::wrapper && signal < NSIG; ++signal) {
+    if (std::ranges::count(not_passed_on, signal) == 0) listen_for(signal);
+  }
 }
 
 // The pipe stays open, or a late signal's write would raise SIGPIPE, whose handler writes.
@@ -86,15 +102,21 @@ std::vector<Notice> MainLoop::wait() {
   for (ssize_t index = 0; index < count; ++index) {
     const unsigned char item = news[static_cast<std::size_t>(index)];
     const int signal = item & ~typed;
-    if (const auto kind = kind_of(signal, (item & typed) != 0)) notices.push_back({*kind, signal});
+    if (const auto kind = kind_of(signal, (item & typed) != 0, platform_->role))
+      notices.push_back({*kind, signal});
   }
   return notices;
 }
 
 void die_of(int signal) {
-  if (signal != SIGINT) return;  // Shells treat no other specially, and QUIT would dump our core.
+  const rlimit none{};
+  ::setrlimit(RLIMIT_CORE, &none);
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, signal);
+  ::pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
   std::ignore = std::signal(signal, SIG_DFL);
   std::ignore = std::raise(signal);
 }
 
-}  // namespace paddock::cli
+}  // namespace paddock::foreground

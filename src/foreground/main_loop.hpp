@@ -5,7 +5,7 @@
 #include <mutex>
 #include <vector>
 
-namespace paddock::cli {
+namespace paddock::foreground {
 
 /// A signal or console event that has reached the program.
 struct Notice {
@@ -16,6 +16,7 @@ struct Notice {
     resumed,
     resized,
     child_changed,
+    for_command,  ///< Any other signal that the loop's role listens for.
   };
   Kind kind = Kind::leave;
   int signal = 0;
@@ -25,8 +26,14 @@ struct Notice {
 /// Signals that were ignored at the program's start stay ignored.
 class MainLoop {
  public:
-  /// `shares_job_control`: Ctrl-Z is reported, where it would otherwise stop the program.
-  explicit MainLoop(bool shares_job_control);
+  /// Each hears of more signals than the one before.
+  enum class Role {
+    server,
+    viewer,   ///< Ctrl-Z is reported, where it would otherwise stop the program.
+    runner,   ///< QUIT and WINCH from a process, USR1, USR2 and ALRM are for the command.
+    wrapper,  ///< So is every other that can be caught, and does not come of a fault of our own.
+  };
+  explicit MainLoop(Role role);
   MainLoop(const MainLoop&) = delete;
   MainLoop& operator=(const MainLoop&) = delete;
   ~MainLoop();
@@ -49,7 +56,8 @@ class MainLoop {
   bool quitting_ = false;
 };
 
-/// Ends the process as that signal would have, so that a calling shell sees the interrupt and stops its loop.
+/// Ends the process by that signal, with no core dump. It returns where the system will not have that, as in
+/// process 1.
 void die_of(int signal);
 
-}  // namespace paddock::cli
+}  // namespace paddock::foreground

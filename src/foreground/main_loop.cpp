@@ -1,8 +1,8 @@
-#include "cli/main_loop.hpp"
+#include "foreground/main_loop.hpp"
 
 #include <utility>
 
-namespace paddock::cli {
+namespace paddock::foreground {
 
 void MainLoop::post(std::function<void()> task) {
   const std::lock_guard lock(mutex_);
@@ -24,4 +24,4 @@ void MainLoop::run(const std::function<void(Notice)>& on_notice) {
   }
 }
 
-}  // namespace paddock::cli
+}  // namespace paddock::foreground

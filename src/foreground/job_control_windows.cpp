@@ -1,9 +1,9 @@
 // A console has no foreground group and no Ctrl-Z, which leaves only its modes to look after.
 
-#include "cli/job_control.hpp"
+#include "foreground/job_control.hpp"
 #include "os/system/windows.hpp"
 
-namespace paddock::cli {
+namespace paddock::foreground {
 
 struct JobControl::State {
   std::vector<std::pair<HANDLE, DWORD>> modes;
@@ -18,7 +18,10 @@ JobControl::JobControl() : state_(std::make_unique<State>()) {
 
 JobControl::~JobControl() = default;
 
-void JobControl::started(std::int64_t /*pid*/, bool /*own_group*/) {}
+wire::Grouping JobControl::modest_grouping() { return wire::Grouping::shared; }
+wire::Grouping JobControl::separate_grouping() const { return wire::Grouping::shared; }
+void JobControl::started(std::int64_t /*pid*/, wire::Grouping /*grouping*/, bool /*own_group*/) {}
+void JobControl::share_typed(int /*signal*/) {}
 void JobControl::on_typed_suspend() {}
 void JobControl::on_command_suspended(int /*signal*/) {}
 void JobControl::on_resumed() {}
@@ -31,4 +34,4 @@ void JobControl::restore_modes(bool cut_short) {
   for (const auto& [console, mode] : state_->modes) ::SetConsoleMode(console, mode);
 }
 
-}  // namespace paddock::cli
+}  // namespace paddock::foreground

@@ -1,0 +1,81 @@
+#include <algorithm>
+#include <thread>
+
+#include "base/failure.hpp"
+#include "containment/lineage.hpp"
+#include "range/takeover.hpp"
+#include "runtime/calls.hpp"
+
+namespace paddock {
+namespace {
+
+/// One process and its descendants, followed from one snapshot of their range to the next.
+class Branch {
+ public:
+  Branch(detail::Core& core, std::shared_ptr<work::RangeEntry> entry, const os::ProcessId& root)
+      : core_(core), entry_(std::move(entry)), known_{root} {}
+
+  os::ProcessTable look() {
+    os::ProcessTable table = core_.look_up([&] { return entry_->range().members(); });
+    // A range that has been given up on lists nobody.
+    for (const os::ProcessId& id : known_) {
+      const bool listed = std::ranges::find(table, id, &os::ProcessEntry::id) != table.end();
+      if (const auto entry = listed ? std::nullopt : os::inspect(id.pid);
+          entry && entry->id == id && !entry->zombie)
+        table.push_back(*entry);
+    }
+    table = containment::lineage(table, 0, known_);
+    known_ = containment::ids(table);
+    return table;
+  }
+
+  void send(std::initializer_list<os::Signal> signals) const {
+    for (const os::ProcessId& id : known_) os::send(id, signals);
+  }
+
+  /// None of them is our child, so nothing tells of their end. `meanwhile` is sent after each look.
+  bool await_end(Duration limit, std::initializer_list<os::Signal> meanwhile = {}) {
+    const auto began = os::Clock::now();
+    for (; !look().empty();
+         std::this_thread::sleep_for(std::min(Duration(1) + os::since(began) / 4, Duration(200)))) {
+      if (os::since(began) >= limit) return false;
+      send(meanwhile);
+    }
+    return true;
+  }
+
+ private:
+  detail::Core& core_;
+  std::shared_ptr<work::RangeEntry> entry_;
+  std::vector<os::ProcessId> known_;
+};
+
+}  // namespace
+
+Result<StoppedProcesses> Runtime::stop_process(std::int64_t pid, Requester requester) {
+  for (const auto& candidate :
+       core_->look_up([&] { return already(core_->registry.entries(std::nullopt)); })) {
+    if (candidate->kind == work::Kind::host_job) continue;
+    const auto entry = std::static_pointer_cast<work::RangeEntry>(candidate);
+    const os::ProcessTable members = core_->look_up([&] { return entry->range().members(); });
+    const auto root = std::ranges::find(members, pid, [](const auto& member) { return member.id.pid; });
+    if (root == members.end()) continue;
+    if (const std::lock_guard lock(core_->loop); requester == Requester::person) entry->note_persons_stop();
+
+    Branch branch(*core_, entry, root->id);
+    StoppedProcesses outcome{.gone = range::describe(branch.look())};
+    branch.send({os::Signal::terminate, os::Signal::resume});
+    if (branch.await_end(os::has_signals() ? core_->context.grace : Duration(0)) ||
+        branch.await_end(range::proof_time, {os::Signal::kill})) {
+      return outcome;
+    }
+    outcome.remaining = range::describe(branch.look());
+    std::erase_if(outcome.gone, [&](const Process& process) {
+      return std::ranges::find(outcome.remaining, process.pid, &Process::pid) != outcome.remaining.end();
+    });
+    return outcome;
+  }
+  return fail(ErrorCode::unknown_id, "no range has the process " + std::to_string(pid));
+}
+
+}  // namespace paddock

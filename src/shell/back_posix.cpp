@@ -1,0 +1,138 @@
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "foreground/messages.hpp"
+#include "foreground/supervisor.hpp"
+#include "os/file/file.hpp"
+#include "os/host/console.hpp"
+#include "os/thread/thread.hpp"
+#include "runtime/access.hpp"
+#include "shell/processes.hpp"
+
+namespace paddock::shell {
+namespace {
+
+using detail::Access;
+
+/// For what is about to end anyway, such as the `tee` in `> >(tee log)`, whose output the host should get.
+constexpr Duration time_to_follow{25};
+
+void send(const os::Handle& channel, const Verdict& verdict) {
+  os::write_all(channel.native(), {reinterpret_cast<const char*>(&verdict), sizeof verdict});
+}
+
+void give_up(const os::Handle& channel, const std::string& why) {
+  foreground::say("running this command without containment: " + why);
+  send(channel, {Verdict::Kind::not_started});
+}
+
+class Back final : public foreground::Supervisor {
+ public:
+  Back(const Invocation& invocation, std::vector<Relay>& relays, const os::Handle& channel)
+      : Supervisor(foreground::MainLoop::Role::runner, RuntimeOptions().grace, std::nullopt),
+        invocation_(invocation),
+        relays_(relays),
+        channel_(channel) {
+    os::start_thread([this] { listen_to_front(); }).detach();
+  }
+
+  /// The listener cannot be joined, so this object is never destroyed.
+  [[noreturn]] void run() noexcept {
+    const auto end =
+        supervise({.argv = invocation_.argv, .spare = {.personal = true}},
+                  {invocation_.owner, invocation_.label}, foreground::JobControl::modest_grouping());
+    if (!end && !stopped_by_) {
+      give_up(channel_, end.error().message);
+    } else if (!answered_) {
+      if (end) foreground::say_what_went_wrong(*end);
+      if (end && end->stopped_by_person) foreground::say("a person has used 'paddock stop' on this command");
+      if (end) foreground::name_each(end->spared, "spared");
+      answer(Verdict::Kind::ended, end.value_or(Status()));
+    }
+    close();
+    std::_Exit(0);
+  }
+
+ private:
+  void on_launch() override {
+    if (invocation_.host) Access::tie_to(range(), *invocation_.host, "its host ended");
+  }
+
+  void on_start() override { send(channel_, {Verdict::Kind::started}); }
+
+  void on_leave(int signal) override {
+    stopped_by_ = signal;
+    range().stop();
+  }
+
+  void on_exit() override {
+    range().wait({.timeout = time_to_follow}, [this](const Status& status) {
+      if (status.state == State::running) become_job(status);
+      await_end();
+    });
+  }
+
+  void become_job(const Status& status) {
+    Access::make_job(range(), invocation_.leftovers_owner, "bash");
+    std::ignore = open_control(os::LocalListener::Life::lasting);  // It ends with the host, even if unseen.
+    foreground::name_each(status.spared, "spared");
+    os::console::release_error();
+    ::setsid();  // A host may clear up after a command by killing its group.
+    answer(Verdict::Kind::ended_leaving_job, status);
+  }
+
+  void answer(Verdict::Kind kind, const Status& status) {
+    answered_ = true;
+    const int signal = status.exit_code ? 0 : status.signal.value_or(stopped_by_.value_or(0));
+    send(channel_, {kind, status.exit_code.value_or(foreground::own_failure), signal});
+  }
+
+  void listen_to_front() {
+    std::array<char, 64> buffer{};
+    for (std::string_view bytes; !(bytes = os::read_some(channel_.native(), buffer)).empty();) {
+      for (const char byte : bytes)
+        main_loop().post([this, byte] { on_news(static_cast<unsigned char>(byte)); });
+    }
+    main_loop().post([this] { on_front_gone(); });
+  }
+
+  void on_news(unsigned char news) {
+    if (news >= relay_closed) return relays_.at(news - relay_closed).source.close();
+    if (answered_) return;
+    if (news == SIGTERM || news == SIGHUP || news == SIGINT) return on_leave(news);
+    pass_on(news);
+  }
+
+  void on_front_gone() {
+    if (!answered_) on_leave(SIGKILL);
+    for (Relay& relay : relays_) {
+      const Stream stream = relay.streams.front() == STDOUT_FILENO ? Stream::out : Stream::err;
+      Access::collect_output(range(), stream, std::move(relay.source));
+    }
+  }
+
+  const Invocation& invocation_;
+  std::vector<Relay>& relays_;
+  const os::Handle& channel_;
+  std::optional<int> stopped_by_;
+  bool answered_ = false;
+};
+
+}  // namespace
+
+void run_back(const Invocation& invocation, std::vector<Relay> relays, os::Handle channel) {
+  for (Relay& relay : relays) {
+    for (const int stream : relay.streams) ::dup2(relay.sink.fd(), stream);
+    relay.sink.close();
+  }
+  try {
+    Back(invocation, relays, channel).run();
+  } catch (const std::exception& error) {
+    give_up(channel, error.what());  // Only making it can throw, and nothing has run by then.
+  }
+  std::_Exit(0);
+}
+
+}  // namespace paddock::shell

@@ -1,0 +1,117 @@
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "os/file/file.hpp"
+#include "os/process/signal_posix.hpp"
+#include "os/system/posix.hpp"
+#include "shell/processes.hpp"
+
+namespace paddock::shell {
+namespace {
+
+volatile std::sig_atomic_t channel_to_back = -1;
+
+void tell_back(int news) {
+  const int cause = errno;
+  const auto byte = static_cast<unsigned char>(news);
+  [[maybe_unused]] const auto gone = ::write(channel_to_back, &byte, 1);
+  errno = cause;
+}
+
+/// What is typed reaches the command directly, and a broken pipe shows in the write.
+void on_signal(int signal, siginfo_t* origin, void* /*context*/) {
+  const bool typed = (signal == SIGINT || signal == SIGQUIT) && os::came_from_terminal(*origin);
+  if (!typed && signal != SIGPIPE) tell_back(signal);
+}
+
+/// A handler, unlike SIG_IGN, is not handed on if we come to run the command ourselves.
+void pass_signals_to_back() {
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGPIPE}) {
+    struct sigaction action{};
+    ::sigaction(signal, nullptr, &action);
+    if (action.sa_handler == SIG_IGN) continue;
+    action.sa_sigaction = on_signal;
+    action.sa_flags = SA_SIGINFO | SA_RESTART;
+    ::sigaction(signal, &action, nullptr);
+  }
+}
+
+class Front {
+ public:
+  Front(std::vector<Relay>& relays, const os::Handle& channel) : relays_(relays), channel_(channel) {}
+
+  std::optional<Verdict> run() {
+    std::optional<Verdict> verdict;
+    while ((verdict = next_verdict()) && verdict->kind == Verdict::Kind::started) let_go_of_the_rest();
+    // All that the shell wrote is in the pipes by now. A leftover may write for ever, so no more is taken.
+    for (std::size_t index = 0; index < relays_.size(); ++index) {
+      int waiting = 0;
+      ::ioctl(relays_[index].source.fd(), FIONREAD, &waiting);
+      for (auto left = static_cast<std::size_t>(waiting); left > 0 && relays_[index].source;)
+        left -= copy(index, left);
+    }
+    return verdict;
+  }
+
+ private:
+  std::optional<Verdict> next_verdict() {
+    std::vector<pollfd> watched;
+    do {
+      watched = {{channel_.fd(), POLLIN, 0}};
+      for (const Relay& relay : relays_) watched.push_back({relay.source.fd(), POLLIN, 0});
+      os::retry([&] { return ::poll(watched.data(), static_cast<nfds_t>(watched.size()), -1); });
+      for (std::size_t index = 0; index < relays_.size() && watched[0].revents == 0; ++index) {
+        if (watched[index + 1].revents != 0) copy(index, buffer_.size());
+      }
+    } while (watched[0].revents == 0);
+    Verdict verdict;
+    const auto count = os::retry([&] { return ::read(channel_.fd(), &verdict, sizeof verdict); });
+    return count == sizeof verdict ? std::optional(verdict) : std::nullopt;
+  }
+
+  /// The end of either side is passed to the other.
+  std::size_t copy(std::size_t index, std::size_t most) {
+    Relay& relay = relays_[index];
+    const auto bytes =
+        os::read_some(relay.source.native(), std::span(buffer_).first(std::min(most, buffer_.size())));
+    if (!bytes.empty() && os::write_all(relay.streams.front(), bytes)) return bytes.size();
+    if (!bytes.empty()) tell_back(relay_closed + static_cast<int>(index));
+    relay.source.close();
+    if (started_) close_streams(relay);
+    return bytes.size();
+  }
+
+  static void close_streams(const Relay& relay) {
+    for (const int stream : relay.streams) ::close(stream);
+  }
+
+  /// Until now we might have had to run the command ourselves.
+  void let_go_of_the_rest() {
+    started_ = true;
+    os::close_inheritable(STDERR_FILENO + 1);
+    ::close(STDIN_FILENO);
+    for (const Relay& relay : relays_) {
+      if (!relay.source) close_streams(relay);
+    }
+  }
+
+  std::vector<Relay>& relays_;
+  const os::Handle& channel_;
+  std::array<char, std::size_t{64} << 10> buffer_;
+  bool started_ = false;
+};
+
+}  // namespace
+
+std::optional<Verdict> run_front(std::vector<Relay>& relays, const os::Handle& channel) {
+  channel_to_back = channel.fd();
+  pass_signals_to_back();
+  for (Relay& relay : relays) relay.sink.close();
+  return Front(relays, channel).run();
+}
+
+}  // namespace paddock::shell

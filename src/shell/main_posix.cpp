@@ -1,0 +1,93 @@
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "foreground/main_loop.hpp"
+#include "foreground/messages.hpp"
+#include "os/host/console.hpp"
+#include "os/system/error.hpp"
+#include "os/system/posix.hpp"
+#include "shell/processes.hpp"
+
+namespace paddock::shell {
+namespace {
+
+using foreground::say;
+
+constexpr std::string_view usage = R"(Usage: paddock-shell [-c] STRING
+
+Runs a command line under your bash or zsh, and returns as soon as that has. What it leaves running becomes a job
+in 'paddock ps', and ends with the agent. 'paddock setup HOST' makes this an agent's shell.
+)";
+
+Result<std::vector<Relay>> make_relays() {
+  std::vector<Relay> relays;
+  struct stat previous{};
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+    struct stat facts{};
+    if (::fstat(stream, &facts) != 0 || !(S_ISFIFO(facts.st_mode) || S_ISSOCK(facts.st_mode))) continue;
+    // macOS gives sockets no inode.
+    if (!relays.empty() && facts.st_ino != 0 && facts.st_ino == previous.st_ino &&
+        facts.st_dev == previous.st_dev) {
+      relays.back().streams.push_back(stream);
+      continue;
+    }
+    previous = facts;
+    auto pipe = os::make_pipe();
+    if (!pipe) return fail(pipe.error());
+    relays.push_back({std::move((*pipe)[0]), std::move((*pipe)[1]), {stream}});
+  }
+  return relays;
+}
+
+/// The error is why the command could not be contained. It has not run then.
+Result<Verdict> run_contained(const Invocation& invocation) {
+  auto relays = make_relays();
+  if (!relays) return fail(relays.error());
+  auto channel = os::make_socket_pair();
+  if (!channel) return fail(channel.error());
+  auto& [fronts_end, backs_end] = *channel;
+  const pid_t back = ::fork();
+  if (back < 0) return os::cannot("start a process");
+  if (back == 0) {
+    fronts_end.close();
+    run_back(invocation, std::move(*relays), std::move(backs_end));
+  }
+  backs_end.close();
+  const auto verdict = run_front(*relays, fronts_end);
+  fronts_end.release();  // A signal's handler may still write to it.
+  // In a container, nobody else might reap it.
+  if (!verdict || verdict->kind != Verdict::Kind::ended_leaving_job)
+    os::retry([&] { return ::waitpid(back, nullptr, 0); });
+  if (verdict) return *verdict;
+  say("the process that held the command was killed, so the command is being stopped");
+  return Verdict{Verdict::Kind::ended, foreground::own_failure};
+}
+
+int run_bare(const Invocation& invocation) {
+  ::execv(invocation.argv[0].c_str(), os::c_strings(invocation.argv).data());
+  say(os::cannot("run " + invocation.argv[0]).value().message);
+  return 126;
+}
+
+int run(const std::vector<std::string>& arguments) {
+  if (arguments.size() == 2 && arguments[1] == "--help") return os::console::write(usage) ? 0 : 1;
+  const Invocation invocation = Invocation::from(arguments);
+  if (invocation.interactive) return run_bare(invocation);
+  const auto verdict = run_contained(invocation);
+  if (!verdict) say("running this command without containment: " + verdict.error().message);
+  if (!verdict || verdict->kind == Verdict::Kind::not_started) return run_bare(invocation);
+  if (verdict->signal == 0) return verdict->exit_code;
+  foreground::die_of(verdict->signal);
+  return foreground::by_signal + verdict->signal;
+}
+
+}  // namespace
+}  // namespace paddock::shell
+
+int main(int argc, char** argv) try {
+  return paddock::shell::run(paddock::os::console::prepare(argc, argv));
+} catch (const std::exception& error) {
+  paddock::foreground::say(error.what());
+  return paddock::foreground::own_failure;
+}

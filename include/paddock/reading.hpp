@@ -26,6 +26,9 @@ struct ReadOptions {
   std::optional<std::uint64_t> offset{};
   /// Bounds the text. Clamped to between 4 bytes and 256 KiB.
   std::size_t max_bytes = default_max_bytes;
+  /// Ends the wait after new output and then this much silence. With it, a terminal's wish for input ends
+  /// none.
+  std::optional<Duration> quiet{};
 };
 
 struct ByteRange {
@@ -50,7 +53,7 @@ enum class WaitEnd {
   input,   ///< A terminal's program seems to wait for input. An estimate.
   exited,  ///< A terminal's program has exited.
   elapsed,
-  quiet,  ///< 500 ms of silence in a terminal where nothing better can be observed. It proves nothing.
+  quiet,  ///< Output has stopped for a while. It does not prove that the work is done.
 };
 
 std::string_view name(WaitEnd end);

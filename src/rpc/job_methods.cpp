@@ -2,6 +2,7 @@
 
 #include "base/failure.hpp"
 #include "rpc/method.hpp"
+#include "rpc/terminal_wording.hpp"
 #include "rpc/wording.hpp"
 
 namespace paddock::rpc {

@@ -33,7 +33,7 @@ Pending call(const Method& method, Json arguments, Request request) {
 }
 
 Duration Request::wait(Duration otherwise) const {
-  if (!arguments.list("until").empty()) otherwise = std::chrono::seconds(10);
+  if (!arguments.list("until").empty() || arguments.has("quiet_ms")) otherwise = std::chrono::seconds(10);
   return std::min(arguments.milliseconds("wait_ms").value_or(otherwise), settings.max_wait);
 }
 
@@ -41,7 +41,8 @@ ReadOptions Request::read_options(Duration default_wait) const {
   return {.wait = wait(default_wait),
           .until = arguments.list("until"),
           .offset = arguments.number("offset"),
-          .max_bytes = static_cast<std::size_t>(arguments.number("max_bytes").value_or(default_max_bytes))};
+          .max_bytes = static_cast<std::size_t>(arguments.number("max_bytes").value_or(default_max_bytes)),
+          .quiet = arguments.milliseconds("quiet_ms")};
 }
 
 Command Request::command() const {
@@ -60,6 +61,7 @@ Parameter wait_ms(std::string_view description) { return {"wait_ms", Type::clamp
 Parameter until(std::string_view description) {
   return {.name = "until", .type = Type::phrases, .description = description, .most = 100};
 }
+Parameter quiet_ms(std::string_view description) { return {"quiet_ms", Type::clamped, description}; }
 Parameter offset(std::string_view description) { return {"offset", Type::number, description}; }
 Parameter max_bytes(std::string_view description) {
   return {.name = "max_bytes", .type = Type::clamped, .description = description, .most = 1 << 18};

@@ -92,6 +92,7 @@ std::vector<Method> person_methods();
 namespace parameter {
 Parameter wait_ms(std::string_view description);
 Parameter until(std::string_view description = {});
+Parameter quiet_ms(std::string_view description = {});
 Parameter offset(std::string_view description = {});
 Parameter max_bytes(std::string_view description = {});
 }  // namespace parameter

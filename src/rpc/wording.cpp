@@ -7,38 +7,10 @@
 namespace paddock::rpc::wording {
 namespace {
 
-std::string who_is_left(const std::vector<Process>& processes) {
-  constexpr std::size_t most = 5;
-  std::vector<std::string> names;
-  for (const Process& process : processes) {
-    if (names.size() == most) {
-      names.push_back(std::to_string(processes.size() - most) + " more");
-      break;
-    }
-    names.push_back(text::one_line(process.command, 80) + " (pid " + std::to_string(process.pid) + ")");
-  }
-  return names.empty() ? "" : "Still running: " + text::join(names, ", ");
-}
-
 std::string proof(const Status& status) {
   if (!status.proof) return "";
   return "proof: " + std::string(name(*status.proof)) +
          (status.proof == Proof::observed ? " (a process could have left unseen)" : "");
-}
-
-/// `; cgroup, proof: kernel`
-std::string held_by(const Status& status) {
-  std::vector<std::string> parts{status.containment ? std::string(name(*status.containment)) : "",
-                                 proof(status)};
-  std::erase(parts, "");
-  return parts.empty() ? "" : "; " + text::join(parts, ", ");
-}
-
-std::string persons_part(const Status& status) {
-  if (!status.stopped_by_person) return "";
-  const bool whole = status.cause == StopCause::request;
-  return std::string("A person (the user) stopped ") + (whole ? "it" : "a process of it") +
-         " with 'paddock stop'";
 }
 
 std::string next_step(const Error& error) {
@@ -59,6 +31,33 @@ std::string next_step(const Error& error) {
 }
 
 }  // namespace
+
+std::string who_is_left(const std::vector<Process>& processes) {
+  constexpr std::size_t most = 5;
+  std::vector<std::string> names;
+  for (const Process& process : processes) {
+    if (names.size() == most) {
+      names.push_back(std::to_string(processes.size() - most) + " more");
+      break;
+    }
+    names.push_back(text::one_line(process.command, 80) + " (pid " + std::to_string(process.pid) + ")");
+  }
+  return names.empty() ? "" : "Still running: " + text::join(names, ", ");
+}
+
+std::string held_by(const Status& status) {
+  std::vector<std::string> parts{status.containment ? std::string(name(*status.containment)) : "",
+                                 proof(status)};
+  std::erase(parts, "");
+  return parts.empty() ? "" : "; " + text::join(parts, ", ");
+}
+
+std::string persons_part(const Status& status) {
+  if (!status.stopped_by_person) return "";
+  const bool whole = status.cause == StopCause::request;
+  return std::string("A person (the user) stopped ") + (whole ? "it" : "a process of it") +
+         " with 'paddock stop'";
+}
 
 std::string sentences(std::initializer_list<std::string> parts) {
   std::vector<std::string> present(parts);
@@ -106,34 +105,6 @@ std::string job_reply(const JobReply& reply, bool by_offset) {
   }
   return sentences({job(reply), reply.wait == WaitEnd::matched ? "Matched until" : "",
                     gaps(reply.output, "job_read"), next});
-}
-
-std::string terminal(const TerminalInfo& terminal) {
-  const Status& range = terminal.range;
-  const bool open = terminal.state == TerminalState::open;
-  std::string words = terminal.id + " " + std::string(open ? name(terminal.activity) : name(terminal.state));
-  if (open && terminal.activity != Activity::idle) words += " (" + terminal.activity_reason + ")";
-  if (!open && !range.reason.empty()) words += " (" + range.reason + ")";
-  if (terminal.exit_code) words += ", exit " + std::to_string(*terminal.exit_code);
-  if (range.signal) words += ", signal " + signal_name(*range.signal);
-  return sentences({words + held_by(range), persons_part(range), range.detail, who_is_left(range.processes)});
-}
-
-std::string terminal_reply(const TerminalReply& reply, bool by_offset) {
-  std::string why;
-  switch (reply.wait) {
-    case WaitEnd::matched: why = "Matched until"; break;
-    case WaitEnd::input: why = "It seems to wait for input"; break;
-    case WaitEnd::quiet: why = "It went quiet, which proves nothing"; break;
-    case WaitEnd::elapsed:
-      why = reply.activity == Activity::busy ? "terminal_read with wait_ms waits on" : "";
-      break;
-    case WaitEnd::finished: why = reply.activity == Activity::idle ? "" : "It is back at its prompt"; break;
-    case WaitEnd::output:
-    case WaitEnd::exited: break;
-  }
-  return sentences({terminal(reply), why, gaps(reply.output, "terminal_read"),
-                    by_offset ? "Next offset: " + std::to_string(reply.output.next_offset) : ""});
 }
 
 std::string refusal(const Error& error, std::pair<ErrorCode, std::string_view> advice) {

@@ -31,6 +31,28 @@ class Elapsed final : public Condition {
   os::Timer timer_;
 };
 
+class Silence final : public Condition {
+ public:
+  Silence(os::Loop& loop, Notifier& activity, Duration length, bool already)
+      : timer_(loop), length_(length), subscription_(activity.subscribe([this] { restart(); })) {
+    if (already) restart();
+  }
+  std::optional<WaitEnd> check() override {
+    return began_ && !timer_.running() ? std::optional(WaitEnd::quiet) : std::nullopt;
+  }
+
+ private:
+  void restart() {
+    began_ = true;
+    timer_.start(length_, [this] { changed.notify(); });
+  }
+
+  os::Timer timer_;
+  Duration length_;
+  Notifier::Subscription subscription_;
+  bool began_ = false;
+};
+
 using Parts = std::vector<ConditionPtr>;
 
 ConditionPtr combine(Parts parts, std::optional<WaitEnd> (*judge)(const Parts&)) {
@@ -56,6 +78,10 @@ ConditionPtr once(Notifier& source, std::function<bool()> holds) {
 
 ConditionPtr elapsed(os::Loop& loop, std::optional<Duration> duration) {
   return duration ? std::make_shared<Elapsed>(loop, *duration) : nullptr;
+}
+
+ConditionPtr silence(os::Loop& loop, Notifier& activity, std::optional<Duration> length, bool already) {
+  return length ? std::make_shared<Silence>(loop, activity, *length, already) : nullptr;
 }
 
 ConditionPtr any_of(Parts conditions) {

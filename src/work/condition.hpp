@@ -35,6 +35,10 @@ ConditionPtr once(Notifier& source, std::function<bool()> holds);
 /// Without a duration, it never holds.
 ConditionPtr elapsed(os::Loop& loop, std::optional<Duration> duration);
 
+/// Holds once `activity` has told, and then has not for that long. `already`: there has been some to begin
+/// with.
+ConditionPtr silence(os::Loop& loop, Notifier& activity, std::optional<Duration> length, bool already);
+
 // In these two, a null stands for a condition that was not asked for, and the earliest in the list gives the
 // reason.
 ConditionPtr any_of(std::vector<ConditionPtr> conditions);

@@ -52,12 +52,14 @@ ConditionPtr at_rest(const EntryPtr& entry) {
 }
 
 ConditionPtr end_of_read(os::Loop& loop, const EntryPtr& entry, const ReadOptions& options) {
-  return any_of({entry->outcome(options), elapsed(loop, options.wait)});
+  return any_of({entry->outcome(options),
+                 silence(loop, entry->grew, options.quiet, entry->has_unread_output()),
+                 elapsed(loop, options.wait)});
 }
 
 ReadOptions with_wait(ReadOptions options, Duration otherwise) {
   if (options.wait == default_wait) {
-    options.wait = options.until.empty() ? otherwise : std::chrono::seconds(10);
+    options.wait = options.until.empty() && !options.quiet ? otherwise : std::chrono::seconds(10);
   } else if (options.wait < default_wait / 2) {
     options.wait -= default_wait;  // The caller has added to the default, taking it for 0.
   }

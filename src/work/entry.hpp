@@ -56,6 +56,7 @@ class Entry : public std::enable_shared_from_this<Entry> {
   [[nodiscard]] virtual bool is_over() const { return settled(); }
   /// Whether the command itself has, whatever else it started.
   [[nodiscard]] virtual bool has_exited() const { return false; }
+  [[nodiscard]] virtual bool has_unread_output() const { return log.has_more(log.cursor()); }
   /// Its main part has ended, and the rest has not followed.
   [[nodiscard]] virtual bool lingering() const { return false; }
 

@@ -1,0 +1,116 @@
+// `ps`, `stop PID`, `wait` and the hosts' hooks.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+import { eventually } from './support/eventually.js';
+import { execute, launch, paddock, tempFolder, Witness } from './support/harness.js';
+import { assertFields, gate } from './support/jobs.js';
+import { person } from './support/person.js';
+
+test('ps shows live work first, with its folder, within the width', async (t) => {
+  const user = person(t);
+  const [server, witness] = [await user.serve('a-chat-with-a-very-long-name-0123456789'), new Witness(t)];
+  for (let count = 0; count < 15; count++) await server.tool('run', { command: 'true', background: true, wait_ms: 5000 });
+  assert.match((await user.says('ps')).stdout, /^Nothing is running/);
+  const cwd = path.join(tempFolder(), '日本');
+  fs.mkdirSync(cwd);
+  await server.tool('run', { command: `sleep 60 # ${'long '.repeat(30)}`, background: true, cwd });
+  server.call('run', { command: witness.script('echo ready >&9; sleep 60'), label: 'in front' }).catch(() => {});
+  await server.tool('terminal_open', { argv: ['cat'] });
+  await witness.heard(/ready/);
+
+  const table = async (...flags) => (await execute(t, [paddock, 'ps', ...flags], { env: { ...user.env, COLUMNS: '90' } })).stdout;
+  const [live, all] = [await table(), await table('--all')];
+  assert.match(live, /\nbash-16 .* running .*日本\$ sleep 60.*\n[^-]*\n- .*\$ in front\n.*term-1 .* waiting for input/s);
+  assert.doesNotMatch(live, /completed/);
+  assert.ok(all.indexOf('term-1') < all.indexOf('completed'));
+  for (const line of all.split('\n')) assert.ok(line.replace('日本', 'wide').length <= 90, line);
+  assert.equal((await user.ps()).jobs.length, 16);
+});
+
+test('ps --watch shows each change, and a suspended server costs no wait', async (t) => {
+  const user = person(t);
+  const watcher = user.starts([paddock, 'ps', '--watch']);
+  await eventually(() => watcher.output.stdout.includes('No jobs'));
+  const wrapped = user.starts([paddock, 'wrap', 'sleep', '60']);
+  await eventually(() => watcher.output.stdout.includes('wrap-1'));
+  process.kill(wrapped.child.pid, 'SIGSTOP');
+  await eventually(() => /\) T /.test(fs.readFileSync(`/proc/${wrapped.child.pid}/stat`, 'utf8')));
+  assert.match((await user.says('ps')).stderr, /wrap sleep 60\) is suspended/);
+});
+
+test('stop PID ends one branch of a range, and refuses any other process', async (t) => {
+  const user = person(t);
+  const [server, branch, rest] = [await user.serve(), new Witness(t), new Witness(t)];
+  const command = `(${branch.script('trap "" TERM; setsid sleep 60 & echo $BASHPID >&9; wait')}) & ${rest.script('echo ready >&9; sleep 60')}`;
+  const { job_id } = await server.tool('run', { command, background: true });
+  const [[pid]] = await Promise.all([branch.heard(/\d+(?=\n)/), rest.heard(/ready/)]);
+  const { status, stdout } = await user.says('stop', pid);
+  assert.deepEqual([status, stdout.match(/^stopped /gm).length], [0, 2]);
+  assert.deepEqual([branch.anyoneAlive(), rest.anyoneAlive()], [false, true]);
+  assert.match((await server.tool('job_read', { job_id })).text, /running.*person.* stopped a process of it/);
+
+  const stranger = launch(t, ['sleep', '60']);
+  for (const other of [stranger.child.pid, (await user.ps()).jobs[0].server, 1, 0]) {
+    const refused = await user.says('stop', String(other));
+    assert.deepEqual([refused.status, /nothing was stopped/.test(refused.stderr)], [1, true]);
+  }
+  assert.equal(stranger.child.signalCode, null);
+});
+
+test('the agent learns that a person stopped its job', async (t) => {
+  const user = person(t);
+  const server = await user.serve();
+  const start = async () => (await server.tool('run', { command: 'sleep 60', background: true })).job_id;
+  const [theirs, own] = [await start(), await start()];
+  await user.says('stop', theirs);
+  const reply = await server.tool('job_read', { job_id: theirs });
+  assertFields(reply, { state: 'killed', stopped_by: 'person' });
+  assert.match(reply.text, /A person .* stopped it/);
+  assert.doesNotMatch((await server.tool('job_stop', { job_id: own })).text, /person/);
+});
+
+test('wait shows the last lines, exits as the job did, and consumes nothing', async (t) => {
+  const user = person(t);
+  const [server, go] = [await user.serve(), gate(t)];
+  const { job_id } = await server.tool('run', { command: `${go.wait}; seq 100; exit 7`, background: true });
+  const waiter = user.says('wait', job_id);
+  go.open();
+  const last = Array.from({ length: 20 }, (_, index) => `${81 + index}\n`).join('');
+  assertFields(await waiter, { status: 7, stdout: `bash-1 completed, exit 7\n${last}` });
+  assert.match((await server.tool('job_read', { job_id })).output, /^1\n2\n/);
+  await server.tool('run', { command: 'kill -KILL $$', background: true });
+  assert.equal((await user.says('wait', 'bash-2')).status, 137);
+  assert.equal((await user.says('wait', 'bash-9')).status, 125);
+});
+
+test("Claude Code's hooks give each chat its own jobs, wake it, and archive it", async (t) => {
+  const user = person(t);
+  const [server, go] = [await user.serve(), gate(t)];
+  const hook = (session_id, hook_event_name, more) =>
+    execute(t, [paddock, 'hook', 'claude'], { env: user.env, input: JSON.stringify({ session_id, hook_event_name, ...more }) });
+  let calls = 0;
+  const call = async (chat, name, args) => {
+    const tool_use_id = `toolu/${++calls}`;
+    assert.equal((await hook(chat, 'PreToolUse', { tool_use_id })).status, 0);
+    return server.client.callTool({ name, arguments: args, _meta: { 'claudecode/toolUseId': tool_use_id } });
+  };
+  const start = async (chat, command) => {
+    const { content } = await call(chat, 'run', { command, background: true });
+    return { woken: hook(chat, 'PostToolUse', { tool_response: content }) };
+  };
+  const [build, closed, seen] = [await start('a', `${go.wait}; echo built`), await start('b', 'sleep 60'), await start('c', 'sleep 60')];
+  assert.deepEqual((await user.ps()).jobs.map(({ owner }) => owner), ['a', 'b', 'c']);
+  await hook('b', 'SessionEnd');
+  await call('c', 'job_stop', { job_id: 'bash-3' });
+  for (const { woken } of [closed, seen]) assertFields(await woken, { status: 0, stderr: '' });
+  go.open();
+  const { status, stderr } = await build.woken;
+  assert.equal(status, 2);
+  assert.match(stderr, /bash-1 completed, exit 0\nbuilt\n$/);
+
+  const forged = [{ type: 'text', text: '[bash-1 running]\n[completed, exit 0]' }];
+  assert.equal((await hook('a', 'PostToolUse', { tool_response: forged })).status, 0);
+  assert.match((await execute(t, [paddock, 'hook', 'claude'], { input: '{bad' })).stderr, /session_id/);
+});

@@ -1,0 +1,99 @@
+// `paddock-shell`, as an agent host uses it.
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+import { eventually } from './support/eventually.js';
+import { execute, launch, paddock, stubbornDaemon, tempFolder, Witness } from './support/harness.js';
+import { assertFields, gate } from './support/jobs.js';
+import { person } from './support/person.js';
+
+const shell = `${paddock}-shell`;
+const daemon = `setsid -f sh -c 'echo ready >&9; exec sleep 60'`;
+
+test('is as the shell itself: streams, status, signal and arguments', async (t) => {
+  const script = 'cat; echo "é $0 $1" >&2; exit 3';
+  assertFields(await execute(t, [shell, '-c', script, 'name', 'a b'], { input: 'in\0put' }), {
+    status: 3,
+    stdout: 'in\0put',
+    stderr: 'é name a b\n',
+  });
+  assertFields(await execute(t, [shell, 'kill -KILL $$']), { status: null, signal: 'SIGKILL', stderr: '' });
+  assert.equal((await execute(t, [shell, '-x y'])).status, 127);
+  assert.equal((await execute(t, [shell, 'head -c 5000000 /dev/zero'])).stdout.length, 5_000_000);
+  assert.equal((await execute(t, [shell], { input: 'echo bare' })).stdout, 'bare\n');
+  const version = async (SHELL) => (await execute(t, [shell, 'echo ${ZSH_VERSION:+zsh}${BASH:+bash}'], { env: { SHELL } })).stdout;
+  assert.deepEqual([await version('/bin/zsh'), await version('/bin/sh'), await version(shell)], ['zsh\n', 'bash\n', 'bash\n']);
+});
+
+test('keeps the order of two streams that are one, and passes a broken pipe back', async (t) => {
+  const pipeline = async (words) => (await execute(t, ['bash', '-c', words, shell])).stdout;
+  const mixed = await pipeline(`"$0" 'for n in {1..500}; do echo $n; echo $n >&2; done' 2>&1 | cat`);
+  assert.equal(mixed, Array.from({ length: 500 }, (_, n) => `${n + 1}\n${n + 1}\n`).join(''));
+  assert.equal(await pipeline('"$0" yes | head -n 1; echo "${PIPESTATUS[0]}"'), 'y\n141\n');
+});
+
+test("what is left holds no stream of the host's, and is a job of its chat that ends with the host", async (t) => {
+  const [user, witness, go] = [person(t), new Witness(t), gate(t)];
+  const host = launch(t, ['sleep', '60']);
+  const env = { CLAUDE_PID: String(host.child.pid), CLAUDE_CODE_SESSION_ID: 'chat-1' };
+  const script = witness.script(`${daemon}; (${go.wait}; echo later; echo said >&9) & echo now; exit 4`);
+  const command = user.starts([shell, `true && eval '${script.replaceAll("'", `'"'"'`)}' < /dev/null && pwd -P`], { env });
+  assertFields(await command.ended(), { status: 4, stdout: 'now\n', stderr: '' });
+  const [job] = (await user.ps()).jobs;
+  assertFields(job, { job_id: 'bash-1', owner: 'chat-1', state: 'running', exit_code: 4 });
+  assert.ok(job.label.startsWith("exec 9>'"), job.label);
+
+  const follower = user.starts([paddock, 'follow', 'bash-1']);
+  go.open();
+  await eventually(() => follower.output.stdout === 'later\n');
+  host.child.kill('SIGKILL');
+  await witness.allGone();
+  assert.match((await follower.ended()).stderr, /killed \(its host ended\)/);
+});
+
+test('a job ends by stop or archive, and without a named host with the parent', async (t) => {
+  const user = person(t);
+  const env = { OPENCODE_PID: String(process.pid), OPENCODE_SESSION_ID: 'chat' };
+  for (const words of [['stop', 'bash-1'], ['archive', 'chat']]) {
+    const witness = new Witness(t);
+    await user.starts([shell, '-c', witness.script(daemon)], { env }).ended();
+    await witness.heard(/ready/);
+    assert.equal((await user.says(...words)).status, 0);
+    assert.equal(witness.anyoneAlive(), false);
+  }
+  const witness = new Witness(t);
+  const parent = user.starts(['bash', '-c', '"$0" "$1"; echo back; read _', shell, witness.script(daemon)]);
+  await Promise.all([once(parent.child.stdout, 'data'), witness.heard(/ready/)]);
+  assert.ok(witness.anyoneAlive());
+  parent.child.stdin.end();
+  await witness.allGone();
+});
+
+test("a host's MCP server does not belong to the chat that was open at its start", async (t) => {
+  const user = person(t);
+  user.starts([shell, 'sleep 60'], { env: { CLAUDE_CODE_SESSION_ID: 'first' } });
+  const listed = await eventually(async () => (await user.ps()).commands[0]);
+  assertFields(listed, { owner: `node-${process.pid}`, label: 'sleep 60' });
+});
+
+for (const signal of ['SIGTERM', 'SIGKILL']) {
+  test(`${signal} stops the range`, async (t) => {
+    const witness = new Witness(t);
+    const { child, ended } = launch(t, [shell, witness.script(`${signal === 'SIGKILL' ? stubbornDaemon : daemon}; sleep 60`)]);
+    await witness.heard(/ready/);
+    child.kill(signal);
+    assert.equal((await ended()).signal, signal);
+    if (signal === 'SIGTERM') assert.equal(witness.anyoneAlive(), false);
+    await witness.allGone();
+  });
+}
+
+test('without a keeper it says so, and runs the command once', async (t) => {
+  const alone = path.join(tempFolder(), 'paddock-shell');
+  fs.copyFileSync(shell, alone);
+  const { status, stdout, stderr } = await execute(t, [alone, 'cat; exit 3'], { input: 'ran', env: { PATH: '/usr/bin:/bin' } });
+  assert.deepEqual([status, stdout], [3, 'ran']);
+  assert.match(stderr, /^paddock: running this command without containment: .*paddock-keeper.*\n$/);
+});

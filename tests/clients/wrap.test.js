@@ -1,0 +1,177 @@
+// `paddock wrap`, and what `paddock run` shares with it.
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
+import { text } from 'node:stream/consumers';
+import { test } from 'node:test';
+import { eventually } from './support/eventually.js';
+import { execute, launch, paddock, privateEnvironment, skip, stubbornDaemon, tempFolder, Witness } from './support/harness.js';
+import { assertFields } from './support/jobs.js';
+import { person } from './support/person.js';
+import { Terminal } from './support/terminal.js';
+
+const wrap = (script, ...flags) => [paddock, 'wrap', '--grace', '50ms', ...flags, '--', 'bash', '-c', script];
+const run = (script, ...flags) => [paddock, 'run', '--grace', '50ms', ...flags, '--', 'bash', '-c', script];
+
+/** Prints the name of each signal that it gets, and leaves at the last. Real-time signals queue, so none can hide. */
+const listener = [
+  'python3',
+  '-c',
+  `import signal as s
+wanted = {s.SIGHUP, s.SIGINT, s.SIGQUIT, s.SIGTERM, s.SIGUSR1, s.SIGUSR2, s.SIGALRM, s.SIGWINCH, s.SIGRTMIN, s.SIGRTMAX}
+s.pthread_sigmask(s.SIG_BLOCK, wanted)
+print("ready", flush=True)
+while (got := s.sigwait(wanted)) != s.SIGRTMAX: print(s.Signals(got).name, flush=True)`,
+];
+const [firstRealTime, lastRealTime] = [34, 64];
+
+async function assertPassesOn(command, signals) {
+  await eventually(() => command.output.stdout === 'ready\n');
+  for (const signal of signals) {
+    process.kill(command.child.pid, signal);
+    await eventually(() => command.output.stdout.endsWith(`${signal}\n`));
+  }
+  assert.equal(command.output.stdout, ['ready', ...signals, ''].join('\n'));
+}
+
+test('wrap passes each signal on as it is, and one for its group arrives once', async (t) => {
+  const command = launch(t, [paddock, 'wrap', '--', ...listener]);
+  await assertPassesOn(command, ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGUSR1', 'SIGALRM', 'SIGWINCH']);
+  process.kill(-command.child.pid, firstRealTime);
+  await eventually(() => command.output.stdout.includes('SIGRTMIN'));
+  process.kill(command.child.pid, lastRealTime);
+  const { status, stdout } = await command.ended();
+  assert.deepEqual([status, stdout.match(/SIGRTMIN/g).length], [0, 1]);
+});
+
+test('run passes on the signals that do not ask it to leave', async (t) => {
+  const command = launch(t, [paddock, 'run', '--', ...listener]);
+  await assertPassesOn(command, ['SIGQUIT', 'SIGUSR1', 'SIGUSR2', 'SIGALRM', 'SIGWINCH']);
+});
+
+test('wrap and --preserve-status end as the program did', async (t) => {
+  for (const command of [wrap, (script) => run(script, '--preserve-status')]) {
+    assertFields(await execute(t, command('kill -SEGV $$')), { status: null, signal: 'SIGSEGV' });
+    assertFields(await execute(t, command('exit 139')), { status: 139, signal: null });
+    const { child, ended } = launch(t, command('trap "exit 0" TERM; echo ready; sleep 60 & wait'));
+    await once(child.stdout, 'data');
+    child.kill('SIGTERM');
+    assert.equal((await ended()).status, 0);
+  }
+  assertFields(await execute(t, run('kill -SEGV $$')), { status: 139, signal: null });
+  assert.equal((await execute(t, wrap('sleep 60', '--timeout', '50ms'))).status, 124);
+  assert.equal((await execute(t, run('sleep 60', '--timeout', '200ms', '--preserve-status'))).signal, 'SIGTERM');
+});
+
+test('--signal chooses what a stop asks with, and --kill-after inf waits for it', async (t) => {
+  const script = 'trap "sleep 0.2; exit 9" USR2; echo ready; while :; do sleep 60 & wait; done';
+  const flags = ['--signal', 'usr2', '--kill-after', 'inf', '--timeout', 'inf', '--preserve-status'];
+  const { child, ended } = launch(t, [paddock, 'run', ...flags, 'bash', '-c', script]);
+  await once(child.stdout, 'data');
+  child.kill('SIGTERM');
+  assert.equal((await ended()).status, 9);
+  assert.match((await execute(t, run('true', '--signal', 'NOPE'))).stderr, /--signal: 'NOPE' is not a signal/);
+});
+
+test('an unknown option is named, whatever follows it', async (t) => {
+  for (const words of [['--foo', '--timeout', '1'], ['--timeout', '1', '--foo=2'], ['--foo'], ['--spare', 'x', '--foo']]) {
+    const { status, stderr } = await execute(t, [paddock, 'wrap', ...words, '--', 'true']);
+    assert.deepEqual([status, stderr.match(/has no option (\S+)\./)[1]], [125, '--foo']);
+  }
+});
+
+test('no copy of the input or the output is kept open', async (t) => {
+  for (const command of [run, wrap, (script) => [`${paddock}-shell`, script]]) {
+    const witness = new Witness(t);
+    const argv = command(witness.script('exec <&- >&-; echo ready >&9; sleep 60'));
+    const script = '(yes; echo unread >&2) | "$@" | (cat; echo ended >&2)';
+    const { child, output } = launch(t, ['bash', '-c', script, '-', ...argv]);
+    await eventually(() => output.stderr.includes('unread') && output.stderr.includes('ended'));
+    await witness.heard(/ready/);
+    assert.ok(witness.anyoneAlive());
+    process.kill(-child.pid, 'SIGKILL');
+    await witness.allGone();
+  }
+});
+
+test('the report can go to a socket', async () => {
+  const [program, ...args] = run('exit 3', '--report', '/dev/fd/3');
+  const child = spawn(program, args, { env: privateEnvironment(), stdio: ['ignore', 'ignore', 'inherit', 'pipe'] });
+  assertFields(JSON.parse(await text(child.stdio[3])), { exit_code: 3, proof: 'kernel' });
+});
+
+test('the range ends with the parent of wrap, unless it is to outlive that', async (t) => {
+  const user = person(t);
+  const [tied, free] = [new Witness(t), new Witness(t)];
+  const script = `${stubbornDaemon}; sleep 60`;
+  const parents = [wrap(tied.script(script)), wrap(free.script(script), '--outlive-parent')].map((argv) =>
+    user.starts(['bash', '-c', '"$@"; :', '-', ...argv]),
+  );
+  await Promise.all([tied.heard(/ready/), free.heard(/ready/)]);
+  for (const { child } of parents.reverse()) child.kill('SIGKILL');
+  await tied.allGone();
+  const running = (await user.ps()).jobs.filter(({ state }) => state === 'running');
+  assert.equal(running.length, 1);
+  assert.equal((await user.says('stop', running[0].job_id)).status, 0);
+  assert.equal(free.anyoneAlive(), false);
+});
+
+test('wrap is in ps, and stop ends it and tells its waiter', async (t) => {
+  const [user, witness, cwd] = [person(t), new Witness(t), tempFolder()];
+  const command = user.starts(wrap(witness.script(`${stubbornDaemon}; exec sleep 60`)), { cwd });
+  await witness.heard(/ready/);
+  assertFields((await user.ps()).jobs[0], { job_id: 'wrap-1', owner: 'bash', state: 'running', cwd });
+  assertFields(await user.says('stop', 'wrap-1'), { status: 0, stdout: 'wrap-1 killed (stopped)\n' });
+  assert.equal(witness.anyoneAlive(), false);
+  const { signal, stderr } = await command.ended();
+  assert.equal(signal, 'SIGTERM');
+  assert.match(stderr, /'paddock stop'/);
+});
+
+test('as process 1, wrap reaps orphans and ends cleanly on TERM', async (t) => {
+  if (!process.env.PADDOCK_TEST_PID_NAMESPACE) return skip(t, 'needs root, for a pid namespace');
+  const script = 'trap "cat /proc/[0-9]*/stat; exit 0" TERM; (true &) | cat; kill -TERM 1; sleep 60 & wait';
+  const { status, stdout } = await execute(t, ['unshare', '--pid', '--fork', '--mount-proc', ...wrap(script)]);
+  assert.equal(status, 0);
+  assert.match(stdout, /^1 \(paddock\)/);
+  assert.doesNotMatch(stdout, /\(bash\) Z/);
+});
+
+test('in a terminal: Ctrl-C arrives once, and Ctrl-Z, fg and a late fg work', async (t) => {
+  const terminal = await Terminal.open(t);
+  terminal.enter(`"$PADDOCK" wrap -- bash -c 'trap "echo caught-$((6*7))" INT; echo up-$$; until read -r x; do :; done; exit $x'`);
+  await terminal.shows(/up-\d/);
+  terminal.press('C-c');
+  await terminal.shows(/caught-42/);
+  terminal.press('C-z');
+  assert.equal(await terminal.prompt(), 148);
+  terminal.enter('fg');
+  terminal.enter('7');
+  assert.equal(await terminal.prompt(), 7);
+  assert.equal(terminal.screen().match(/caught-42/g).length, 1);
+
+  // The shell tells a job that is running nothing when it brings that to the foreground.
+  const holdsTerminal = 'read -ra s </proc/$$/stat; [[ ${s[7]} == $W ]]';
+  terminal.enter(`(W=$BASHPID exec "$PADDOCK" wrap -- bash -c 'echo bg-$$; until ${holdsTerminal}; do :; done; read -r x; exit $x') &`);
+  await terminal.prompt();
+  await terminal.shows(/bg-\d/);
+  terminal.enter('fg');
+  terminal.enter('5');
+  assert.equal(await terminal.prompt(), 5);
+});
+
+test('wrap warns of agents that hand their work to a service', async (t) => {
+  const folder = tempFolder();
+  for (const name of ['codex', 'claude', 'npx']) fs.symlinkSync('/bin/true', path.join(folder, name));
+  const warning = async (name, ...args) => (await execute(t, [paddock, 'wrap', path.join(folder, name), ...args])).stderr;
+  assert.match(await warning('codex'), /--no-daemon/);
+  assert.match(await warning('npx', '-y', '@openai/codex@latest'), /--no-daemon/);
+  assert.match(await warning('claude', '--bg'), /paddock setup claude/);
+  assert.deepEqual([await warning('codex', '--no-daemon'), await warning('claude', 'codex')], ['', '']);
+});
+
+test('doctor gives its verdict first', async (t) => {
+  assert.match((await execute(t, [paddock, 'doctor'])).stdout, /^Commands get /);
+});

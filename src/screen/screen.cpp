@@ -2,6 +2,7 @@
 
 #include "screen/dispatcher.hpp"
 #include "screen/display.hpp"
+#include "screen/highlights.hpp"
 #include "screen/parser.hpp"
 #include "screen/repaint.hpp"
 #include "screen/replies.hpp"
@@ -67,6 +68,10 @@ std::string Screen::text() const {
 }
 
 std::string Screen::scrollback_text() const { return state_->up_to_date().scrollback().text(size().cols); }
+
+std::vector<HighlightedRow> Screen::highlighted() const {
+  return find_highlights(state_->up_to_date().page().grid, size().cols);
+}
 
 std::string Screen::repaint() const {
   std::string sequences = screen::repaint(state_->up_to_date());

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace paddock::screen {
 
@@ -22,6 +23,11 @@ struct Position {
   int col = 0;
 
   bool operator==(const Position&) const = default;
+};
+
+struct HighlightedRow {
+  int row = 0;       ///< From 0.
+  std::string text;  ///< The part that stands out, trimmed. Separate parts are joined by a space.
 };
 
 /// What a person would see in a DEC or xterm terminal that is fed these bytes. It does no I/O.
@@ -53,6 +59,8 @@ class Screen {
   [[nodiscard]] std::string text() const;
   /// The same for the rows that have scrolled off the main screen, oldest first.
   [[nodiscard]] std::string scrollback_text() const;
+  /// The rows with text that stands out from what surrounds it, by inverse or by its background colour.
+  [[nodiscard]] std::vector<HighlightedRow> highlighted() const;
   /// Escape sequences that make a real terminal of this size show this screen, and take on its colours,
   /// cursor, scroll region and modes, so that the program's further output can follow as it is.
   [[nodiscard]] std::string repaint() const;

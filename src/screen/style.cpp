@@ -75,6 +75,12 @@ std::string color_codes(std::uint32_t color, int extended_code) {
 
 }  // namespace
 
+bool Style::is_inverse() const {
+  constexpr std::size_t bit = 4;
+  static_assert(attribute_codes[bit].set == 7);
+  return (attributes >> bit & 1U) != 0;
+}
+
 void Style::apply(const Parameters& parameters) {
   for (std::size_t at = 0; at < parameters.size(); ++at) {
     const int code = parameters[at];

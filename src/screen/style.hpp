@@ -21,6 +21,8 @@ struct Style {
   [[nodiscard]] std::uint64_t bits() const { return std::bit_cast<std::uint64_t>(*this); }
   bool operator==(const Style& other) const { return bits() == other.bits(); }
 
+  [[nodiscard]] bool is_inverse() const;
+
   /// What erasing leaves: the background alone.
   [[nodiscard]] Style erased() const { return {.background = background}; }
 

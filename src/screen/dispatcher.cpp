@@ -8,10 +8,10 @@
 namespace paddock::screen {
 namespace {
 
-/// The DEC special graphics, which stand in for the characters from ` to ~.
-constexpr std::array<std::string_view, 31> line_drawing{"◆", "▒", "␉", "␌", "␍", "␊", "°", "±", "␤", "␋", "┘",
-                                                        "┐", "┌", "└", "┼", "⎺", "⎻", "─", "⎼", "⎽", "├", "┤",
-                                                        "┴", "┬", "│", "≤", "≥", "π", "≠", "£", "·"};
+/// The DEC special graphics, which stand in for the characters from _ to ~.
+constexpr std::array<std::string_view, 32> line_drawing{" ", "◆", "▒", "␉", "␌", "␍", "␊", "°", "±", "␤", "␋",
+                                                        "┘", "┐", "┌", "└", "┼", "⎺", "⎻", "─", "⎼", "⎽", "├",
+                                                        "┤", "┴", "┬", "│", "≤", "≥", "π", "≠", "£", "·"};
 
 constexpr char shift_out = '\x0e';
 constexpr char shift_in = '\x0f';
@@ -21,7 +21,7 @@ constexpr char shift_in = '\x0f';
 void Dispatcher::on_ascii(std::string_view run) {
   if (display_.pen().draws_lines()) {
     for (const char& byte : run)
-      write(byte >= '`' ? line_drawing[byte - '`'] : std::string_view(&byte, 1), 1);
+      write(byte >= '_' ? line_drawing[byte - '_'] : std::string_view(&byte, 1), 1);
     return;
   }
   display_.write_ascii(run);
@@ -51,7 +51,7 @@ void Dispatcher::write(std::string_view utf8, int width) {
 
 void Dispatcher::on_control(char control) {
   switch (control) {
-    case '\b': display_.move_to_column(display_.position().col - 1); break;
+    case '\b': display_.backspace(); break;
     case '\t': display_.move_tabs(1); break;
     case '\n':
     case '\v':
@@ -69,6 +69,9 @@ void Dispatcher::on_control(char control) {
 
 void Dispatcher::on_escape(std::string_view name) {
   switch (name.front()) {
+    case '#':
+      if (name == "#8") display_.fill_with_alignment_pattern();
+      break;
     case '(': display_.pen().line_drawing[0] = name == "(0"; break;
     case ')': display_.pen().line_drawing[1] = name == ")0"; break;
     case '7': display_.save_cursor(); break;
@@ -97,6 +100,11 @@ void Dispatcher::on_control_sequence(const ControlSequence& sequence) {
     display_.soft_reset();
   } else if (marker == 0 && intermediate == ' ' && final == 'q') {
     if (parameters[0] <= 6) display_.modes().cursor_shape = parameters[0];
+  } else if (marker == 0 && intermediate == ' ' && (final == '@' || final == 'A')) {  // SL, SR
+    display_.shift_columns(0, final == 'A' ? parameters.positive(0) : -parameters.positive(0));
+  } else if (marker == 0 && intermediate == '\'' && (final == '}' || final == '~')) {  // DECIC, DECDC
+    display_.shift_columns(display_.position().col,
+                           final == '}' ? parameters.positive(0) : -parameters.positive(0));
   } else if (!is_standard || !run_standard(final, parameters)) {
     replies_.answer(sequence, display_);
   }
@@ -170,6 +178,7 @@ bool Dispatcher::run_standard(char final, const Parameters& parameters) {
 
 void Dispatcher::set_private_mode(int number, bool on) {
   switch (number) {
+    case 3: display_.start_afresh(); break;  // DECCOLM. The width is the owner's to choose.
     case 6: display_.set_origin_mode(on); break;
     case 47:
     case 1047: display_.use_alternate(on); break;

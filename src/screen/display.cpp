@@ -125,6 +125,18 @@ void Display::move_to(Position address) {
 
 void Display::move_to_column(int col) { cursor_.position.col = std::clamp(col, 0, size_.cols - 1); }
 
+void Display::backspace() {
+  const auto [from, col] = cursor_.position;
+  if (!modes_[Mode::reverse_wrap] || !modes_[Mode::autowrap]) {
+    move_to_column(position().col - 1);
+  } else if (col > 0) {
+    move_to_column(col - 1);  // Cancelling a waiting wrap counts as the step.
+  } else {
+    const Region bounds = region_.contains(from) ? region_ : whole_screen();
+    place({from == bounds.top ? bounds.bottom : from - 1, size_.cols - 1});
+  }
+}
+
 void Display::move_rows(int count) {
   const auto [from, col] = cursor_.position;
   const int top = from >= region_.top ? region_.top : 0;
@@ -247,6 +259,32 @@ void Display::scroll_down(int count) {
   grid().scroll_down(region_, std::min(count, region_.height()), blank());
 }
 
+void Display::shift_columns(int col, int count) {
+  if (!region_.contains(cursor_.position.row)) return;
+  const int cells = std::min(std::abs(count), size_.cols - col);
+  for (int at = region_.top; at <= region_.bottom; ++at) {
+    if (count > 0) {
+      grid()[at].insert(col, cells, size_.cols, blank());
+    } else {
+      grid()[at].remove(col, cells, size_.cols, blank());
+    }
+    grid().begin_line_at(at + 1);
+  }
+}
+
+void Display::start_afresh() {
+  region_ = whole_screen();
+  move_to({});
+  erase_in_screen(Extent::all);
+}
+
+void Display::fill_with_alignment_pattern() {
+  region_ = whole_screen();
+  grid().clear(region_, {});
+  const std::string pattern(size_.cols, 'E');
+  for (int at = 0; at < size_.rows; ++at) grid()[at].write_ascii(0, pattern, {});
+}
+
 void Display::set_region(Region region) {
   region = {std::max(region.top, 0), std::min(region.bottom, size_.rows - 1)};
   if (region.top >= region.bottom) return;
@@ -262,7 +300,7 @@ void Display::set_origin_mode(bool on) {
 void Display::use_alternate(bool on) {
   if (on == on_alternate_) return;
   on_alternate_ = on;
-  alternate_ = {Grid(on ? size_.rows : 0), {}};
+  alternate_.grid = Grid(on ? size_.rows : 0);
   if (on) erase_in_screen(Extent::all);
 }
 
@@ -274,13 +312,14 @@ void Display::soft_reset() {
   modes_.set(Mode::application_cursor_keys, false);
   modes_.set(Mode::application_keypad, false);
   modes_.set(Mode::autowrap, true);
+  modes_.set(Mode::reverse_wrap, false);
   modes_.set(Mode::cursor_visible, true);
 }
 
 void Display::reset() {
   use_alternate(false);
   soft_reset();
-  cursor_ = {};
+  cursor_ = alternate_.saved = {};
   modes_ = {};
   erase_in_screen(Extent::all);
   tab_stops_.reset();
@@ -294,14 +333,14 @@ void Display::resize(Size size) {
     // The cursor will return to where it was saved.
     reflow(main_.grid, scrollback_, size_.cols, size, std::array{&main_.saved.position});
     crop(alternate_.grid, size, cursor_.position);
-    Position& saved = alternate_.saved.position;
-    saved = {std::min(saved.row, size.rows - 1), std::min(saved.col, size.cols - 1)};
   } else if (main_.saved.position == Position{}) {
     // A cursor that was never saved is restored to the corner, whichever text comes to stand there.
     reflow(main_.grid, scrollback_, size_.cols, size, std::array{&cursor_.position});
   } else {
     reflow(main_.grid, scrollback_, size_.cols, size, std::array{&cursor_.position, &main_.saved.position});
   }
+  Position& saved = alternate_.saved.position;
+  saved = {std::min(saved.row, size.rows - 1), std::min(saved.col, size.cols - 1)};
   size_ = size;
   region_ = whole_screen();
 }

@@ -18,6 +18,7 @@ struct Pen {
   bool shifted_out = false;            ///< G1 is in use.
 
   [[nodiscard]] bool draws_lines() const { return line_drawing[shifted_out ? 1 : 0]; }
+  bool operator==(const Pen&) const = default;
 };
 
 /// All that saving the cursor saves.
@@ -26,6 +27,8 @@ struct Cursor {
   Position position;
   Pen pen;
   bool origin_mode = false;  ///< Rows count from the scroll region's top, and stay within it.
+
+  bool operator==(const Cursor&) const = default;
 };
 
 /// The main or the alternate screen.
@@ -53,6 +56,7 @@ class Display {
   [[nodiscard]] bool on_alternate() const { return on_alternate_; }
   [[nodiscard]] const Page& page() const { return on_alternate_ ? alternate_ : main_; }
   [[nodiscard]] const Page& main_page() const { return main_; }
+  [[nodiscard]] const Cursor& saved_on_alternate() const { return alternate_.saved; }
   [[nodiscard]] const Scrollback& scrollback() const { return scrollback_; }
   [[nodiscard]] bool is_tab_stop(int col) const { return tab_stops_[col]; }
   [[nodiscard]] const Modes& modes() const { return modes_; }
@@ -66,6 +70,7 @@ class Display {
 
   void move_to(Position address);
   void move_to_column(int col);
+  void backspace();
   /// Down, or up if negative, stopping at the scroll region's edge.
   void move_rows(int count);
   /// Forward, or back if negative.
@@ -87,12 +92,19 @@ class Display {
   void delete_rows(int count);
   void scroll_up(int count);
   void scroll_down(int count);
+  /// Moves the scroll region's cells from `col` on to the right, or to the left if negative. Does nothing
+  /// while the cursor is outside the region.
+  void shift_columns(int col, int count);
+  /// Erases the screen, makes all of it the scroll region, and moves to its corner.
+  void start_afresh();
+  /// Puts a plain E in every cell, and makes all of the screen the scroll region. The cursor stays.
+  void fill_with_alignment_pattern();
 
   void set_region(Region region);
   void set_origin_mode(bool on);
   void set_tab_stop(bool on) { tab_stops_[position().col] = on; }
   void clear_tab_stops() { tab_stops_.reset(); }
-  /// The alternate screen is blank each time that it is entered.
+  /// The alternate screen is blank each time that it is entered, but keeps its saved cursor.
   void use_alternate(bool on);
   void soft_reset();
   /// Keeps the scrollback alone.

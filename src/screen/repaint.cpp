@@ -19,6 +19,11 @@ class Painter {
     private_mode(static_cast<int>(Mode::autowrap), true);
     control("4l");
     control("r");
+    if (!display_.on_alternate() && display_.saved_on_alternate() != Cursor{}) {
+      private_mode(1049, true);
+      paint_page({Grid(size_.rows), display_.saved_on_alternate()});
+      private_mode(1049, false);
+    }
     paint_page(display_.main_page());
     if (display_.on_alternate()) {
       private_mode(1049, true);

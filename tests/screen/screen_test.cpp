@@ -123,6 +123,46 @@ TEST(ScreenSequences, TheAlternateScreenLeavesNoTrace) {
   EXPECT_EQ(screen.scrollback_text() + screen.text(), "$ vi!\n\n");
 }
 
+TEST(ScreenSequences, TheAlternateScreenKeepsItsSavedCursor) {
+  const std::string saved = "\033[?1049h\033[2;6H\0337\033[?1049l";
+  const std::string restored = "\033[?1049h\0338x";
+  EXPECT_EQ(shown({10, 2}, saved + restored), "\n     x\n");
+  EXPECT_EQ(shown({10, 2}, repaint_after(saved) + restored), "\n     x\n");
+  EXPECT_EQ(shown({10, 2}, saved + "\033c" + restored), "x\n\n");
+  Screen screen({10, 2});
+  screen.feed(saved);
+  screen.resize({3, 1});
+  screen.feed(restored);
+  EXPECT_EQ(screen.text(), "  x\n");
+}
+
+TEST(ScreenSequences, LineDrawingHasABlank) { EXPECT_EQ(shown({6, 1}, "\033(0^_`\033(B_"), "^ ◆_\n"); }
+
+TEST(ScreenSequences, TheAlignmentPatternFillsTheScreen) {
+  EXPECT_EQ(shown({3, 3}, "\033[2;3r\033[?6h漢\033#8x"), "EEE\nEEx\nEEE\n");
+}
+
+TEST(ScreenSequences, ChoosingAWidthOnlyClears) {
+  EXPECT_EQ(shown({3, 3}, "a\033[1;2r\r\nb\033[?3h1234567"), "123\n456\n7\n");
+  EXPECT_EQ(shown({3, 2}, "a\r\nb\033[?3lx"), "x\n\n");
+}
+
+TEST(ScreenSequences, ColumnsShiftWithinTheRegion) {
+  const std::string filled = "abcd\r\ne漢h\r\nijkl\033[1;2r\033[2G";
+  EXPECT_EQ(shown({4, 3}, filled + "\033[2 @"), "cd\n h\nijkl\n");
+  EXPECT_EQ(shown({4, 3}, filled + "\033[ A"), " abc\n e漢\nijkl\n");
+  EXPECT_EQ(shown({4, 3}, filled + "\033[2'}"), "a  b\ne\nijkl\n");
+  EXPECT_EQ(shown({4, 3}, filled + "\033[999'~"), "a\ne\nijkl\n");
+  EXPECT_EQ(shown({4, 3}, filled + "\033[3H\033[ A"), "abcd\ne漢h\nijkl\n");
+}
+
+TEST(ScreenSequences, BackspaceWrapsOnlyOnRequest) {
+  EXPECT_EQ(shown({3, 2}, "abcd\b\bx"), "abc\nx\n");
+  EXPECT_EQ(shown({3, 2}, "\033[?45habcd\b\bx"), "abx\nd\n");
+  EXPECT_EQ(shown({3, 2}, "\033[?45habc\bx"), "abx\n\n");
+  EXPECT_EQ(shown({3, 2}, "\033[?45h\bx"), "\n  x\n");
+}
+
 TEST(ScreenSequences, KeepsTheModesThatTypingNeeds) {
   Screen screen({9, 2});
   screen.feed("\033[?1;2004h");
@@ -268,7 +308,10 @@ TEST(ScreenAtRandom, ARepaintedTerminalFollowsFurtherOutput) {
     Screen original(size);
     original.feed(output.substr(0, cut));
     Screen other(size);
-    other.feed(random_output(dice, 20) + "\033]unfinished");
+    other.feed(random_output(dice, 20));
+    // A repaint does not visit the alternate screen just to make it forget a saved cursor.
+    if (!original.on_alternate_screen()) other.feed("\033[?47h\033[!p");
+    other.feed("\033]unfinished");
     other.take_replies();
     const std::string scrollback = other.scrollback_text();
 

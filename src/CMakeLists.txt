@@ -19,7 +19,7 @@ paddock_layer(output USES base)
 paddock_layer(screen USES base)
 paddock_layer(range USES lifecycle loop wire)
 paddock_layer(work USES output range)
-paddock_layer(terminal USES screen work)
+paddock_layer(terminal FOLDERS terminal terminal/dialects USES screen work)
 paddock_layer(runtime USES terminal)
 
 # These reach the runtime through its public API alone.
@@ -48,11 +48,11 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
 endif()
 
 # The shell hooks are kept as shell files, and compiled in as text.
-foreach(shell bash zsh)
-  file(READ terminal/hooks/hooks.${shell} ${shell}_hooks)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS terminal/hooks/hooks.${shell})
+foreach(shell bash zsh fish)
+  file(READ terminal/dialects/hooks.${shell} ${shell}_hooks)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS terminal/dialects/hooks.${shell})
 endforeach()
-configure_file(terminal/hooks/hooks.hpp.in generated/terminal/hooks.hpp @ONLY)
+configure_file(terminal/dialects/hooks.hpp.in generated/terminal/hooks.hpp @ONLY)
 target_include_directories(paddock-layer-terminal PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 
 add_library(paddock STATIC)

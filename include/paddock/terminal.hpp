@@ -43,7 +43,7 @@ enum class View {
 /// Sent in this order: `text`, Enter if there is text to submit, `keys`.
 struct Input {
   /// Submitted at a watched shell's empty prompt, it arrives intact as one command. Anywhere else it is
-  /// typed.
+  /// typed; several lines that are submitted are pasted, if the program tells a paste from typing.
   std::optional<std::string> text{};
   bool submit = true;
   /// `Enter`, `Tab`, `Escape`, `Up`, `C-c`, `M-x`, `F5`, or any one character.
@@ -64,7 +64,13 @@ struct TerminalInfo {
   int rows = 0;
   int cursor_row = 1;  ///< From 1.
   int cursor_col = 1;
-  std::filesystem::path cwd{};  ///< Where the program was started.
+  std::filesystem::path cwd{};       ///< Where the program was started.
+  std::vector<Process> leftovers{};  ///< What still ran when the program exited, and was stopped.
+};
+
+struct HighlightedRow {
+  int row = 1;  ///< From 1.
+  std::string text{};
 };
 
 struct TerminalReply : TerminalInfo {
@@ -72,6 +78,12 @@ struct TerminalReply : TerminalInfo {
   WaitEnd wait = WaitEnd::elapsed;
   /// An estimate from the kernel. Not set where it cannot be observed.
   std::optional<bool> waiting_for_input{};
+  /// On the alternate screen, the rows that stand out by inverse or background colour.
+  std::vector<HighlightedRow> highlighted{};
+  bool input_unread = false;  ///< The wait is over, and nothing has read what was sent.
+  /// The foreground program passes the terminal on to somewhere that cannot be seen, as ssh and tmux do.
+  bool relayed = false;
+  bool activity_changed = false;  ///< Since the last reply, or its reason has.
 };
 
 /// The screen, for showing it in a real terminal.
@@ -94,7 +106,8 @@ class Terminal {
   /// An estimate from the kernel. Not set where it cannot be observed.
   [[nodiscard]] std::optional<bool> waiting_for_input() const;
 
-  /// Sends, then waits as `read` does. Input is sent whole or refused.
+  /// Sends, then waits as `read` does. Input is sent whole or refused. A watched shell is refused submitted
+  /// text while another send waits, or a person is typing, since the two commands could not be told apart.
   [[nodiscard]] Result<TerminalReply> send(const Input& input, const ReadOptions& options = {}) const;
   Pending send(const Input& input, const ReadOptions& options, Callback<Result<TerminalReply>> done) const;
   /// Passes on a person's keystrokes as they are, and does not wait.

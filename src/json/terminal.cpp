@@ -9,6 +9,7 @@ Json describe(const TerminalInfo& terminal) {
       {"rows", terminal.rows},      {"cursor", {{"row", terminal.cursor_row}, {"col", terminal.cursor_col}}}};
   add_outcome(object, terminal.range);
   if (terminal.exit_code) object["exit_code"] = *terminal.exit_code;
+  if (!terminal.leftovers.empty()) object["leftovers"] = describe(terminal.leftovers);
   if (terminal.state != TerminalState::open) return object;
   object["activity"] = name(terminal.activity);
   if (terminal.activity != Activity::idle) object["activity_reason"] = terminal.activity_reason;
@@ -20,6 +21,9 @@ Json describe(const TerminalReply& reply) {
   add_excerpt(object, reply.output);
   object["wait"] = name(reply.wait);
   if (reply.waiting_for_input) object["waiting_for_input"] = *reply.waiting_for_input;
+  if (reply.input_unread) object["input_unread"] = true;
+  for (const auto& [row, text] : reply.highlighted)
+    object["highlighted"].push_back({{"row", row}, {"text", text}});
   return object;
 }
 

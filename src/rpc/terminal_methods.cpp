@@ -21,11 +21,11 @@ Enum chosen(const std::array<std::string_view, Count>& names, const std::string&
   return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
 }
 
-Answer answer_with(const TerminalReply& reply, bool by_offset = false) {
+Answer answer_with(const TerminalReply& reply, std::string status) {
   // A screen's empty rows cost a model tokens, and tell it nothing.
   std::string words = reply.output.text;
   while (words.ends_with("\n\n")) words.pop_back();
-  return {json::describe(reply), std::move(words), wording::terminal_reply(reply, by_offset)};
+  return {json::describe(reply), std::move(words), std::move(status)};
 }
 
 Answer answer_with(const TerminalInfo& info) { return {json::describe(info), "", wording::terminal(info)}; }
@@ -47,11 +47,13 @@ Pending open(const Request& request) {
              .rows = size(request, "rows", options.rows),
              .term = request.arguments.text("term", options.term),
              .wait = request.wait(options.wait)};
-  return request.runtime.open_terminal(
-      request.owner, request.command(), options,
-      [answer = request.answer](const Result<OpenedTerminal>& result) {
-        answer(result.map([](const OpenedTerminal& opened) { return answer_with(opened.reply); }));
-      });
+  return request.runtime.open_terminal(request.owner, request.command(), options,
+                                       [answer = request.answer](const Result<OpenedTerminal>& result) {
+                                         answer(result.map([](const OpenedTerminal& opened) {
+                                           return answer_with(opened.reply,
+                                                              wording::terminal_opened(opened.reply));
+                                         }));
+                                       });
 }
 
 Pending send(const Request& request, const Terminal& terminal) {
@@ -64,7 +66,9 @@ Pending send(const Request& request, const Terminal& terminal) {
   }
   return terminal.send(input, request.read_options(seconds(10)),
                        [answer = request.answer](const Result<TerminalReply>& result) {
-                         answer(result.map([](const TerminalReply& reply) { return answer_with(reply); }));
+                         answer(result.map([](const TerminalReply& reply) {
+                           return answer_with(reply, wording::terminal_reply(reply, false));
+                         }));
                        });
 }
 
@@ -72,7 +76,7 @@ Pending read(const Request& request, const Terminal& terminal) {
   return terminal.read(
       chosen<View>(view_names, request.arguments.text("view", "new")), request.read_options(seconds(0)),
       [answer = request.answer, by_offset = request.arguments.has("offset")](const TerminalReply& reply) {
-        answer(answer_with(reply, by_offset));
+        answer(answer_with(reply, wording::terminal_reply(reply, by_offset)));
       });
 }
 
@@ -107,7 +111,7 @@ std::vector<Method> terminal_methods() {
   return {
       {"terminal_open",
        "Open a real terminal, for prompts, REPLs, editors, debuggers, or a shell that keeps its state. "
-       "Prefer argv [\"bash\"] or [\"zsh\"]: these report when a command has finished, with its exit code.",
+       "With argv [\"bash\"], zsh or fish, each command's end and exit code are reported.",
        {{.name = "argv", .type = Type::argv, .required = true},
         {"cwd"},
         {"env", Type::environment},
@@ -130,6 +134,7 @@ std::vector<Method> terminal_methods() {
          .most = 10'000},
         parameter::wait_ms("(10000)"),
         parameter::until("Return once one of these is printed"),
+        parameter::quiet_ms("Or after output and this much silence"),
         parameter::max_bytes()},
        Method::Effect::anything,
        full,
@@ -140,6 +145,7 @@ std::vector<Method> terminal_methods() {
         {.name = "view", .type = Type::choice, .choices = {view_names.begin(), view_names.end()}},
         parameter::wait_ms("(0)"),
         parameter::until(),
+        parameter::quiet_ms(),
         parameter::offset(),
         parameter::max_bytes()},
        Method::Effect::reads,

@@ -1,35 +1,84 @@
 #include "rpc/terminal_wording.hpp"
 
 #include "rpc/wording.hpp"
+#include "text/strings.hpp"
+#include "text/utf8.hpp"
 
 namespace paddock::rpc::wording {
+namespace {
+
+std::string activity(const TerminalInfo& terminal) {
+  return std::string(name(terminal.activity)) +
+         (terminal.activity == Activity::idle ? "" : " (" + terminal.activity_reason + ")");
+}
+
+std::string stopped_leftovers(const TerminalInfo& terminal) {
+  const std::string names = who_is_left(terminal.leftovers);
+  return names.empty() ? "" : "Its exit stopped what it had left" + names.substr(names.find(':'));
+}
+
+std::string highlights(const std::vector<HighlightedRow>& rows) {
+  constexpr std::size_t most = 4;
+  std::vector<std::string> parts;
+  for (const auto& [row, text] : rows) {
+    if (parts.size() < most)
+      parts.push_back("row " + std::to_string(row) + " '" + text::one_line(text, 60) + "'");
+  }
+  if (rows.size() > most) parts.push_back(std::to_string(rows.size() - most) + " more");
+  return parts.empty() ? "" : "Highlighted: " + text::join(parts, ", ");
+}
+
+std::string why_it_returned(const TerminalReply& reply) {
+  const std::string cannot_tell = "cannot tell whether the far end is still at work";
+  switch (reply.wait) {
+    case WaitEnd::finished:
+      return reply.exit_code ? "exit " + std::to_string(*reply.exit_code) : "at its prompt";
+    case WaitEnd::matched: return "matched until";
+    case WaitEnd::input: return "seems to wait for input";
+    case WaitEnd::quiet:
+      return "went quiet, which does not prove that it is done" +
+             (reply.relayed ? ": Paddock " + cannot_tell : "");
+    case WaitEnd::elapsed:
+      if (reply.input_unread)
+        return "Nothing has read your input: it waits behind what is running, which C-c would interrupt";
+      return reply.relayed ? "Paddock " + cannot_tell : "";
+    default: return std::string(name(reply.wait));
+  }
+}
+
+std::string details(const TerminalReply& reply, bool by_offset) {
+  return sentences({highlights(reply.highlighted), gaps(reply.output, "terminal_read"),
+                    by_offset ? "Next offset: " + std::to_string(reply.output.next_offset) : ""});
+}
+
+}  // namespace
 
 std::string terminal(const TerminalInfo& terminal) {
   const Status& range = terminal.range;
   const bool open = terminal.state == TerminalState::open;
-  std::string words = terminal.id + " " + std::string(open ? name(terminal.activity) : name(terminal.state));
-  if (open && terminal.activity != Activity::idle) words += " (" + terminal.activity_reason + ")";
+  std::string words = terminal.id + " " + (open ? activity(terminal) : std::string(name(terminal.state)));
   if (!open && !range.reason.empty()) words += " (" + range.reason + ")";
   if (terminal.exit_code) words += ", exit " + std::to_string(*terminal.exit_code);
   if (range.signal) words += ", signal " + signal_name(*range.signal);
-  return sentences({words + held_by(range), persons_part(range), range.detail, who_is_left(range.processes)});
+  return sentences({words + held_by(range), persons_part(range), range.detail, who_is_left(range.processes),
+                    stopped_leftovers(terminal)});
+}
+
+std::string terminal_opened(const TerminalReply& reply) {
+  const bool says_more = reply.wait == WaitEnd::input || reply.wait == WaitEnd::quiet;
+  return sentences({terminal(reply), says_more ? "It " + why_it_returned(reply) : "", details(reply, false)});
 }
 
 std::string terminal_reply(const TerminalReply& reply, bool by_offset) {
-  std::string why;
-  switch (reply.wait) {
-    case WaitEnd::matched: why = "Matched until"; break;
-    case WaitEnd::input: why = "It seems to wait for input"; break;
-    case WaitEnd::quiet: why = "It went quiet, which proves nothing"; break;
-    case WaitEnd::elapsed:
-      why = reply.activity == Activity::busy ? "terminal_read with wait_ms waits on" : "";
-      break;
-    case WaitEnd::finished: why = reply.activity == Activity::idle ? "" : "It is back at its prompt"; break;
-    case WaitEnd::output:
-    case WaitEnd::exited: break;
-  }
-  return sentences({terminal(reply), why, gaps(reply.output, "terminal_read"),
-                    by_offset ? "Next offset: " + std::to_string(reply.output.next_offset) : ""});
+  if (reply.state != TerminalState::open) return sentences({terminal(reply), details(reply, by_offset)});
+  std::vector<std::string> parts{why_it_returned(reply)};
+  if (reply.exit_code && reply.wait != WaitEnd::finished)
+    parts.insert(parts.begin(), "exit " + std::to_string(*reply.exit_code));
+  if (reply.activity_changed || reply.wait == WaitEnd::elapsed) parts.push_back(activity(reply));
+  std::erase(parts, "");
+  const bool runs_on = reply.wait == WaitEnd::elapsed && reply.activity == Activity::busy;
+  return sentences({text::join(parts, "; "), runs_on ? "terminal_read with wait_ms waits on" : "",
+                    details(reply, by_offset)});
 }
 
 }  // namespace paddock::rpc::wording

@@ -5,7 +5,12 @@
 
 namespace paddock::rpc::wording {
 
+/// All that there is to say of it.
 std::string terminal(const TerminalInfo& terminal);
+/// For the first reply of a terminal.
+std::string terminal_opened(const TerminalReply& reply);
+/// A model gets one of these at every step. So it has the exit code, and the rest only if that is news or
+/// matters.
 std::string terminal_reply(const TerminalReply& reply, bool by_offset);
 
 }  // namespace paddock::rpc::wording

@@ -74,7 +74,7 @@ class OpenCall final : public Call<Result<OpenedTerminal>> {
 std::unique_ptr<Call<Result<TerminalReply>>> send_call(Core& core, const SessionPtr& session,
                                                        const Input& input, const ReadOptions& given) {
   const ReadOptions options = work::with_wait(given, std::chrono::seconds(10));
-  const auto sent = std::make_shared<Result<void>>();
+  const auto sent = std::make_shared<Result<std::shared_ptr<void>>>();
   return detail::wait_call<Result<TerminalReply>>(
       [=, &core] {
         *sent = session->send(input);
@@ -171,7 +171,7 @@ std::vector<Process> Terminal::processes() const {
 }
 
 std::optional<bool> Terminal::waiting_for_input() const {
-  return core_->look_up([&] { return session_->waits_for_input(); });
+  return core_->look_up([&] { return session_->sample_input(); }).waits_for_input();
 }
 
 Result<TerminalReply> Terminal::send(const Input& input, const ReadOptions& options) const {

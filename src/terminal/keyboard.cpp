@@ -1,5 +1,6 @@
 #include "terminal/keyboard.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/failure.hpp"
@@ -23,10 +24,13 @@ Keyboard::Keyboard(os::Loop& loop, const os::Pty& pty, os::Handle input)
     : pty_(pty),
       writer_(loop, std::move(input)),
       longest_line_(pty.modes().longest_line),
-      answer_delay_(loop) {}
+      answer_delay_(loop),
+      stroke_delay_(loop) {}
 
-Result<void> Keyboard::type(std::string_view bytes, Gathering gathering) {
-  if (writer_.queued() + bytes.size() > most_queued) {
+Result<void> Keyboard::type(std::vector<Stroke> strokes, Gathering gathering) {
+  std::string bytes;
+  for (const Stroke& stroke : strokes) bytes += stroke.bytes;
+  if (writer_.queued() + stroke_bytes_ + bytes.size() > most_queued) {
     return fail(ErrorCode::limit_reached,
                 "too much input is waiting for the program to read it (limit: 4 MiB); nothing was sent");
   }
@@ -46,8 +50,29 @@ Result<void> Keyboard::type(std::string_view bytes, Gathering gathering) {
   typing_may_wait_ = true;
   ends_with_escape_ = bytes.ends_with('\x1b');
   line_size_ = line_size;
-  writer_.write(bytes);
+  stroke_bytes_ += bytes.size();
+  std::ranges::move(strokes, std::back_inserter(strokes_));
+  send_strokes();
   return {};
+}
+
+void Keyboard::send_strokes() {
+  // A program that has stopped reading gets the rest as type-ahead.
+  constexpr Duration time_to_read = std::chrono::seconds(1);
+  for (; !strokes_.empty(); strokes_.pop_front()) {
+    const Stroke& next = strokes_.front();
+    if (next.pause > Duration(0) && os::since(last_sent_at_) < time_to_read) {
+      if (!last_read_at_ && writer_.queued() == 0 && !pty_.has_unread_input())
+        last_read_at_ = os::Clock::now();
+      const Duration delay = last_read_at_ ? os::until(*last_read_at_ + next.pause) : Duration(2);
+      if (delay > Duration(0)) return stroke_delay_.start(delay, [this] { send_strokes(); });
+    }
+    if (next.pause == Duration(0) || last_read_at_ || !pty_.has_unread_input())
+      last_sent_at_ = os::Clock::now();
+    last_read_at_.reset();
+    stroke_bytes_ -= next.bytes.size();
+    writer_.write(next.bytes);
+  }
 }
 
 void Keyboard::answer(std::string_view replies) {

@@ -96,6 +96,11 @@ Result<std::string> key_bytes(std::string_view key, bool application_cursor_keys
           "Right, Home, End, PageUp, PageDown, Insert, Delete or F1 to F12, after any of C-, M- and S-");
 }
 
+std::string pasted(std::string_view text) {
+  constexpr std::string_view end = "\x1b[201~";
+  return "\x1b[200~" + text::replace_all(typed(text), end, "^[[201~") + std::string(end);
+}
+
 std::string typed(std::string_view text) {
   return text::replace_all(text::replace_all(text, "\r\n", "\r"), "\n", "\r");
 }

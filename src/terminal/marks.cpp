@@ -3,16 +3,29 @@
 #include <utility>
 
 #include "text/escape.hpp"
+#include "text/strings.hpp"
 
 namespace paddock::terminal {
 namespace {
 
 constexpr std::size_t longest_of_interest = 96;
 
+/// `KIND;NUMBER;VALUE`, of which the end may be missing.
+Mark parse_mark(std::string_view body) {
+  const std::string_view fields = body.substr(std::min<std::size_t>(2, body.size()));
+  const std::size_t separator = std::min(fields.find(';'), fields.size());
+  return {static_cast<Mark::Kind>(body[0]),
+          text::to_number<std::uint64_t>(fields.substr(0, separator)).value_or(0),
+          fields.substr(std::min(separator + 1, fields.size()))};
+}
+
 }  // namespace
 
-MarkScanner::MarkScanner(const std::string& nonce, Handlers handlers)
-    : opening_("\x1b]7770;" + nonce + ";"), handlers_(std::move(handlers)) {}
+MarkScanner::MarkScanner(const std::string& nonce, Handlers handlers) : handlers_(std::move(handlers)) {
+  change_nonce(nonce);
+}
+
+void MarkScanner::change_nonce(const std::string& nonce) { opening_ = "\x1b]7770;" + nonce + ";"; }
 
 void MarkScanner::feed(std::string_view bytes) {
   const std::string joined = held_.empty() ? "" : std::exchange(held_, {}).append(bytes);
@@ -32,9 +45,7 @@ void MarkScanner::feed(std::string_view bytes) {
     if (sequence.starts_with(opening_) && sequence.size() > opening_.size() + 1) {
       pass(std::exchange(at, 0));
       bytes.remove_prefix(sequence.size());
-      const std::string_view body = sequence.substr(opening_.size(), sequence.size() - opening_.size() - 1);
-      handlers_.on_mark(
-          {static_cast<Mark::Kind>(body[0]), body.substr(std::min<std::size_t>(2, body.size()))});
+      handlers_.on_mark(parse_mark(sequence.substr(opening_.size(), sequence.size() - opening_.size() - 1)));
     } else if (sequence.starts_with("\x1b[?") || sequence == "\033c") {
       pass(std::exchange(at, 0) + sequence.size());
     } else {

@@ -1,17 +1,25 @@
 #pragma once
 
-#include <atomic>
+#include <mutex>
 #include <paddock/terminal.hpp>
 
 #include "screen/screen.hpp"
-#include "terminal/keyboard.hpp"
-#include "terminal/shell_watch.hpp"
 #include "terminal/views.hpp"
+#include "terminal/watched_shell.hpp"
 #include "work/registry.hpp"
 
 namespace paddock::terminal {
 
 Result<void> check_size(int cols, int rows);
+
+/// What a look at the foreground work has shown.
+struct InputSample {
+  os::Pty::Awaited awaited = os::Pty::Awaited::unknown;
+  bool relayed = false;  ///< As `TerminalReply::relayed`.
+  bool input_taken = false;
+
+  [[nodiscard]] std::optional<bool> waits_for_input() const;
+};
 
 /// One terminal: a range on a pty, its screen, its new output, and the watch on its shell.
 class Session final : public work::RangeEntry {
@@ -24,7 +32,9 @@ class Session final : public work::RangeEntry {
   /// The launch goes on afterwards.
   Result<void> start(work::Registry& registry, Result<range::Request> request);
 
-  Result<void> send(const Input& input);
+  /// The send counts as waiting for as long as its caller holds the result.
+  Result<std::shared_ptr<void>> send(const Input& input);
+  /// A person's keystrokes.
   Result<void> type(std::string_view bytes);
   Result<void> resize(int cols, int rows);
   /// `members` is a snapshot of its range.
@@ -35,64 +45,89 @@ class Session final : public work::RangeEntry {
   [[nodiscard]] TerminalState state() const;
   /// It was closed, and nothing more can be done for it, with or without proof.
   [[nodiscard]] bool is_over() const override { return closing_ && settled(); }
+  [[nodiscard]] bool has_unread_output() const override { return answered_; }
   Deferred<TerminalInfo> describe();
   work::ConditionPtr outcome(const ReadOptions& options) override;
   /// Reads, after a wait that ended for that reason.
   Deferred<TerminalReply> reply(View view, const ReadOptions& options, WaitEnd why);
 
   /// Null if the program is not a watched shell, or is one no longer.
-  [[nodiscard]] ShellWatch* watch() { return watch_ ? &*watch_ : nullptr; }
+  [[nodiscard]] const ShellWatch* watch() const { return shell_ ? &shell_->watch() : nullptr; }
   /// Takes in all output so far, and notices a shell that has become another program.
   void catch_up();
-  /// Whether the foreground work is blocked reading the terminal, with all input taken. Nothing if that
-  /// cannot be seen.
-  [[nodiscard]] Deferred<std::optional<bool>> waits_for_input() const;
-  [[nodiscard]] bool last_key_was_escape() const { return keyboard_ && keyboard_->ends_with_escape(); }
+  [[nodiscard]] Deferred<InputSample> sample_input() const;
 
   [[nodiscard]] std::uint64_t frame_number() const { return frame_number_; }
   [[nodiscard]] Frame frame() const;
 
  private:
+  friend class InputEstimate;
+
+  // session.cpp
   void on_output(Stream stream, std::string_view bytes) override;
   void on_piece(std::string_view bytes);
-  void on_mark(Mark mark);
-  void tidy_after_command();
-  std::string on_question(const Question& question);
+  void note_answer(std::string_view bytes);
   void on_range_changed() override;
+  void stop_leftovers();
   void let_go_of_terminal();
-  void stop_watching(std::string why);
   void free_if_closed();
-  [[nodiscard]] Result<void> check_open() const;
-  void follow_interrupt(int repeats_left = 2);
-  void expect_echo(std::string_view text, const os::Pty::Modes& modes);
   Deferred<Judgement> judge();
   /// The screen, if it is the alternate one and has changed since it was read.
   [[nodiscard]] std::optional<std::string> unread_screen() const;
   Excerpt excerpt(View view, const ReadOptions& options);
+
+  // session_shell.cpp
+  ShellLink::Handlers link_handlers();
+  void begin_watching(const Dialect& dialect);
+  void await_hooks(const Dialect& dialect);
+  void stop_watching(std::string why);
+  std::string on_greeting(const Dialect& dialect, os::Pid pid);
+  void notice_replacement();
+  void hook_replacement();
+  void tidy_after_command();
+  [[nodiscard]] bool shell_is_in_editor() const;
+
+  // session_input.cpp
+  [[nodiscard]] Result<void> check_open() const;
+  [[nodiscard]] Result<void> check_submission() const;
+  [[nodiscard]] Result<std::string> text_to_send(const Input& input);
+  Result<void> strike(std::vector<Keyboard::Stroke> strokes);
+  void expect_echo(std::string_view text, const os::Pty::Modes& modes);
+
   std::shared_ptr<Session> shared() { return std::static_pointer_cast<Session>(shared_from_this()); }
 
   range::Context& context_;
-  std::string nonce_;
   os::Pty pty_;
   std::optional<Keyboard> keyboard_;
   os::Handle input_;  ///< Until the keyboard takes it.
   MarkScanner scanner_;
   std::unique_ptr<screen::Screen> screen_;
-  Echoes echoes_;  ///< Lines that were sent, and whose echo may be in the unread output.
+  Transcript transcript_;
   std::uint64_t frame_number_ = 1;
   std::uint64_t frame_read_ = 0;
   bool launched_ = false;
   bool closing_ = false;
-  /// Whether the last look, which is taken without the lock, found processes besides the shell. A job may
-  /// print its last line and be gone before the next.
-  std::atomic<bool> had_others_ = false;
+  std::optional<std::vector<Process>> leftovers_;  ///< Set once the program has exited.
+
+  Echoes echoes_;  ///< Lines that were sent, and whose echo may be in the unread output.
+  std::size_t echo_lines_due_ = 0;
+  bool answered_ = false;  ///< More than an echo has come since the last send and the last read.
+  std::weak_ptr<void> waiting_send_;
+  bool sent_to_prompt_ = false;
+  /// When a person last typed, if they have left a line unfinished.
+  std::optional<os::Clock::time_point> person_typed_at_;
 
   std::unique_ptr<ShellLink> link_;
-  std::optional<ShellWatch> watch_;
+  std::shared_ptr<WatchedShell> shell_;
   std::string why_unwatched_ = "the program is not a watched shell";
   std::string shell_image_;
+  /// What has become of the shell that was started.
+  enum class Replacement { none, by_start_up_file, untouched, being_hooked, typed_into };
+  Replacement replacement_ = Replacement::none;
   os::Timer hooks_overdue_;
-  os::Timer interrupt_overdue_;
+
+  std::mutex told_mutex_;  ///< Replies are completed without the lock.
+  std::optional<Judgement> told_;
 };
 
 }  // namespace paddock::terminal

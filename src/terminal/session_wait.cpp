@@ -2,30 +2,47 @@
 
 #include <algorithm>
 
+#include "terminal/relays.hpp"
 #include "terminal/session.hpp"
 #include "text/strings.hpp"
 
 namespace paddock::terminal {
 namespace {
 
+using Awaited = os::Pty::Awaited;
+
 constexpr Duration quiet_time{500};
 constexpr Duration shortest_interval{4};
 constexpr Duration longest_interval{100};
+/// A sample of a large range is slow, and is then taken so seldom that it costs a small part of one
+/// processor.
+constexpr int pause_for_each_cost = 30;
 /// One sample can catch a program between taking its input and acting on it in another thread or process.
 constexpr int samples_needed = 3;
 /// An editor waits some 100 ms to see whether Escape begins a longer key, and only then acts on it.
-constexpr int samples_needed_after_escape = 50;
+constexpr Duration time_to_act_on_escape{200};
 
-/// The program seems to wait for input, or has gone quiet. Nothing announces either, so they are sampled, and
-/// only while a call waits.
+/// Whether the caller has said what to wait for.
+bool names_a_sign(const ReadOptions& options) {
+  return !options.until.empty() || options.until_output || options.quiet;
+}
+
+}  // namespace
+
+std::optional<bool> InputSample::waits_for_input() const {
+  if (awaited == Awaited::unknown || relayed) return std::nullopt;
+  return awaited == Awaited::yes && input_taken;
+}
+
+/// The program seems to wait for input, has answered and gone quiet, or does not read what it was sent.
+/// Nothing announces these, so they are sampled, and only while a call waits.
 class InputEstimate final : public work::Condition, public std::enable_shared_from_this<InputEstimate> {
  public:
-  InputEstimate(range::Context& context, std::shared_ptr<Session> session,
-                std::function<bool()> is_back_at_prompt)
-      : scanner_(context.scanner),
-        session_(std::move(session)),
-        is_back_at_prompt_(std::move(is_back_at_prompt)),
-        timer_(context.loop),
+  InputEstimate(std::shared_ptr<Session> session, Duration wait)
+      : session_(std::move(session)),
+        // Type-ahead behind a short command is no mistake.
+        time_to_read_(std::max<Duration>(wait / 3, std::chrono::seconds(2))),
+        timer_(session_->context_.loop),
         subscription_(session_->changed.subscribe([this] {
           changed_at_ = os::Clock::now();
           samples_waiting_ = 0;
@@ -36,66 +53,107 @@ class InputEstimate final : public work::Condition, public std::enable_shared_fr
   std::optional<WaitEnd> check() override { return why_; }
 
  private:
-  void schedule() {
+  void schedule(Duration cost = {}) {
     const Duration interval = samples_waiting_ > 0 ? shortest_interval : os::since(began_at_) / 4;
-    timer_.start(std::clamp(interval, shortest_interval, longest_interval), [this] { sample(); });
+    const Duration least = samples_waiting_ > 0 ? Duration(0) : pause_for_each_cost * cost;
+    timer_.start(std::max(std::clamp(interval, shortest_interval, longest_interval), least),
+                 [this] { sample(); });
   }
 
   void sample() {
     // While output flows there is no need to look.
-    if (os::since(changed_at_) < shortest_interval / 2) return schedule();
-    scanner_.post([weak = weak_from_this(), look = session_->waits_for_input(),
-                   as_of = changed_at_](os::Worker::Gate& gate) {
-      const std::optional<bool> waiting = look();
+    if (os::since(changed_at_) < shortest_interval / 2 && os::since(began_at_) < time_to_read_)
+      return schedule();
+    session_->context_.scanner.post([weak = weak_from_this(), look = session_->sample_input(),
+                                     as_of = changed_at_](os::Worker::Gate& gate) {
+      const auto began = os::Clock::now();
+      const InputSample sample = look();
+      const Duration cost = os::since(began);
       // All that it wrote before it began to wait. That may end the wait in another way, and destroy this.
       gate.enter([&] {
         const auto session = weak.expired() ? nullptr : weak.lock()->session_;
         if (session) session->catch_up();
-        if (const auto self = weak.lock()) self->on_sample(waiting, as_of);
+        if (const auto self = weak.lock()) self->on_sample(sample, as_of, cost);
       });
     });
   }
 
-  void on_sample(std::optional<bool> waiting, os::Clock::time_point as_of) {
-    samples_waiting_ = waiting.value_or(false) && as_of == changed_at_ ? samples_waiting_ + 1 : 0;
-    why_ = estimate(waiting.has_value());
-    if (!why_) return schedule();
+  void on_sample(const InputSample& sample, os::Clock::time_point as_of, Duration cost) {
+    samples_waiting_ =
+        sample.waits_for_input().value_or(false) && as_of == changed_at_ ? samples_waiting_ + 1 : 0;
+    why_ = estimate(sample);
+    if (!why_) return schedule(cost);
     changed.notify();
   }
 
-  std::optional<WaitEnd> estimate(bool observable) {
-    if (session_->state() != TerminalState::open) return std::nullopt;
-    ShellWatch* watch = session_->watch();
-    if (watch != nullptr && watch->interrupt_unanswered()) return std::nullopt;
-    const auto is_in = [&](ShellWatch::Phase phase) { return watch != nullptr && watch->phase() == phase; };
-    const bool editing = is_in(ShellWatch::Phase::editing) || is_in(ShellWatch::Phase::continuing);
-    const bool quiet = !observable && (watch == nullptr || editing) && os::since(changed_at_) >= quiet_time;
-    const int needed = session_->last_key_was_escape() ? samples_needed_after_escape : samples_needed;
-    if (samples_waiting_ < needed && !quiet) return std::nullopt;
+  std::optional<WaitEnd> estimate(const InputSample& sample) {
+    const Session& session = *session_;
+    if (session.state() != TerminalState::open) return std::nullopt;
+    const ShellWatch* watch = session.watch();
+    // The shell's own look will tell more.
+    if (watch != nullptr &&
+        (watch->interrupt_unanswered() || (watch->wants_a_look() && session.shell_is_in_editor())))
+      return std::nullopt;
+    if (follows_send_ && !sample.input_taken && !session.sent_to_prompt_ &&
+        os::since(began_at_) >= time_to_read_)
+      return WaitEnd::elapsed;
+    if (!session.keyboard_->drained()) struck_at_ = os::Clock::now();
+    const Duration silence = os::since(std::max(changed_at_, struck_at_));
+    const bool waits = samples_waiting_ >= samples_needed &&
+                       (!session.keyboard_->ends_with_escape() || silence >= time_to_act_on_escape);
+    if (!waits && (silence < quiet_time || !silence_ends_it(sample))) return std::nullopt;
     if (watch != nullptr) {
-      watch->assume_prompt();
-      // The second: the command has ended, and only an unfinished line was typed ahead of its prompt.
-      if (is_back_at_prompt_() ||
-          (is_in(ShellWatch::Phase::editing) && watch->exit_code() && !session_->finish_reported)) {
+      // The command has ended, and only an unfinished line was typed ahead of its prompt.
+      if (watch->phase() == ShellWatch::Phase::editing && watch->exit_code() && !session.finish_reported)
         return WaitEnd::finished;
-      }
-      watch->release_held();
+      if (watch->in_editor()) session.shell_->release_held();
     }
-    return quiet ? WaitEnd::quiet : WaitEnd::input;
+    return waits ? WaitEnd::input : WaitEnd::quiet;
   }
 
-  os::Worker& scanner_;
+  /// Not where something better is to come: the end of a watched shell's command, or a read that will be
+  /// seen.
+  [[nodiscard]] bool silence_ends_it(const InputSample& sample) const {
+    const Session& session = *session_;
+    const bool command_runs = session.shell_ && !session.watch()->in_editor();
+    if (sample.awaited == Awaited::unknown && !sample.relayed && !command_runs) return true;
+    if (!session.answered_ || !sample.input_taken || sample.awaited == Awaited::for_relaying) return false;
+    const os::Pty::Modes modes = session.pty_.modes();
+    if (!modes.longest_line || sample.awaited == Awaited::beside_work || (follows_send_ && !session.shell_))
+      return true;
+    const bool may_be_asking = !modes.echoes || session.screen_->cursor().col > 0;
+    return may_be_asking && !sample.waits_for_input();
+  }
+
   std::shared_ptr<Session> session_;
-  std::function<bool()> is_back_at_prompt_;
+  bool follows_send_ = !session_->waiting_send_.expired();
+  Duration time_to_read_;
   os::Timer timer_;
   Notifier::Subscription subscription_;
   os::Clock::time_point began_at_ = os::Clock::now();
   os::Clock::time_point changed_at_ = began_at_;
-  int samples_waiting_ = 0;  ///< In a row, with no output or input between them.
+  os::Clock::time_point struck_at_ = began_at_;  ///< When keys were last seen still to be on their way.
+  int samples_waiting_ = 0;                      ///< In a row, with no output or input between them.
   std::optional<WaitEnd> why_;
 };
 
-}  // namespace
+Deferred<InputSample> Session::sample_input() const {
+  if (state() != TerminalState::open) return already(InputSample{.input_taken = true});
+  if (range().launching()) return already(InputSample{.awaited = Awaited::no});
+  // Looked at first: one that sleeps in a read after all input is gone has begun a new wait.
+  const bool input_taken = keyboard_->drained() && !pty_.has_unread_input();
+  return [input_taken, look = range().members(), group = pty_.foreground_group(), device = pty_.device()] {
+    const os::ProcessTable members = look();
+    os::ProcessTable foreground = members;
+    std::erase_if(foreground, [&](const auto& entry) { return entry.group != group; });
+    InputSample sample{.awaited = os::Pty::is_awaited_by(device, foreground, members),
+                       .input_taken = input_taken};
+    sample.relayed = std::ranges::any_of(foreground, [&](const os::ProcessEntry& entry) {
+      return is_multiplexer(entry.name) || (is_remote_client(entry.name) && sample.awaited != Awaited::no);
+    });
+    return sample;
+  };
+}
 
 work::ConditionPtr Session::outcome(const ReadOptions& options) {
   const auto self = shared();
@@ -103,12 +161,12 @@ work::ConditionPtr Session::outcome(const ReadOptions& options) {
   const auto exited = work::when({&changed}, [self] {
     return self->lifecycle().at_rest() ? std::optional(WaitEnd::exited) : std::nullopt;
   });
-  // A caller who knows of this prompt, and names some text, is waiting for a background job.
-  const auto is_back_at_prompt = [self, wants_text] {
-    return self->watch_ && self->watch_->finished() && !(self->finish_reported && wants_text);
+  // A caller who knows of this prompt, and names something else, is waiting for a background job.
+  const auto is_back_at_prompt = [self, wants_more = names_a_sign(options)] {
+    return self->shell_ && self->watch()->finished() && !(self->finish_reported && wants_more);
   };
   const auto printed = [self, search = EchoProofSearch(log, options, echoes_)]() mutable {
-    return search.check();
+    return search.check(self->transcript_.pending());
   };
   const auto shown = [self, until = options.until, any = options.until_output]() -> std::optional<WaitEnd> {
     const auto screen = self->unread_screen();
@@ -117,30 +175,47 @@ work::ConditionPtr Session::outcome(const ReadOptions& options) {
     const auto is_shown = [&](const std::string& wanted) { return text::contains(*screen, wanted); };
     return std::ranges::any_of(until, is_shown) ? std::optional(WaitEnd::matched) : std::nullopt;
   };
-  const bool estimates = options.until.empty() && options.wait > Duration(0);
-  return work::any_of(
-      {exited, work::once(changed, is_back_at_prompt), wants_text ? work::when({&changed}, printed) : nullptr,
-       wants_text ? work::when({&changed}, shown) : nullptr,
-       estimates ? std::make_shared<InputEstimate>(context_, self, is_back_at_prompt) : nullptr});
+  const bool estimates =
+      (!names_a_sign(options) || options.until_output) && options.until.empty() && options.wait > Duration(0);
+  return work::any_of({exited, work::once(changed, is_back_at_prompt),
+                       wants_text ? work::when({&changed}, printed) : nullptr,
+                       wants_text ? work::when({&changed}, shown) : nullptr,
+                       estimates ? std::make_shared<InputEstimate>(self, options.wait) : nullptr});
 }
 
 Deferred<TerminalReply> Session::reply(View view, const ReadOptions& options, WaitEnd why) {
+  if (why == WaitEnd::finished) finish_reported = true;
   auto info = describe();
-  Excerpt output = excerpt(view, options);
-  auto waiting = already(std::optional<bool>());
+  TerminalReply known{{}, excerpt(view, options), why};
+  if (screen_->on_alternate_screen()) {
+    for (auto& [row, text] : screen_->highlighted()) known.highlighted.push_back({row + 1, std::move(text)});
+  }
+  Deferred<InputSample> look;
   if (state() == TerminalState::open) {
-    if (why == WaitEnd::finished) finish_reported = true;
     const bool all_taken = why == WaitEnd::finished || why == WaitEnd::input;
     // With all input taken and all output read, no echo is still to come.
     if (all_taken && log.cursor() == log.ring().end()) echoes_.clear();
     // A shell at its own empty prompt waits for a command, which is not what this warns of.
-    const bool at_prompt = watch_ && watch_->finished();
-    waiting = at_prompt || why == WaitEnd::input ? already(std::optional(!at_prompt)) : waits_for_input();
+    const bool at_prompt = shell_ && watch()->finished();
+    known.waiting_for_input = !at_prompt;
+    if (!at_prompt && why != WaitEnd::input) look = sample_input();
   } else if (why == WaitEnd::elapsed && options.wait > Duration(0)) {
-    why = WaitEnd::exited;
+    known.wait = WaitEnd::exited;
   }
-  return [info = std::move(info), output = std::move(output), why, waiting]() mutable {
-    return TerminalReply{info(), std::move(output), why, waiting()};
+  const bool has_waited = why == WaitEnd::elapsed && options.wait > Duration(0) && !sent_to_prompt_;
+  return [self = shared(), info = std::move(info), reply = std::move(known), look, has_waited]() mutable {
+    static_cast<TerminalInfo&>(reply) = info();
+    if (look) {
+      const InputSample sample = look();
+      reply.waiting_for_input = sample.waits_for_input();
+      reply.relayed = sample.relayed;
+      reply.input_unread = has_waited && !sample.input_taken;
+    }
+    const std::lock_guard lock(self->told_mutex_);
+    const auto before = std::exchange(self->told_, Judgement{reply.activity, reply.activity_reason});
+    reply.activity_changed =
+        !before || before->activity != reply.activity || before->reason != reply.activity_reason;
+    return std::move(reply);
   };
 }
 

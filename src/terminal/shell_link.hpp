@@ -7,42 +7,41 @@
 #include <string>
 
 #include "os/loop/loop.hpp"
+#include "os/process/process.hpp"
+#include "terminal/dialects/dialect.hpp"
+#include "terminal/question.hpp"
 
 namespace paddock::terminal {
 
-/// What the hooks ask, while the shell waits.
-struct Question {
-  enum class Kind {
-    greeting,         ///< The hooks are in, and the user's files are next.
-    farewell,         ///< The shell cannot be watched, and `doubt` says why.
-    prompt,           ///< A prompt is next, and will end with a mark.
-    unmarked_prompt,  ///< A prompt is next, and no mark will show it.
-  };
-  Kind kind = Kind::prompt;
-  std::string doubt{};  ///< Why the shell may act without input; empty if it cannot.
-  bool has_traps = false;
-  bool muted = false;  ///< Nothing will show an echo, or the start of a command.
-};
-
-/// The files that put Paddock's hooks into one shell, and the FIFOs that these talk through.
+/// A terminal's private folder. It takes the history of any shell in the terminal, and for a watched one it
+/// has the hooks, and the FIFOs that these talk through.
 class ShellLink {
  public:
-  /// Returns the token for the shell to repeat.
-  using Answer = std::function<std::string(const Question&)>;
+  /// The first two answer with a token for the shell, or with none.
+  struct Handlers {
+    /// The hooks are in that process, and the user's files may be next.
+    std::function<std::string(const Dialect&, os::Pid)> on_greeting;
+    std::function<std::string(const Question&)> on_question;
+    /// The shell cannot be watched, for that reason.
+    std::function<void(std::string)> on_farewell;
+  };
 
-  /// If the command starts a shell that can be watched, changes it to load the hooks. Otherwise returns null.
-  /// It writes files, so call it without the lock.
-  static Result<std::unique_ptr<ShellLink>> open(Command& command, const std::string& nonce,
-                                                 const Answer& answer);
+  /// Changes the command to use the folder. Null if there is none, and none is needed to watch a shell. It
+  /// writes files, so call it without the lock.
+  static Result<std::unique_ptr<ShellLink>> open(Command& command, const Handlers& handlers);
   ShellLink() = default;
   ShellLink(const ShellLink&) = delete;
   ShellLink& operator=(const ShellLink&) = delete;
   virtual ~ShellLink() = default;
 
-  virtual void listen(os::Loop& loop) = 0;
-  /// Until this is called, the shell waits at its first question.
-  virtual void begin_answering() = 0;
+  /// Of the shell that was started or has greeted last. Null if the program is not a watched shell.
+  [[nodiscard]] virtual const Dialect* dialect() const = 0;
   [[nodiscard]] virtual std::string folder() const = 0;
+  virtual void listen(os::Loop& loop) = 0;
+  /// Until this is called, the shell waits at its greeting.
+  virtual void begin_answering() = 0;
+  /// Makes the folder anew, if a cleaner of temporary files has been at it.
+  virtual void repair(os::Loop& loop) = 0;
   /// What to type at an empty prompt, before Enter, for the shell to get `text` intact.
   virtual Result<std::string> carry(std::string_view text) = 0;
 };

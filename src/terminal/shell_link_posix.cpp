@@ -5,30 +5,14 @@
 
 #include "os/file/file.hpp"
 #include "os/file/scratch.hpp"
-#include "os/host/host.hpp"
 #include "os/loop/stream.hpp"
 #include "os/system/error.hpp"
 #include "os/system/posix.hpp"
-#include "terminal/hooks.hpp"
 #include "terminal/shell_link.hpp"
-#include "terminal/shell_start.hpp"
 #include "text/strings.hpp"
 
 namespace paddock::terminal {
 namespace {
-
-using Shell = ShellStart::Shell;
-
-std::string quote(std::string_view word) { return "'" + text::replace_all(word, "'", R"('\'')") + "'"; }
-
-std::string_view name(ShellStart::Files files) {
-  switch (files) {
-    case ShellStart::Files::rc: return "rc";
-    case ShellStart::Files::login: return "login";
-    case ShellStart::Files::none: break;
-  }
-  return "none";
-}
 
 constexpr std::string_view traps_doubt = "the shell has traps set";
 
@@ -38,6 +22,8 @@ std::string_view doubt_in(std::string_view line) {
   if (line == "timer") return "the shell has a timer set";
   if (line == "streams") return "the shell's standard streams are redirected";
   if (line == "editor") return "the shell has no line editor";
+  if (line == "unmarked") return "the shell's prompt cannot be marked";
+  if (line == "old") return "bash is older than 4.4";
   if (line.starts_with("zle -F")) return "the line editor watches a descriptor";
   if (!line.starts_with('"')) return traps_doubt;
   const std::string_view macro = line.substr(std::min(line.size(), line.find("\": \"")));
@@ -49,98 +35,116 @@ std::string_view doubt_in(std::string_view line) {
 
 class FifoLink final : public ShellLink {
  public:
-  FifoLink(os::Scratch scratch, Shell shell, std::string nonce, Answer answer)
-      : scratch_(std::make_shared<os::Scratch>(std::move(scratch))),
-        shell_(shell),
-        nonce_(std::move(nonce)),
-        answer_(std::move(answer)) {}
+  FifoLink(os::Scratch scratch, Handlers handlers)
+      : scratch_(std::make_shared<os::Scratch>(std::move(scratch))), handlers_(std::move(handlers)) {}
 
   ~FifoLink() override {
     os::when_unlocked([scratch = std::move(scratch_)]() mutable { scratch.reset(); });
   }
 
-  Result<void> make_fifos() {
-    questions_ = make_fifo("ask");
-    if (questions_) answers_ = make_fifo("answer");
-    if (!answers_) return os::cannot("make a FIFO in " + folder());
-    return {};
+  Result<void> install(Command& command) {
+    auto& argv = command.argv;
+    command.env["HISTFILE"] = file("history");
+    // `env` may stand before a shell, and may clear all that we set.
+    auto program = argv.begin();
+    if (argv[0] == "env" || argv[0].ends_with("/env")) {
+      for (++program; program != argv.end() && (program->starts_with('-') || text::contains(*program, "="));
+           ++program) {
+        if ((*program == "-u" || *program == "-C") && program + 1 != argv.end()) ++program;
+      }
+    }
+    const Dialect* const shell = program == argv.end() ? nullptr : Dialect::of(*program);
+    auto start =
+        shell != nullptr ? shell->start({program + 1, argv.end()}, folder(), command.env) : std::nullopt;
+    if (!start) {
+      // A zsh may be on its way, and only its hooks can overrule the history file that its user's files name.
+      if (std::ranges::none_of(argv, [](const std::string& word) { return text::contains(word, "zsh"); }))
+        return {};
+      command.env["__paddock_zdotdir"] = inherited(command.env, "ZDOTDIR");
+      command.env["ZDOTDIR"] = folder();
+      return write(zsh_dialect().hooks_file(), zsh_dialect().hooks(folder()));
+    }
+    const bool direct = program == argv.begin();
+    const std::string path = *program;
+    argv.erase(program, argv.end());
+    if (direct) {
+      dialect_ = shell;
+      for (const auto& [name, value] : start->variables) command.env[name] = value;
+    } else {
+      argv.insert(argv.end(), {"HISTFILE=" + file("history"), "fish_history="});
+      for (const auto& [name, value] : start->variables) argv.push_back(name + "=" + value.value_or(""));
+    }
+    argv.push_back(path);
+    argv.insert(argv.end(), start->options.begin(), start->options.end());
+    return furnish();
   }
 
+  [[nodiscard]] const Dialect* dialect() const override { return dialect_; }
+  [[nodiscard]] std::string folder() const override { return scratch_->path(); }
+
   void listen(os::Loop& loop) override {
+    if (dialect_ == nullptr) return;
     reader_.emplace(loop, std::move(questions_),
                     os::Reader::Handlers{[this](std::string_view bytes) { hear(bytes); }, {}});
     reader_->pause(true);
   }
 
-  Result<void> install(const ShellStart& start, Command& command) const {
-    std::string script = "__paddock_dir=" + quote(folder()) + " __paddock_nonce=" + nonce_ +
-                         " __paddock_startup=" + std::string(name(start.files)) + "\n";
-    // The hooks give the variable its own value back.
-    const auto borrow = [&](const char* variable, std::string value, const std::string& kept_in) {
-      const auto own = command.env.contains(variable) ? command.env[variable] : os::variable(variable);
-      if (own) script += kept_in + "=" + quote(*own) + "\n";
-      command.env[variable] = std::move(value);
-    };
-    command.argv.resize(1);
-    command.argv.insert(command.argv.end(), start.options.begin(), start.options.end());
-    // Even a bash without start-up files cuts the history file short as it starts.
-    command.env["HISTFILE"] = file("history");
-    if (shell_ == Shell::zsh) {
-      borrow("ZDOTDIR", folder(), "__paddock_zdotdir");
-      command.argv.emplace_back("-i");
-      return write(".zshenv", script.append(hooks::zsh));
-    }
-    // `source` would look for a bare name in PATH.
-    const bool bare = !start.rcfile.empty() && !text::contains(start.rcfile, "/");
-    script += "__paddock_rcfile=" + quote((bare ? "./" : "") + start.rcfile) + "\n";
-    if (start.files == ShellStart::Files::none) {
-      // With --rcfile, many builds of bash read the system's file as well.
-      borrow("PROMPT_COMMAND", "\\builtin source " + quote(file("bashrc")), "__paddock_handler");
-      command.argv.insert(command.argv.end(), {"--norc", "-i"});
-    } else {
-      command.argv.insert(command.argv.end(), {"--rcfile", file("bashrc"), "-i"});
-    }
-    return write("bashrc", script.append(hooks::bash));
+  void begin_answering() override {
+    if (reader_) reader_->pause(false);
   }
 
-  void begin_answering() override { reader_->pause(false); }
-  [[nodiscard]] std::string folder() const override { return scratch_->path(); }
+  void repair(os::Loop& loop) override {
+    if (!reader_ || (os::names_file(file("answer"), answers_) && ::access(file("ask").c_str(), F_OK) == 0))
+      return;
+    reader_->catch_up();
+    if (!scratch_->restore() || !furnish()) return;
+    try {
+      listen(loop);
+      begin_answering();
+    } catch (const std::system_error&) {
+      ::unlink(file("ask").c_str());  // The shell then asks nothing, and its prompts are only counted.
+    }
+  }
 
   Result<std::string> carry(std::string_view text) override {
     const std::string lines = text::replace_all(text, "\r\n", "\n");
     std::string line = lines.substr(0, lines.find_last_not_of('\n') + 1);
-    if (survives_typing(line)) return line;
+    if (line.empty() || (!editor_rewrites_ && dialect_->survives_typing(line))) return line;
     if (text::contains(lines, std::string(1, '\0')))
       return fail(ErrorCode::invalid_argument, "a command cannot hold a NUL character");
     // Before bash 5, Ctrl-C ends only the present command of a sourced file.
-    return write("command", needs_braces_ ? "{ " + lines + "\n}\n" : lines + "\n").map([] {
-      return std::string(R"(\builtin source "$__paddock_dir/command")");
+    return write("command", needs_braces_ ? "{ " + lines + "\n}\n" : lines + "\n").map([this] {
+      return dialect_->line_to_run_file();
     });
   }
 
  private:
-  [[nodiscard]] std::string file(const char* name) const { return scratch_->path() / name; }
+  [[nodiscard]] std::string file(const std::string& name) const { return scratch_->path() / name; }
+
+  /// With every dialect's hooks, since a shell may replace itself with another.
+  Result<void> furnish() {
+    if (dialect_ != nullptr) {
+      questions_ = make_fifo("ask");
+      if (questions_) answers_ = make_fifo("answer");
+      if (!questions_ || !answers_) return os::cannot("make a FIFO in " + folder());
+    }
+    for (const Dialect* shell : Dialect::all()) {
+      if (auto written = write(shell->hooks_file(), shell->hooks(folder())); !written) return written;
+    }
+    return {};
+  }
 
   /// Open for both reading and writing, so that the shell's coming and going never shows as an end.
   os::Handle make_fifo(const char* name) const {
+    ::unlink(file(name).c_str());
     return ::mkfifo(file(name).c_str(), 0600) == 0 ? os::open_file(file(name), O_RDWR | O_NONBLOCK)
                                                    : os::Handle();
   }
 
-  Result<void> write(const char* name, std::string_view content) const {
+  Result<void> write(const std::string& name, std::string_view content) const {
     const os::Handle made = os::create_file(file(name));
     if (!made || !os::write_all(made.native(), content)) return os::cannot("write " + file(name));
     return {};
-  }
-
-  /// History expansion, completion, the editor's keys and the locale all act on what is typed.
-  [[nodiscard]] bool survives_typing(std::string_view line) const {
-    constexpr std::size_t longest = 1000;
-    const auto inert = [&](char c) {
-      return c >= ' ' && c <= '~' && c != '!' && (c != '#' || shell_ == Shell::bash);
-    };
-    if (editor_rewrites_) return line.empty();
-    return line.size() <= longest && !line.starts_with('^') && std::ranges::all_of(line, inert);
   }
 
   void hear(std::string_view bytes) {
@@ -151,37 +155,49 @@ class FifoLink final : public ShellLink {
     }
   }
 
+  /// A message ends with `? NUMBER KIND ARGUMENT…`.
   void hear_line(const std::string& line) {
-    if (line == "rewrites" || line == "muted") {
-      (line == "muted" ? next_.muted : editor_rewrites_) = true;
-      return;
-    }
-    const auto words = text::split(line, ' ');
-    if (words.size() < 3 || words[0] != nonce_) {
-      const std::string_view doubt = doubt_in(line);
-      if (next_.doubt.empty()) next_.doubt = doubt;
-      next_.has_traps = next_.has_traps || doubt == traps_doubt;
-      return;
-    }
+    auto words = text::split(line, ' ');
+    const auto number =
+        words.size() >= 3 && words[0] == "?" ? text::to_number<std::uint64_t>(words[1]) : std::nullopt;
+    if (!number) return hear_doubt(line);
+    words.resize(6);
     Question question = std::exchange(next_, {});
-    question.kind = Question::Kind::greeting;
-    if (words[2] == "prompt") question.kind = Question::Kind::prompt;
-    if (words[2] == "unmarked") question.kind = Question::Kind::unmarked_prompt;
-    if (words[2] == "bash" && words.size() == 5) {
-      const std::pair version(text::to_number<int>(words[3]), text::to_number<int>(words[4]));
-      needs_braces_ = version.first < 5;
-      if (version.first < 4 || (version.first == 4 && version.second < 4))
-        question = {Question::Kind::farewell, "bash is older than 4.4"};
+    std::string token;
+    if (words[2] == "prompt") {
+      question.number = *number;
+      question.status = text::to_number<int>(words[4]);
+      if (words[3] != "marks")
+        question.showing = words[3] == "echo" ? Question::Showing::no_start_mark : Question::Showing::nothing;
+      token = handlers_.on_question(question);
+    } else if (words[2] == "readonly") {
+      handlers_.on_farewell("PROMPT_COMMAND is read-only");
+    } else if (const Dialect* const shell = Dialect::of(words[3]); shell != nullptr && words[2] == "hello") {
+      token = handlers_.on_greeting(*shell, text::to_number<os::Pid>(words[4]).value_or(0));
+      if (!token.empty()) {
+        dialect_ = shell;
+        needs_braces_ = text::to_number<int>(words[5]).value_or(500) < 500;
+        editor_rewrites_ = false;
+      }
     }
-    if (words[2] == "readonly") question = {Question::Kind::farewell, "PROMPT_COMMAND is read-only"};
-    const std::string reply = std::string(words[1]) + " " + answer_(question) + "\n";
+    const std::string reply = std::to_string(*number) + " " + token + "\n";
     [[maybe_unused]] const auto full = ::write(answers_.fd(), reply.data(), reply.size());
   }
 
+  void hear_doubt(const std::string& line) {
+    if (line == "rewrites") {
+      editor_rewrites_ = true;
+      return;
+    }
+    const std::string_view doubt = doubt_in(line);
+    if (next_.doubt.empty()) next_.doubt = doubt;
+    next_.has_traps = next_.has_traps || doubt == traps_doubt;
+    next_.has_editor = next_.has_editor && line != "editor";
+  }
+
   std::shared_ptr<os::Scratch> scratch_;
-  Shell shell_;
-  std::string nonce_;
-  Answer answer_;
+  Handlers handlers_;
+  const Dialect* dialect_ = nullptr;
   std::optional<os::Reader> reader_;
   os::Handle questions_;  ///< Until the reader takes it.
   os::Handle answers_;
@@ -193,15 +209,17 @@ class FifoLink final : public ShellLink {
 
 }  // namespace
 
-Result<std::unique_ptr<ShellLink>> ShellLink::open(Command& command, const std::string& nonce,
-                                                   const Answer& answer) {
-  const auto start = ShellStart::recognise(command.argv);
-  if (!start) return nullptr;
+Result<std::unique_ptr<ShellLink>> ShellLink::open(Command& command, const Handlers& handlers) {
+  // Even a bash without start-up files cuts the history file short as it starts. With these, it and fish have
+  // none.
+  command.env["HISTFILE"] = "";
+  command.env["fish_history"] = "";
   auto scratch = os::Scratch::make();
-  if (!scratch) return fail(scratch.error());
-  auto link = std::make_unique<FifoLink>(std::move(*scratch), start->shell, nonce, answer);
-  if (auto made = link->make_fifos().and_then([&] { return link->install(*start, command); }); !made)
-    return fail(made.error());
+  if (!scratch)
+    return Dialect::of(command.argv[0]) != nullptr ? fail(scratch.error())
+                                                   : Result<std::unique_ptr<ShellLink>>();
+  auto link = std::make_unique<FifoLink>(std::move(*scratch), handlers);
+  if (auto made = link->install(command); !made) return fail(made.error());
   return link;
 }
 

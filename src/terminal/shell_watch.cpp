@@ -1,189 +1,196 @@
 #include "terminal/shell_watch.hpp"
 
+#include <array>
 #include <utility>
 
-#include "os/host/host.hpp"
-#include "output/plain_text.hpp"
 #include "text/strings.hpp"
 
 namespace paddock::terminal {
-namespace {
 
-constexpr std::size_t most_held = std::size_t{64} << 10;
-
-bool has_text(std::string_view raw) {
-  output::PlainText plain;
-  plain.feed(raw, true);
-  return plain.text().find_first_not_of(" \t\n\b") != std::string::npos;
+ShellWatch::Action ShellWatch::action_for(Phase phase, Event event) {
+  using enum Action;
+  // clang-format off
+  static constexpr std::array<std::array<Action, 7>, 6> table{{
+    //                started asked         ended        ready   wants_more  prompt_assumed prompt_overdue
+    /* starting */   {ignore, await_prompt, end_command, edit,   ignore,     edit,          ignore},
+    /* running */    {run,    await_prompt, end_command, edit,   await_rest, edit,          ignore},
+    /* asked */      {run,    await_prompt, end_command, edit,   await_rest, edit,          run_on},
+    /* prompting */  {run,    end_command,  end_command, edit,   ignore,     edit,          ignore},
+    /* editing */    {run,    await_prompt, ignore,      redraw, await_rest, ignore,        ignore},
+    /* continuing */ {run,    await_prompt, end_command, edit,   await_rest, ignore,        ignore},
+  }};
+  // clang-format on
+  return table.at(static_cast<std::size_t>(phase)).at(static_cast<std::size_t>(event));
 }
 
-}  // namespace
-
-void ShellWatch::on_output(std::string_view bytes) {
-  if (drawing_) return;
-  if (phase_ == Phase::starting || phase_ == Phase::running) return keep_output_(bytes);
-  held_ += bytes;
-  if (held_.size() > most_held) release_held();
+ShellWatch::Action ShellWatch::apply(Event event, std::string_view token) {
+  const Action action = action_for(phase_, event);
+  const auto enter = [this](Phase phase) {
+    phase_ = phase;
+    prompt_ = Prompt::none_yet;
+  };
+  switch (action) {
+    case Action::ignore: break;
+    case Action::run:
+      enter(Phase::running);
+      outcome_ = Outcome::command;
+      if (backlog_ == Backlog::one_line) backlog_ = Backlog::none;
+      question_.reset();
+      token_.clear();
+      first_hooks_status_ = status_ = exit_code_ = std::nullopt;
+      break;
+    case Action::await_prompt: enter(Phase::asked); break;
+    case Action::end_command: enter(Phase::prompting); break;
+    case Action::run_on: enter(Phase::running); break;
+    case Action::await_rest: enter(Phase::continuing); break;
+    case Action::edit: come_to_prompt(token); break;
+    case Action::redraw:
+      // Without a question, this is all that shows of a line that ran nothing.
+      if (!question_ && backlog_ == Backlog::one_line) prompt_ = Prompt::unsettled;
+      break;
+  }
+  return action;
 }
 
-void ShellWatch::on_batch_end() {
-  // What comes at an untouched prompt, and is no redraw of it, is from a background job.
-  const bool editor_may_hold_text = asked_ && !proven_empty_;
-  if (finished_ && !editor_may_hold_text && !held_.empty()) return release_text();
-  // So is a whole line at any other prompt, as long as no Enter has been sent that an echo could end with.
-  if (phase_ != Phase::editing || command_queued_ || interrupt_open_) return;
-  const std::size_t whole = held_.rfind('\n') + 1;
-  if (whole == 0 || !has_text(std::string_view(held_).substr(0, whole)) || !has_others_()) return;
-  keep_output_(std::string_view(held_).substr(0, whole));
-  held_.erase(0, whole);
+// An interrupt can come between the mark of a start and the shell's count of it. No command runs in the
+// editor, though, so nothing there is a replay.
+bool ShellWatch::is_replay(const Mark& mark) const {
+  return mark.number != 0 && mark.number <= last_started_ && !in_editor();
 }
 
-/// An unfinished line of blanks may be the line editor's padding, and stays held.
-void ShellWatch::release_text() {
-  const std::string_view held = held_;
-  const std::size_t last_line = held.rfind('\n') + 1;
-  const std::size_t size = has_text(held.substr(last_line)) ? held.size() : last_line;
-  keep_output_(held.substr(0, size));
-  held_.erase(0, size);
-}
-
-void ShellWatch::release_held() { keep_output_(std::exchange(held_, {})); }
-
-void ShellWatch::on_mark(Mark mark) {
-  drawing_ = false;
+ShellWatch::Action ShellWatch::on_mark(const Mark& mark) {
+  if (is_replay(mark)) return Action::ignore;
   switch (mark.kind) {
-    case Mark::Kind::output_starts:
-      phase_ = Phase::running;
-      held_.clear();
-      return void_proof();
-    case Mark::Kind::output_ends: return on_output_end(mark.argument);
-    case Mark::Kind::prompt_begins:
-      // Without an end before it, the hooks are lost, and only the prompt is left.
-      if (phase_ == Phase::running) on_output_end(mark.argument);
-      [[fallthrough]];
+    case Mark::Kind::command_starts: last_started_ = mark.number; return apply(Event::started);
+    case Mark::Kind::hooks_begin:
+      if (!first_hooks_status_) first_hooks_status_ = text::to_number<int>(mark.value);
+      break;
+    case Mark::Kind::command_ended: status_ = text::to_number<int>(mark.value); return apply(Event::ended);
+    case Mark::Kind::ready: return apply(Event::ready, mark.value);
+    case Mark::Kind::wants_more: return apply(Event::wants_more);
     case Mark::Kind::drawing_begins:
-      drawing_ = prompt_set_apart_ = phase_ == Phase::prompting || phase_ == Phase::editing;
-      return;
-    case Mark::Kind::drawing_ends: return;
-    case Mark::Kind::ready: return on_ready(mark.argument);
-    case Mark::Kind::wants_more:
-      phase_ = Phase::continuing;
-      held_.erase(0, held_.rfind('\n') + 1);  // The echo goes, and the question stays.
-      return void_proof();
+    case Mark::Kind::drawing_ends:
+    case Mark::Kind::gave_up: break;
   }
+  return Action::ignore;
 }
 
-void ShellWatch::on_output_end(std::string_view status) {
-  if (phase_ == Phase::prompting) return;  // A prompt theme has wrapped our hooks, and calls them again.
-  if (phase_ == Phase::running) {
-    exit_code_ = text::to_number<int>(status);
-  } else if (const auto echo_end = held_.find('\n'); echo_end != std::string::npos) {
-    // No command started. What follows the echo is the shell's complaint, if it has one.
-    const std::string_view complaint = std::string_view(held_).substr(echo_end + 1);
-    if (has_text(complaint)) {
-      keep_output_(complaint);
-      exit_code_ = text::to_number<int>(status);
-    }
-  }
-  held_.clear();
-  phase_ = Phase::prompting;
-  asked_ = input_since_end_ = signalled_ = prompt_set_apart_ = false;
-  void_proof();
-}
-
-std::string ShellWatch::on_question(const Question& question, bool input_waiting) {
-  std::string token = os::random_token();
-  phase_ = Phase::prompting;
-  asked_ = true;
+ShellWatch::Action ShellWatch::on_question(const Question& question, std::string token, bool input_waiting) {
+  const Action action = apply(Event::asked);
+  question_ = question;
+  if (question.status) status_ = question.status;
   signalled_ = false;  // It reaches the shell before our answer does, and so before this prompt.
-  void_proof();
-  doubt_ = question.doubt;
-  input_since_end_ = command_queued_ = input_waiting;
-  has_traps_ = question.has_traps;
-  muted_ = question.muted;
-  if (input_waiting || has_traps_) close_interrupt();
-  if (input_waiting) return token;
-  token_ = token;
-  if (question.kind == Question::Kind::unmarked_prompt && doubt_.empty())
-    doubt_ = "the shell's prompt cannot be marked";
-  if (std::exchange(history_recall_pending_, false)) token_.clear();
-  return token;
+  backlog_ = input_waiting ? Backlog::unknown : Backlog::none;
+  if (input_waiting || question.has_traps) close_interrupt();
+  const bool recalls_a_line = !input_waiting && std::exchange(history_recall_pending_, false);
+  token_ = input_waiting || recalls_a_line ? "" : std::move(token);
+  return action;
 }
 
-void ShellWatch::on_ready(std::string_view token) {
-  if (phase_ != Phase::prompting) {
-    // A redraw; or a prompt that follows Ctrl-C or an empty line, once the hooks are lost.
-    if (phase_ == Phase::continuing) phase_ = Phase::editing;
-    // Of a prompt with several lines, bash redraws only the last, which has no mark at its start.
-    if (finished_) held_.erase(held_.rfind('\n') + 1);
-    return;
-  }
+void ShellWatch::come_to_prompt(std::string_view token) {
   phase_ = Phase::editing;
-  proven_empty_ = !token_.empty() && token == token_;
-  // If it is neither the prompt nor an echo, a hook or a background job has printed it meanwhile.
-  if (proven_empty_ && prompt_set_apart_ && has_text(held_) && (doubt_.empty() || has_others_()))
-    release_text();
-  held_.clear();
-  finished_ = proven_empty_ || !input_since_end_;
-  if (proven_empty_) close_interrupt();
-  if (!asked_) doubt_ = "the shell no longer runs Paddock's hooks";
-  if (!proven_empty_ && doubt_.empty()) doubt_ = "the line editor may hold text";
+  if (outcome_ != Outcome::nothing) exit_code_ = own_status();
+  outcome_ = Outcome::nothing;
+  first_hooks_status_.reset();
+  if (backlog_ != Backlog::none) {
+    prompt_ = Prompt::unsettled;
+  } else if (!question_) {
+    prompt_ = Prompt::presumed_empty;
+    signalled_ = false;
+  } else {
+    prompt_ = !token_.empty() && token == token_ ? Prompt::proven_empty : Prompt::may_hold_text;
+  }
+  if (prompt_ == Prompt::proven_empty) close_interrupt();
+  doubt_ = standing_doubt_;
+  if (doubt_.empty()) doubt_ = question_ ? question_->doubt : "the shell no longer runs Paddock's hooks";
+  if (doubt_.empty() && prompt_ != Prompt::proven_empty) doubt_ = "the line editor may hold text";
 }
 
-void ShellWatch::assume_prompt() {
-  if (phase_ != Phase::prompting || !asked_) return;
-  if (doubt_.empty()) doubt_ = "the shell's prompt has shown no mark";
-  drawing_ = false;
-  on_ready(std::string(token_));
+std::optional<int> ShellWatch::own_status() const {
+  // A line that ran nothing leaves the status as it was, unless it was rejected.
+  if (outcome_ == Outcome::complaint && status_ == 0) return std::nullopt;
+  // An interrupt that meets the hooks, after the command has ended, puts its own status in the command's
+  // place.
+  const bool in_doubt =
+      outcome_ == Outcome::interrupted_command && first_hooks_status_ && first_hooks_status_ != status_;
+  return in_doubt ? std::nullopt : status_;
 }
 
-void ShellWatch::on_input(std::string_view bytes) {
+bool ShellWatch::wants_a_look() const {
+  if (!in_editor()) return question_.has_value();
+  const bool line_was_ended =
+      last_key_ == '\x03' || (prompt_ == Prompt::unsettled && (last_key_ == '\r' || last_key_ == '\n'));
+  return phase_ == Phase::editing && !question_ && prompt_ <= Prompt::unsettled && line_was_ended;
+}
+
+ShellWatch::Action ShellWatch::on_seen_reading(bool in_editor) {
+  if (!wants_a_look() || (!in_editor && (!question_ || question_->has_editor))) return Action::ignore;
+  if (!question_) {
+    backlog_ = Backlog::none;
+    come_to_prompt({});
+    return Action::ignore;
+  }
+  if (question_->doubt.empty()) question_->doubt = "the shell's prompt has shown no mark";
+  return apply(Event::prompt_assumed, std::string(token_));
+}
+
+ShellWatch::Action ShellWatch::on_input(std::string_view bytes) {
+  const std::size_t line_end = bytes.find_first_of("\r\n");
+  const bool had_blank_line = at_empty_prompt();
+  if (phase_ != Phase::editing || backlog_ > Backlog::text) {
+    backlog_ = Backlog::unknown;
+  } else if (line_end == std::string_view::npos) {
+    backlog_ = Backlog::text;
+  } else {
+    backlog_ = line_end + 1 == bytes.size() ? Backlog::one_line : Backlog::unknown;
+  }
   // After Ctrl-O, the next prompt begins with a line from the history.
   history_recall_pending_ = history_recall_pending_ || text::contains(bytes, "\x0f");
-  input_since_end_ = true;
-  command_queued_ = command_queued_ || bytes.find_first_of("\r\n") != std::string_view::npos;
-  if (muted_ && command_queued_ && phase_ == Phase::editing) on_mark({Mark::Kind::output_starts});
-  signalled_ = false;
-  close_interrupt();
+  last_key_ = bytes.back();
+  signalled_ = interrupt_open_ = false;
   exit_code_.reset();
-  void_proof();
+  token_.clear();
+  prompt_ = Prompt::none_yet;
+
+  const std::string_view line = text::trim(bytes.substr(0, line_end));
+  const bool runs_nothing =
+      line_end == std::string_view::npos || (had_blank_line && (line.empty() || line[0] == '#'));
+  const bool start_is_unmarked = question_ && question_->showing != Question::Showing::marks;
+  return start_is_unmarked && in_editor() && !runs_nothing ? apply(Event::started) : Action::ignore;
 }
 
+// A signal may set the shell to work, but it types nothing, so an empty prompt stays one.
 void ShellWatch::on_signal() {
   signalled_ = true;
-  // A signal may set the shell to work, but it types nothing.
-  const bool still_empty = proven_empty_;
-  void_proof();
-  proven_empty_ = still_empty;
+  token_.clear();
 }
 
-void ShellWatch::void_proof() {
-  token_.clear();
-  finished_ = proven_empty_ = false;
+void ShellWatch::on_interrupt() {
+  interrupt_open_ = standing_doubt_.empty() && !(question_ && question_->has_traps);
+  if (outcome_ == Outcome::command) outcome_ = Outcome::interrupted_command;
 }
 
 bool ShellWatch::interrupt_unanswered() const {
-  if (!interrupt_open_ || phase_ == Phase::starting || phase_ == Phase::running) return false;
-  return phase_ != Phase::prompting || asked_;
+  return interrupt_open_ && (in_editor() || (phase_ != Phase::running && question_));
 }
 
 bool ShellWatch::would_take_answers() const {
-  return phase_ == Phase::editing ? finished_ || proven_empty_
-                                  : phase_ == Phase::prompting && asked_ && doubt_.empty();
+  if (!question_ || phase_ == Phase::running) return false;
+  return in_editor() ? prompt_ > Prompt::unsettled : question_->doubt.empty();
 }
 
 Judgement ShellWatch::judge() const {
   switch (phase_) {
     case Phase::starting: return {Activity::busy, "the shell is starting"};
     case Phase::running: return {Activity::busy, "a command is running"};
+    case Phase::asked:
     case Phase::prompting: return {Activity::busy, "the shell is preparing its prompt"};
     case Phase::continuing: return {Activity::busy, "the shell waits for the rest of a command"};
     case Phase::editing: break;
   }
   if (signalled_) return {Activity::unknown, "no prompt has come since the signal"};
-  if (!finished_) return {Activity::busy, "input is queued, or typed and not submitted"};
-  if (!proven_empty_ || !doubt_.empty()) return {Activity::unknown, doubt_};
-  return {Activity::idle};
+  if (!at_settled_prompt()) return {Activity::busy, "input is queued, or typed and not submitted"};
+  return {doubt_.empty() ? Activity::idle : Activity::unknown, doubt_};
 }
 
 }  // namespace paddock::terminal

@@ -1,5 +1,7 @@
 #include "terminal/views.hpp"
 
+#include <utility>
+
 #include "text/strings.hpp"
 #include "text/utf8.hpp"
 
@@ -19,15 +21,12 @@ bool take_echo(std::string_view line, Echoes& echoes) {
   return true;
 }
 
-/// Moves those that an echo holds into `echoed`.
-ReadOptions without_echoed(ReadOptions options, const Echoes& echoes, std::vector<std::string>& echoed) {
-  std::erase_if(options.until, [&](const std::string& wanted) {
-    const bool at_risk = std::ranges::any_of(
-        echoes, [&](const Echo& echo) { return text::contains(echo.line, text::trim(wanted)); });
-    if (at_risk) echoed.push_back(wanted);
-    return at_risk;
-  });
-  return options;
+bool has_any(std::string_view text, const std::vector<std::string>& wanted) {
+  return std::ranges::any_of(wanted, [&](const std::string& one) { return text::contains(text, one); });
+}
+
+void keep_last(std::string& text, std::size_t size) {
+  text.erase(0, text.size() - std::min(size, text.size()));
 }
 
 }  // namespace
@@ -63,29 +62,40 @@ void settle_echoes(std::string& text, Echoes& echoes) {
 
 EchoProofSearch::EchoProofSearch(const output::Log& log, const ReadOptions& options, Echoes echoes)
     : log_(log),
-      echoes_(std::move(echoes)),
-      others_(log, without_echoed(options, echoes_, echoed_)),
-      next_(options.offset.value_or(log.cursor())) {}
-
-std::optional<WaitEnd> EchoProofSearch::check() {
-  constexpr std::size_t longest_line = std::size_t{64} << 10;
-  if (!matched_ && !echoed_.empty()) {
-    next_ = std::max(next_, log_.ring().begin());
-    next_ += line_.feed(log_.ring().from(next_), log_.closed());
-    const auto has_wanted = [&](std::string_view line) {
-      return std::ranges::any_of(echoed_, [&](const auto& wanted) { return text::contains(line, wanted); });
-    };
-    std::string_view rest = line_.text();
-    for (auto end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
-      const std::string_view line = rest.substr(0, end + 1);
-      if (!take_echo(line, echoes_) && has_wanted(line)) matched_ = true;
-      rest.remove_prefix(line.size());
-    }
-    // An unfinished line may yet turn out to be the echo.
-    if (echoes_.empty() && has_wanted(rest)) matched_ = true;
-    line_.keep_last(std::min(rest.size(), longest_line));
+      until_output_(options.until_output),
+      start_(options.offset.value_or(log.cursor())),
+      next_(start_),
+      progress_{std::move(echoes)} {
+  for (const std::string& wanted : options.until) {
+    const auto holds_it = [&](const Echo& echo) { return text::contains(echo.line, text::trim(wanted)); };
+    (std::ranges::any_of(progress_.echoes, holds_it) ? echoed_ : plain_).push_back(wanted);
   }
-  return matched_ ? WaitEnd::matched : others_.check();
+}
+
+bool EchoProofSearch::finds_in(std::string_view text, Progress& progress) const {
+  constexpr std::size_t longest_line = std::size_t{64} << 10;
+  if (!plain_.empty()) {
+    if (has_any(progress.tail.append(text), plain_)) return true;
+    keep_last(progress.tail, std::ranges::max_element(plain_, {}, &std::string::size)->size());
+  }
+  if (echoed_.empty()) return false;
+  std::string_view rest = progress.line.append(text);
+  for (auto end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
+    const std::string_view line = rest.substr(0, end + 1);
+    if (!take_echo(line, progress.echoes) && has_any(line, echoed_)) return true;
+    rest.remove_prefix(line.size());
+  }
+  keep_last(progress.line, std::min(rest.size(), longest_line));
+  // An unfinished line may yet turn out to be the echo.
+  return progress.echoes.empty() && has_any(progress.line, echoed_);
+}
+
+std::optional<WaitEnd> EchoProofSearch::check(std::string_view pending) {
+  const std::string_view logged = log_.ring().from(std::exchange(next_, log_.ring().end()));
+  matched_ = matched_ || finds_in(logged, progress_);
+  if (Progress trial = progress_; matched_ || finds_in(pending, trial)) return WaitEnd::matched;
+  if (until_output_ && (log_.has_more(start_) || !pending.empty())) return WaitEnd::output;
+  return std::nullopt;
 }
 
 }  // namespace paddock::terminal

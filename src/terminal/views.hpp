@@ -4,7 +4,7 @@
 
 #include <paddock/reading.hpp>
 
-#include "output/search.hpp"
+#include "output/log.hpp"
 
 namespace paddock::terminal {
 
@@ -25,16 +25,26 @@ void settle_echoes(std::string& text, Echoes& echoes);
 class EchoProofSearch {
  public:
   EchoProofSearch(const output::Log& log, const ReadOptions& options, Echoes echoes);
-  std::optional<WaitEnd> check();
+  /// `pending` would follow the log, if it were read now. Call it after every change to the log.
+  std::optional<WaitEnd> check(std::string_view pending);
 
  private:
+  /// Where the search stands.
+  struct Progress {
+    Echoes echoes;
+    std::string tail{};
+    std::string line{};
+  };
+  bool finds_in(std::string_view text, Progress& progress) const;
+
   const output::Log& log_;
-  Echoes echoes_;
+  std::vector<std::string> plain_;
   /// The wanted strings that an echo holds. These are looked for line by line.
   std::vector<std::string> echoed_;
-  output::Search others_;
+  bool until_output_;
+  output::Offset start_;
   output::Offset next_;
-  output::PlainText line_;
+  Progress progress_;
   bool matched_ = false;
 };
 

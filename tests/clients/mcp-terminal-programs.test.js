@@ -14,7 +14,7 @@ forEachShell((shell) => {
     const { send, home } = await openShell(t, shell, { files: { file: '' } });
     const question = await send('rm -i file');
     assertFields(question, { ...waiting, activity: 'busy' });
-    assert.match(question.text, /remove .*file.*\? \n\[term-1 busy \(rm -i file \(pid \d+\).* It seems to wait for input\]$/);
+    assert.match(question.text, /remove .*file.*\? \n\[seems to wait for input; busy \(rm -i file \(pid \d+\).*\]$/);
     assertFields(await send('y'), finished(''));
     assert.equal(fs.existsSync(path.join(home, 'file')), false);
 

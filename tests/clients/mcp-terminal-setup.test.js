@@ -119,7 +119,7 @@ forEachShell((shell) => {
   test('is unwatched once it has replaced itself', async (t) => {
     const early = await openShell(t, shell, { rc: 'exec sh' });
     const late = await openShell(t, shell);
-    for (const [terminal, reply] of [[early, early.opened], [late, await late.send(`exec ${shell}`)]]) {
+    for (const [terminal, reply] of [[early, early.opened], [late, await late.send('exec sh')]]) {
       assertFields(reply, { wait: 'input', activity: 'unknown' });
       assert.match(reply.activity_reason, /replaced itself/);
       assert.match((await terminal.send('echo $((6*7))')).output, /^42$/m);
@@ -161,7 +161,7 @@ test('bash keeps a prompt handler from its environment', async (t) => {
 test('bash still finishes commands after its hooks were removed', async (t) => {
   const { send } = await openShell(t, 'bash');
   assertFields(await send('unset PROMPT_COMMAND'), unknown(''));
-  assertFields(await send('echo hi; false'), unknown('hi\n', 1));
+  assertFields(await send('echo hi; false'), finished('hi\n', 1));
 });
 
 test('bash still finishes commands when its line editor cuts the prompt short', async (t) => {

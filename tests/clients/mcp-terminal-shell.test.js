@@ -13,7 +13,7 @@ forEachShell((shell) => {
     assertFields(opened, { state: 'open', activity: 'idle', wait: 'finished', output: '', exit_code: undefined });
     const reply = await send('echo hi');
     assertFields(reply, { ...finished('hi\n'), waiting_for_input: false });
-    assert.match(reply.text, /^hi\n\[term-1 idle, exit 0; [\w-]+\]$/);
+    assert.match(reply.text, /^hi\n\[exit 0\]$/);
     assertFields(await send('printf abc; (exit 3)'), finished('abc', 3));
     assertFields(await send('x=$?; echo $x >&2'), finished('3\n'));
     assert.match(await screen(), /^ready> echo hi\nhi\nready> printf.*\nabc\n?ready> x=.*\n3\nready>\n+$/);

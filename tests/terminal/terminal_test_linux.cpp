@@ -28,11 +28,11 @@ TEST(RepaintedOutput, KeepsTheBlankLinesAndSpacesThatTheCursorPassedOver) {
 
 TEST(Marks, AreFoundWhereverTheOutputIsCutAndOnlyWithTheirNonce) {
   const std::string foreign = "\x1b]7770;other;E;1\a";
-  const std::string output = "a\x1b[1m\x1b]7770;n;E;7\a" + foreign + "\x1b]7770;n;S\ab\x1b";
+  const std::string output = "a\x1b[1m\x1b]7770;n;E;;7\a" + foreign + "\x1b]7770;n;S\ab\x1b";
   for (std::size_t size = 1; size <= output.size(); ++size) {
     std::string seen;
     const auto note = [&](terminal::Mark mark) {
-      seen += "<" + (static_cast<char>(mark.kind) + std::string(mark.argument)) + ">";
+      seen += "<" + (static_cast<char>(mark.kind) + std::string(mark.value)) + ">";
     };
     terminal::MarkScanner scanner("n", {[&](std::string_view piece) { seen += piece; }, note});
     for (std::size_t at = 0; at < output.size(); at += size) scanner.feed(output.substr(at, size));

@@ -26,6 +26,8 @@ class Scratch {
   ~Scratch();
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  /// Makes it anew, if it has been removed. False if that fails.
+  bool restore();
 
  private:
   Scratch(std::filesystem::path path, Handle lock) : path_(std::move(path)), lock_(std::move(lock)) {}

@@ -78,6 +78,14 @@ Result<Scratch> Scratch::make() {
   return cannot("make a folder in " + parent->string());
 }
 
+bool Scratch::restore() {
+  if (names_file(path_, lock_)) return true;
+  if (!runtime_folder() || ::mkdir(path_.c_str(), 0700) != 0) return false;
+  Handle lock = try_lock(path_);
+  if (lock) lock_ = std::move(lock);
+  return names_file(path_, lock_);
+}
+
 Scratch::~Scratch() {
   std::error_code ignored;
   if (lock_) fs::remove_all(path_, ignored);

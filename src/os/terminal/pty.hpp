@@ -24,6 +24,15 @@ class Pty {
     /// The most bytes that it takes in one line, if it gathers lines. It throws away the rest.
     std::optional<std::size_t> longest_line{};
     bool echoes = false;
+    bool edits_line = false;  ///< They are those that readline and zsh's editor set, and `read -n` does not.
+  };
+  /// Whether the foreground work is blocked reading the terminal.
+  enum class Awaited {
+    unknown,
+    no,
+    yes,
+    beside_work,   ///< One thread is, and another is running.
+    for_relaying,  ///< Only to pass it on to a terminal of the range's that nothing reads, as sudo does.
   };
 
   Result<Ends> open(int cols, int rows);
@@ -49,8 +58,9 @@ class Pty {
   [[nodiscard]] bool signal_foreground(Signal signal) const;
   /// What tells it from other terminals.
   [[nodiscard]] std::uint64_t device() const;
-  /// Whether one of these is blocked reading that terminal. Nothing if that cannot be seen. It may block.
-  static std::optional<bool> is_awaited_by(std::uint64_t device, const ProcessTable& processes);
+  /// `members` is the whole range. It may block.
+  static Awaited is_awaited_by(std::uint64_t device, const ProcessTable& foreground,
+                               const ProcessTable& members);
 
  private:
   Handle master_;

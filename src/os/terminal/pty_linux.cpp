@@ -91,14 +91,41 @@ bool is_terminal(Pid pid, std::uint64_t fd, dev_t terminal) {
          (facts.st_rdev == terminal || facts.st_rdev == controlling);
 }
 
+/// The terminal whose master that descriptor is, if it is one.
+std::optional<dev_t> far_side(Pid pid, std::uint64_t fd) {
+  constexpr std::string_view key = "tty-index:\t";
+  constexpr unsigned pty_major = 136;
+  const std::string facts = read_file(proc_path(pid, "fdinfo/" + std::to_string(fd))).value_or("");
+  const std::size_t at = facts.find(key);
+  if (at == std::string::npos) return std::nullopt;
+  const auto index = text::to_number<unsigned>(text::trim(std::string_view(facts).substr(at + key.size())));
+  return index ? std::optional(makedev(pty_major, *index)) : std::nullopt;
+}
+
+/// What the foreground work behind a relay does with its own terminal. Nothing if the process is no relay.
+std::optional<Pty::Awaited> look_behind(Pid pid, const std::vector<std::uint64_t>& descriptors,
+                                        const ProcessTable& members) {
+  for (const std::uint64_t fd : descriptors) {
+    const auto inner = far_side(pid, fd);
+    if (!inner) continue;
+    const auto below =
+        with_descendants(members, [&](const ProcessEntry& entry) { return entry.parent == pid; });
+    const Pty::Awaited awaited = Pty::is_awaited_by(*inner, below, below);
+    return awaited == Pty::Awaited::no ? Pty::Awaited::for_relaying : awaited;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::size_t longest_terminal_line() { return 4095; }
 
-std::optional<bool> Pty::is_awaited_by(std::uint64_t device, const ProcessTable& processes) {
+Pty::Awaited Pty::is_awaited_by(std::uint64_t device, const ProcessTable& foreground,
+                                const ProcessTable& members) {
   bool awaited = false;
   bool denied = false;
-  for (const auto& process : processes) {
+  bool at_work = false;
+  for (const auto& process : foreground) {
     const Pid pid = process.id.pid;
     if (process.stopped) continue;
     denied = denied || process.unreadable;
@@ -107,12 +134,16 @@ std::optional<bool> Pty::is_awaited_by(std::uint64_t device, const ProcessTable&
       // Denied for setuid programs. A thread that has only just ended says nothing either way.
       if (!line && (errno != ENOENT || !read_file("/proc/self/syscall")) && errno != ESRCH) denied = true;
       // An event loop listens to the terminal even while its other threads are still at work.
-      if (line && line->starts_with("running")) return false;
-      const auto is_ours = [&](std::uint64_t fd) { return is_terminal(pid, fd, device); };
-      awaited = awaited || std::ranges::any_of(awaited_descriptors(pid, line.value_or("")), is_ours);
+      at_work = at_work || (line && line->starts_with("running"));
+      const auto descriptors = awaited_descriptors(pid, line.value_or(""));
+      if (std::ranges::none_of(descriptors, [&](std::uint64_t fd) { return is_terminal(pid, fd, device); }))
+        continue;
+      if (const auto behind = look_behind(pid, descriptors, members)) return *behind;
+      awaited = true;
     }
   }
-  return awaited || !denied ? std::optional(awaited) : std::nullopt;
+  if (awaited) return at_work ? Awaited::beside_work : Awaited::yes;
+  return denied && !at_work ? Awaited::unknown : Awaited::no;
 }
 
 }  // namespace paddock::os

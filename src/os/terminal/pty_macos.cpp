@@ -8,8 +8,9 @@ namespace paddock::os {
 std::size_t longest_terminal_line() { return MAX_CANON - 1; }
 
 // Only a debugger may see what a thread waits for.
-std::optional<bool> Pty::is_awaited_by(std::uint64_t /*device*/, const ProcessTable& /*processes*/) {
-  return std::nullopt;
+Pty::Awaited Pty::is_awaited_by(std::uint64_t /*device*/, const ProcessTable& /*foreground*/,
+                                const ProcessTable& /*members*/) {
+  return Awaited::unknown;
 }
 
 }  // namespace paddock::os

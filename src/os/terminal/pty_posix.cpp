@@ -88,7 +88,9 @@ Pty::Modes Pty::modes() const {
   ::tcgetattr(master_.fd(), &modes);
   return {
       .longest_line = (modes.c_lflag & ICANON) != 0 ? std::optional(longest_terminal_line()) : std::nullopt,
-      .echoes = (modes.c_lflag & ECHO) != 0};
+      .echoes = (modes.c_lflag & ECHO) != 0,
+      .edits_line = (modes.c_lflag & (ICANON | ECHO)) == 0 &&
+                    ((modes.c_iflag & ICRNL) == 0 || (modes.c_iflag & INLCR) != 0)};
 }
 
 bool Pty::has_unread_input() const {

@@ -28,8 +28,9 @@ bool Pty::has_unread_input() const { return false; }
 bool Pty::has_any_input() const { return false; }
 std::string Pty::take_input() const { return {}; }
 std::uint64_t Pty::device() const { return 0; }
-std::optional<bool> Pty::is_awaited_by(std::uint64_t /*device*/, const ProcessTable& /*processes*/) {
-  return std::nullopt;
+Pty::Awaited Pty::is_awaited_by(std::uint64_t /*device*/, const ProcessTable& /*foreground*/,
+                                const ProcessTable& /*members*/) {
+  return Awaited::unknown;
 }
 
 bool Pty::has_job_control() { return false; }

@@ -1,0 +1,106 @@
+// People's real set-ups and programs. Each step is one call, and no wait runs out.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { describe, test } from 'node:test';
+import { skip } from './support/harness.js';
+import { assertFields } from './support/jobs.js';
+import { startSshd } from './support/sshd.js';
+import { open, openShell } from './support/terminals.js';
+import { tool } from './support/tools.js';
+
+const ended = (output, exit_code = 0) => ({ wait: 'finished', output, exit_code });
+
+async function converse(terminal, steps) {
+  for (const [input, expected, wait = 'input'] of steps) {
+    const reply = await (Array.isArray(input) ? terminal.press(...input) : terminal.send(input));
+    assert.equal(reply.wait, wait, reply.text);
+    assert.match(reply.output, expected);
+  }
+}
+
+const plugIns = ['autosuggestions', 'syntax-highlighting'].map((name) => `source /usr/share/zsh-${name}/zsh-${name}.zsh`);
+const starship = (shell) => `eval "$(${tool('starship')} init ${shell})"`;
+
+describe('real programs', { concurrency: 2 }, () => {
+  for (const [name, shell, rc] of [
+    ['starship and direnv', 'bash', `${starship('bash')}; eval "$(direnv hook bash)"`],
+    ['starship and direnv', 'zsh', `${starship('zsh')}; eval "$(direnv hook zsh)"`],
+    ['suggestions and highlighting', 'zsh', plugIns.join('; ')],
+  ]) {
+    test(`${shell} with ${name}`, async (t) => {
+      const { send, press } = await openShell(t, shell, { rc });
+      for (let round = 0; round < 2; round++) {
+        assertFields(await send('echo one two three; (exit 3)'), ended('one two three\n', 3));
+        assertFields(await send('echo one'), ended('one\n'));
+        assertFields(await send(`printf '%s' ${'x'.repeat(300)}`), ended('x'.repeat(300)));
+        assertFields(await send('cat'), { wait: 'input', output: '' });
+        assertFields(await press('C-c'), { wait: 'finished', exit_code: 130 });
+        assertFields(await send(`source ~/.${shell}rc; (exit 7)`), ended('', 7));
+      }
+    });
+  }
+
+  test('Python 3.13', async (t) => {
+    const terminal = await open(t, [tool('python3.13'), '-q']);
+    await converse(terminal, [
+      ['def double(n):\n    if n:\n        return 2 * n\n    return 0', />>> $/],
+      ['double(21)', /^double\(21\)\n42\n>>> $/],
+    ]);
+    const { output } = await terminal.send(`print(len("${'x'.repeat(208)}"))`);
+    assert.ok(output.endsWith('\n208\n>>> ') && output.length < 260, output);
+  });
+
+  test('IPython', async (t) => {
+    const { send, ...terminal } = await openShell(t, 'bash');
+    await converse({ send, ...terminal }, [
+      ['/usr/bin/ipython3 --no-banner', /In \[1\]: *$/],
+      ['def double(n):\n    if n:\n        return 2 * n\n    return 0\n', /In \[2\]: *$/],
+      ['double(21)', /Out\[2\]: 42\n/],
+      ['exit', /^/, 'finished'],
+    ]);
+  });
+
+  test('node and sqlite3', async (t) => {
+    await converse(await open(t, ['node']), [
+      ['function double(n) {\n  return 2 * n;\n}', /undefined\n> $/],
+      ['double(21)', /^double\(21\)\n42\n> $/],
+    ]);
+    await converse(await open(t, ['sqlite3']), [
+      ['create table t(a);\ninsert into t values (42);', /sqlite> $/],
+      ['select * from t;', /\n42\nsqlite> $/],
+    ]);
+  });
+
+  test('git add -p, and vim', async (t) => {
+    const terminal = await openShell(t, 'bash', { files: { file: 'one\n' } });
+    await converse(terminal, [
+      ['git init -q; git add file; echo two >>file', /^$/, 'finished'],
+      ['git add -p', /\+two\n.*Stage this hunk.* $/],
+      ['y', /^/, 'finished'],
+      ['git show :file', /^one\ntwo\n/, 'finished'],
+      ["vim --clean -c 'set autoindent' file", /^one\ntwo\n/],
+      [['G', 'o'], /INSERT/],
+      ['  three\n  four', /^ {2}three\n {2}four\n/m],
+      [['Escape', 'd', 'd'], /^ {2}four\n~/m],
+      [':wq', /^/, 'finished'],
+    ]);
+    assert.equal(fs.readFileSync(path.join(terminal.home, 'file'), 'utf8'), 'one\ntwo\n  three\n  four\n');
+  });
+
+  test('a shell over ssh', async (t) => {
+    if (!process.env.PADDOCK_TEST_PID_NAMESPACE) return skip(t, 'needs root and a pid namespace, to run sshd');
+    const { port, folder } = await startSshd(t, [`SetEnv HOME=${process.env.TMPDIR}`]);
+    const terminal = await openShell(t, 'bash');
+    const ssh = `ssh -t -F none -i ${folder}/user -o UserKnownHostsFile=${folder}/known -p ${port} 127.0.0.1`;
+    await converse(terminal, [
+      [`${ssh} "HISTFILE= PS1='far> ' exec bash --norc"`, /continue connecting.* $/, 'quiet'],
+      ['yes', /far> $/, 'quiet'],
+      ['sleep 1.5; echo $((6*7))', /\n42\nfar> $/, 'quiet'],
+    ]);
+    const idle = await terminal.read({ wait_ms: 700 });
+    assertFields(idle, { wait: 'elapsed', waiting_for_input: undefined });
+    assert.match(idle.text, /cannot tell/);
+    assertFields(await terminal.send('exit 3'), { wait: 'finished', exit_code: 3 });
+  });
+});

@@ -1,5 +1,7 @@
+#include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 
@@ -7,6 +9,7 @@
 #include "foreground/supervisor.hpp"
 #include "os/file/file.hpp"
 #include "os/host/console.hpp"
+#include "os/system/posix.hpp"
 #include "os/thread/thread.hpp"
 #include "runtime/access.hpp"
 #include "shell/processes.hpp"
@@ -28,30 +31,54 @@ void give_up(const os::Handle& channel, const std::string& why) {
   send(channel, {Verdict::Kind::not_started});
 }
 
+/// A spared program may still write to the relays, and would die of SIGPIPE if nobody had them open. Returns
+/// when the last writer has gone, or the host has, whose own pipes would break then too.
+void discard_output(std::vector<Relay>& relays, const std::optional<os::ProcessId>& host) {
+  const os::Handle hosts_end = host ? os::open_process(*host) : os::Handle();
+  const int next_look_ms = host && !hosts_end ? 1000 : -1;  // Linux before 5.3 has no handle to wait on.
+  std::array<char, 4096> buffer;
+  const auto is_open = [](const Relay& relay) { return static_cast<bool>(relay.source); };
+  while (std::ranges::any_of(relays, is_open) && (!host || hosts_end || os::is_alive(*host))) {
+    std::vector<pollfd> watched{{hosts_end.fd(), POLLIN, 0}};
+    for (const Relay& relay : relays) watched.push_back({relay.source.fd(), POLLIN, 0});
+    os::retry([&] { return ::poll(watched.data(), static_cast<nfds_t>(watched.size()), next_look_ms); });
+    if (watched[0].revents != 0) return;
+    for (std::size_t index = 0; index < relays.size(); ++index) {
+      os::Handle& source = relays[index].source;
+      if (watched[index + 1].revents != 0 && os::read_some(source.native(), buffer).empty()) source.close();
+    }
+  }
+}
+
 class Back final : public foreground::Supervisor {
  public:
   Back(const Invocation& invocation, std::vector<Relay>& relays, const os::Handle& channel)
       : Supervisor(foreground::MainLoop::Role::runner, RuntimeOptions().grace, std::nullopt),
         invocation_(invocation),
         relays_(relays),
-        channel_(channel) {
-    os::start_thread([this] { listen_to_front(); }).detach();
-  }
+        channel_(channel),
+        listener_(os::start_thread([this] { listen_to_front(); })) {}
 
-  /// The listener cannot be joined, so this object is never destroyed.
+  /// The listener lasts as long as the front, which may be waiting for us. So this object is never destroyed.
   [[noreturn]] void run() noexcept {
     const auto end =
         supervise({.argv = invocation_.argv, .spare = {.personal = true}},
                   {invocation_.owner, invocation_.label}, foreground::JobControl::modest_grouping());
+    const bool stays_for_spared = end && !end->spared.empty() && !relays_.empty();
     if (!end && !stopped_by_) {
       give_up(channel_, end.error().message);
     } else if (!answered_) {
       if (end) foreground::say_what_went_wrong(*end);
       if (end && end->stopped_by_person) foreground::say("a person has used 'paddock stop' on this command");
       if (end) foreground::name_each(end->spared, "spared");
-      answer(Verdict::Kind::ended, end.value_or(Status()));
+      answer(stays_for_spared ? Verdict::Kind::ended_and_staying : Verdict::Kind::ended,
+             end.value_or(Status()));
     }
     close();
+    if (stays_for_spared) {
+      listener_.join();  // Until the front has gone, what is in the relays is the host's.
+      discard_output(relays_, invocation_.host);
+    }
     std::_Exit(0);
   }
 
@@ -78,13 +105,15 @@ class Back final : public foreground::Supervisor {
     Access::make_job(range(), invocation_.leftovers_owner, "bash");
     std::ignore = open_control(os::LocalListener::Life::lasting);  // It ends with the host, even if unseen.
     foreground::name_each(status.spared, "spared");
-    os::console::release_error();
-    ::setsid();  // A host may clear up after a command by killing its group.
-    answer(Verdict::Kind::ended_leaving_job, status);
+    answer(Verdict::Kind::ended_and_staying, status);
   }
 
   void answer(Verdict::Kind kind, const Status& status) {
     answered_ = true;
+    if (kind == Verdict::Kind::ended_and_staying) {
+      os::console::release_error();
+      ::setsid();  // A host may clear up after a command by killing its group.
+    }
     const int signal = status.exit_code ? 0 : status.signal.value_or(stopped_by_.value_or(0));
     send(channel_, {kind, status.exit_code.value_or(foreground::own_failure), signal});
   }
@@ -101,15 +130,16 @@ class Back final : public foreground::Supervisor {
   void on_news(unsigned char news) {
     if (news >= relay_closed) return relays_.at(news - relay_closed).source.close();
     if (answered_) return;
-    if (news == SIGTERM || news == SIGHUP || news == SIGINT) return on_leave(news);
+    if (asks_to_leave(news)) return on_leave(news);
     pass_on(news);
   }
 
   void on_front_gone() {
     if (!answered_) on_leave(SIGKILL);
-    for (Relay& relay : relays_) {
+    for (const Relay& relay : relays_) {
       const Stream stream = relay.streams.front() == STDOUT_FILENO ? Stream::out : Stream::err;
-      Access::collect_output(range(), stream, std::move(relay.source));
+      // A copy, since the range closes it as it settles, and a spared program may write for longer.
+      Access::collect_output(range(), stream, os::Handle(::fcntl(relay.source.fd(), F_DUPFD_CLOEXEC, 0)));
     }
   }
 
@@ -118,6 +148,7 @@ class Back final : public foreground::Supervisor {
   const os::Handle& channel_;
   std::optional<int> stopped_by_;
   bool answered_ = false;
+  std::thread listener_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <climits>
 #include <csignal>
 
 #include "os/file/file.hpp"
@@ -13,7 +14,11 @@
 namespace paddock::shell {
 namespace {
 
+/// How long a host that has told us to leave may keep us waiting to write, before its output is dropped.
+constexpr int patience_when_leaving_ms = 1000;
+
 volatile std::sig_atomic_t channel_to_back = -1;
+volatile std::sig_atomic_t leaving_on = 0;
 
 void tell_back(int news) {
   const int cause = errno;
@@ -25,7 +30,9 @@ void tell_back(int news) {
 /// What is typed reaches the command directly, and a broken pipe shows in the write.
 void on_signal(int signal, siginfo_t* origin, void* /*context*/) {
   const bool typed = (signal == SIGINT || signal == SIGQUIT) && os::came_from_terminal(*origin);
-  if (!typed && signal != SIGPIPE) tell_back(signal);
+  if (typed || signal == SIGPIPE) return;
+  if (asks_to_leave(signal)) leaving_on = signal;
+  tell_back(signal);
 }
 
 /// A handler, unlike SIG_IGN, is not handed on if we come to run the command ourselves.
@@ -54,6 +61,9 @@ class Front {
       for (auto left = static_cast<std::size_t>(waiting); left > 0 && relays_[index].source;)
         left -= copy(index, left);
     }
+    // The command's own status would vouch for output that was dropped. One that has not run must not now.
+    if (verdict && leaving_on != 0 && (drops_output_ || verdict->kind == Verdict::Kind::not_started))
+      verdict->signal = leaving_on;
     return verdict;
   }
 
@@ -78,11 +88,26 @@ class Front {
     Relay& relay = relays_[index];
     const auto bytes =
         os::read_some(relay.source.native(), std::span(buffer_).first(std::min(most, buffer_.size())));
-    if (!bytes.empty() && os::write_all(relay.streams.front(), bytes)) return bytes.size();
+    if (!bytes.empty() && deliver(relay.streams.front(), bytes)) return bytes.size();
     if (!bytes.empty()) tell_back(relay_closed + static_cast<int>(index));
     relay.source.close();
     if (started_) close_streams(relay);
     return bytes.size();
+  }
+
+  /// False if the reader has gone. No write may block, or a stalled reader would make us deaf to TERM.
+  bool deliver(int stream, std::string_view bytes) {
+    while (!bytes.empty() && !drops_output_) {
+      const bool leaving = leaving_on != 0;
+      pollfd room{stream, POLLOUT, 0};
+      const int ready = ::poll(&room, 1, patience_when_leaving_ms);
+      drops_output_ = ready == 0 && leaving;
+      if (ready == 0 || (ready < 0 && errno == EINTR)) continue;
+      const std::string_view piece = bytes.substr(0, PIPE_BUF);
+      if (!os::write_all(stream, piece)) return false;
+      bytes.remove_prefix(piece.size());
+    }
+    return true;
   }
 
   static void close_streams(const Relay& relay) {
@@ -103,6 +128,7 @@ class Front {
   const os::Handle& channel_;
   std::array<char, std::size_t{64} << 10> buffer_;
   bool started_ = false;
+  bool drops_output_ = false;
 };
 
 }  // namespace

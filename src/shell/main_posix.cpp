@@ -57,7 +57,7 @@ Result<Verdict> run_contained(const Invocation& invocation) {
   const auto verdict = run_front(*relays, fronts_end);
   fronts_end.release();  // A signal's handler may still write to it.
   // In a container, nobody else might reap it.
-  if (!verdict || verdict->kind != Verdict::Kind::ended_leaving_job)
+  if (!verdict || verdict->kind != Verdict::Kind::ended_and_staying)
     os::retry([&] { return ::waitpid(back, nullptr, 0); });
   if (verdict) return *verdict;
   say("the process that held the command was killed, so the command is being stopped");
@@ -76,7 +76,8 @@ int run(const std::vector<std::string>& arguments) {
   if (invocation.interactive) return run_bare(invocation);
   const auto verdict = run_contained(invocation);
   if (!verdict) say("running this command without containment: " + verdict.error().message);
-  if (!verdict || verdict->kind == Verdict::Kind::not_started) return run_bare(invocation);
+  if (!verdict || (verdict->kind == Verdict::Kind::not_started && verdict->signal == 0))
+    return run_bare(invocation);
   if (verdict->signal == 0) return verdict->exit_code;
   foreground::die_of(verdict->signal);
   return foreground::by_signal + verdict->signal;

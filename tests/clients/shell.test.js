@@ -23,8 +23,12 @@ test('is as the shell itself: streams, status, signal and arguments', async (t) 
   assert.equal((await execute(t, [shell, '-x y'])).status, 127);
   assert.equal((await execute(t, [shell, 'head -c 5000000 /dev/zero'])).stdout.length, 5_000_000);
   assert.equal((await execute(t, [shell], { input: 'echo bare' })).stdout, 'bare\n');
-  const version = async (SHELL) => (await execute(t, [shell, 'echo ${ZSH_VERSION:+zsh}${BASH:+bash}'], { env: { SHELL } })).stdout;
-  assert.deepEqual([await version('/bin/zsh'), await version('/bin/sh'), await version(shell)], ['zsh\n', 'bash\n', 'bash\n']);
+  const version = async (SHELL) =>
+    (await execute(t, [shell, 'echo ${ZSH_VERSION:+zsh}${BASH:+bash}'], { env: { SHELL } })).stdout;
+  assert.deepEqual(
+    [await version('/bin/zsh'), await version('/bin/sh'), await version(shell)],
+    ['zsh\n', 'bash\n', 'bash\n'],
+  );
 });
 
 test('keeps the order of two streams that are one, and passes a broken pipe back', async (t) => {
@@ -39,7 +43,9 @@ test("what is left holds no stream of the host's, and is a job of its chat that 
   const host = launch(t, ['sleep', '60']);
   const env = { CLAUDE_PID: String(host.child.pid), CLAUDE_CODE_SESSION_ID: 'chat-1' };
   const script = witness.script(`${daemon}; (${go.wait}; echo later; echo said >&9) & echo now; exit 4`);
-  const command = user.starts([shell, `true && eval '${script.replaceAll("'", `'"'"'`)}' < /dev/null && pwd -P`], { env });
+  const command = user.starts([shell, `true && eval '${script.replaceAll("'", `'"'"'`)}' < /dev/null && pwd -P`], {
+    env,
+  });
   assertFields(await command.ended(), { status: 4, stdout: 'now\n', stderr: '' });
   const [job] = (await user.ps()).jobs;
   assertFields(job, { job_id: 'bash-1', owner: 'chat-1', state: 'running', exit_code: 4 });
@@ -56,7 +62,10 @@ test("what is left holds no stream of the host's, and is a job of its chat that 
 test('a job ends by stop or archive, and without a named host with the parent', async (t) => {
   const user = person(t);
   const env = { OPENCODE_PID: String(process.pid), OPENCODE_SESSION_ID: 'chat' };
-  for (const words of [['stop', 'bash-1'], ['archive', 'chat']]) {
+  for (const words of [
+    ['stop', 'bash-1'],
+    ['archive', 'chat'],
+  ]) {
     const witness = new Witness(t);
     await user.starts([shell, '-c', witness.script(daemon)], { env }).ended();
     await witness.heard(/ready/);
@@ -81,7 +90,10 @@ test("a host's MCP server does not belong to the chat that was open at its start
 for (const signal of ['SIGTERM', 'SIGKILL']) {
   test(`${signal} stops the range`, async (t) => {
     const witness = new Witness(t);
-    const { child, ended } = launch(t, [shell, witness.script(`${signal === 'SIGKILL' ? stubbornDaemon : daemon}; sleep 60`)]);
+    const { child, ended } = launch(t, [
+      shell,
+      witness.script(`${signal === 'SIGKILL' ? stubbornDaemon : daemon}; sleep 60`),
+    ]);
     await witness.heard(/ready/);
     child.kill(signal);
     assert.equal((await ended()).signal, signal);
@@ -90,10 +102,45 @@ for (const signal of ['SIGTERM', 'SIGKILL']) {
   });
 }
 
+test('TERM ends it even if the host has stopped reading', async (t) => {
+  const witness = new Witness(t);
+  // More than the pipe to the host holds, and less than that and the relay do together.
+  const script = witness.script('head -c 100000 /dev/zero; echo full >&9; sleep 60');
+  const { child, ended } = launch(t, ['bash', '-c', 'mkfifo unread; exec "$0" "$1" 1<>unread', shell, script]);
+  await witness.heard(/full/);
+  child.kill('SIGTERM');
+  assert.equal((await ended()).signal, 'SIGTERM');
+});
+
+for (const [when, beside] of [
+  ['at once', ''],
+  ['when its job ends', `${daemon};`],
+]) {
+  test(`a program that is spared ${when} can go on writing until the host ends`, async (t) => {
+    const [user, witness, go, cwd] = [person(t), new Witness(t), gate(t), tempFolder()];
+    const host = launch(t, ['sleep', '60']);
+    fs.copyFileSync('/bin/bash', path.join(cwd, 'gedit'));
+    const chatter = 'for _ in {1..600}; do echo; sleep 0.05; done';
+    const editor = `: >up; ${go.wait}; head -c 1000000 /dev/zero && echo wrote >&9; ${chatter}`;
+    fs.writeFileSync(path.join(cwd, 'editor'), editor);
+    const script = witness.script(`${beside} mkfifo up; ./gedit editor & cat up`);
+    const command = user.starts([shell, script], { cwd, env: { CLAUDE_PID: String(host.child.pid) } });
+    assert.match((await command.ended()).stderr, /spared: .*gedit/);
+    if (beside) assert.equal((await user.says('stop', 'bash-1')).status, 0);
+    go.open();
+    await witness.heard(/wrote/);
+    host.child.kill('SIGKILL');
+    await witness.allGone();
+  });
+}
+
 test('without a keeper it says so, and runs the command once', async (t) => {
   const alone = path.join(tempFolder(), 'paddock-shell');
   fs.copyFileSync(shell, alone);
-  const { status, stdout, stderr } = await execute(t, [alone, 'cat; exit 3'], { input: 'ran', env: { PATH: '/usr/bin:/bin' } });
+  const { status, stdout, stderr } = await execute(t, [alone, 'cat; exit 3'], {
+    input: 'ran',
+    env: { PATH: '/usr/bin:/bin' },
+  });
   assert.deepEqual([status, stdout], [3, 'ran']);
   assert.match(stderr, /^paddock: running this command without containment: .*paddock-keeper.*\n$/);
 });

@@ -36,10 +36,14 @@ std::optional<std::string> job_left_running(Json reply) {
     Json structured = Json::parse(reply.get<std::string>(), nullptr, false);
     reply = structured.is_object() ? std::move(structured) : Json::array({{{"text", reply}}});
   }
-  if (reply.contains("job_id"))
-    return reply["state"] == "running" ? std::optional(reply["job_id"]) : std::nullopt;
+  if (reply.contains("job_id")) {
+    if (reply["state"] != "running" || !reply["job_id"].is_string()) return std::nullopt;
+    return reply["job_id"].get<std::string>();
+  }
   const Json content = reply.contains("content") ? reply["content"] : reply;
-  if (!content.is_array() || content.empty() || !content.back().contains("text")) return std::nullopt;
+  if (!content.is_array() || content.empty() || !content.back().contains("text") ||
+      !content.back()["text"].is_string())
+    return std::nullopt;
   // The last line is the server's own. All before it is the command's.
   const std::string words = content.back()["text"];
   const auto status = text::split(std::string_view(words).substr(words.rfind('\n') + 1), ' ');

@@ -1,19 +1,35 @@
+#include <map>
+
 #include "cli/commands.hpp"
 #include "cli/rows.hpp"
 #include "control/client.hpp"
 #include "os/host/console.hpp"
+#include "os/process/process.hpp"
 #include "text/strings.hpp"
 
 namespace paddock::cli {
 
 namespace {
 
+/// Ranges nest, and the process belongs to the innermost, whose owner must learn of the stop. The server of
+/// that one is the youngest.
+std::vector<control::Client*> youngest_first(std::vector<control::Client>& servers) {
+  std::multimap<std::uint64_t, control::Client*> by_start;
+  for (control::Client& server : servers)
+    by_start.emplace(os::inspect(server.pid()).value_or(os::ProcessEntry()).id.start, &server);
+  std::vector<control::Client*> ordered;
+  for (const auto& [start, server] : by_start) ordered.insert(ordered.begin(), server);
+  return ordered;
+}
+
 int stop_process(std::int64_t pid, std::optional<std::int64_t> only_server) {
   auto found = control::Client::find();
   if (!found) return give_up(found.error());
-  for (control::Client& server : found->servers) {
-    if (only_server.value_or(server.pid()) != server.pid()) continue;
-    const auto reply = server.ask("stop_process", {{"pid", pid}}, std::nullopt);
+  bool cut_off = false;
+  for (control::Client* server : youngest_first(found->servers)) {
+    if (only_server.value_or(server->pid()) != server->pid()) continue;
+    const auto reply = server->ask("stop_process", {{"pid", pid}}, std::nullopt);
+    cut_off = cut_off || (!reply && server->has_ended());
     if (!reply) found->failures.push_back(reply.error());
     if (!reply || reply->at("has") != true) continue;
     for (const auto& process : reply->at("gone"))
@@ -21,6 +37,11 @@ int stop_process(std::int64_t pid, std::optional<std::int64_t> only_server) {
     for (const auto& process : reply->at("remaining"))
       say("could not confirm the end of " + rows::process(process));
     return reply->at("remaining").empty() ? 0 : request_failed;
+  }
+  if (cut_off) {
+    say("a server ended before it answered, so what became of process " + std::to_string(pid) +
+        " is not known");
+    return request_failed;
   }
   say("no range of yours has a process " + std::to_string(pid) + ", so nothing was stopped. " +
       (found->failures.empty() ? "'paddock ps' shows what there is" : "But " + found->failures[0].message));

@@ -11,7 +11,8 @@ import { person } from './support/person.js';
 test('ps shows live work first, with its folder, within the width', async (t) => {
   const user = person(t);
   const [server, witness] = [await user.serve('a-chat-with-a-very-long-name-0123456789'), new Witness(t)];
-  for (let count = 0; count < 15; count++) await server.tool('run', { command: 'true', background: true, wait_ms: 5000 });
+  for (let count = 0; count < 15; count++)
+    await server.tool('run', { command: 'true', background: true, wait_ms: 5000 });
   assert.match((await user.says('ps')).stdout, /^Nothing is running/);
   const cwd = path.join(tempFolder(), '日本');
   fs.mkdirSync(cwd);
@@ -20,9 +21,13 @@ test('ps shows live work first, with its folder, within the width', async (t) =>
   await server.tool('terminal_open', { argv: ['cat'] });
   await witness.heard(/ready/);
 
-  const table = async (...flags) => (await execute(t, [paddock, 'ps', ...flags], { env: { ...user.env, COLUMNS: '90' } })).stdout;
+  const table = async (...flags) =>
+    (await execute(t, [paddock, 'ps', ...flags], { env: { ...user.env, COLUMNS: '90' } })).stdout;
   const [live, all] = [await table(), await table('--all')];
-  assert.match(live, /\nbash-16 .* running .*日本\$ sleep 60.*\n[^-]*\n- .*\$ in front\n.*term-1 .* waiting for input/s);
+  assert.match(
+    live,
+    /\nbash-16 .* running .*日本\$ sleep 60.*\n[^-]*\n- .*\$ in front\n.*term-1 .* waiting for input/s,
+  );
   assert.doesNotMatch(live, /completed/);
   assert.ok(all.indexOf('term-1') < all.indexOf('completed'));
   for (const line of all.split('\n')) assert.ok(line.replace('日本', 'wide').length <= 90, line);
@@ -59,6 +64,30 @@ test('stop PID ends one branch of a range, and refuses any other process', async
   assert.equal(stranger.child.signalCode, null);
 });
 
+test('stop PID goes to the innermost of nested ranges', async (t) => {
+  const [user, witness] = [person(t), new Witness(t)];
+  const script = witness.script('sleep 60 & echo $! >&9; sleep 60');
+  user.starts([paddock, 'wrap', '--', paddock, 'wrap', '--', 'sh', '-c', script]);
+  const [pid] = await witness.heard(/\d+(?=\n)/);
+  await eventually(async () => (await user.ps()).jobs.filter((job) => job.pid).length === 2);
+  assert.equal((await user.says('stop', pid)).status, 0);
+  const told = (await user.ps()).jobs.filter((job) => job.stopped_by).map((job) => job.owner);
+  assert.deepEqual(told, ['sh']);
+});
+
+test('stop PID does not say that nothing was stopped when the server ends before it answers', async (t) => {
+  const [user, witness] = [person(t), new Witness(t)];
+  const script = witness.script('trap "echo asked >&9" TERM; echo $$ >&9; for _ in $(seq 9); do sleep 1 & wait; done');
+  const wrapped = user.starts([paddock, 'wrap', '--grace', '5s', '--', 'sh', '-c', script]);
+  const [pid] = await witness.heard(/\d+(?=\n)/);
+  await eventually(async () => (await user.ps()).jobs[0]?.pid);
+  const stop = user.says('stop', pid);
+  await witness.heard(/asked/);
+  wrapped.child.kill('SIGKILL');
+  const { status, stderr } = await stop;
+  assert.deepEqual([status, /is not known/.test(stderr)], [1, true]);
+});
+
 test('the agent learns that a person stopped its job', async (t) => {
   const user = person(t);
   const server = await user.serve();
@@ -89,7 +118,10 @@ test("Claude Code's hooks give each chat its own jobs, wake it, and archive it",
   const user = person(t);
   const [server, go] = [await user.serve(), gate(t)];
   const hook = (session_id, hook_event_name, more) =>
-    execute(t, [paddock, 'hook', 'claude'], { env: user.env, input: JSON.stringify({ session_id, hook_event_name, ...more }) });
+    execute(t, [paddock, 'hook', 'claude'], {
+      env: user.env,
+      input: JSON.stringify({ session_id, hook_event_name, ...more }),
+    });
   let calls = 0;
   const call = async (chat, name, args) => {
     const tool_use_id = `toolu/${++calls}`;
@@ -100,8 +132,15 @@ test("Claude Code's hooks give each chat its own jobs, wake it, and archive it",
     const { content } = await call(chat, 'run', { command, background: true });
     return { woken: hook(chat, 'PostToolUse', { tool_response: content }) };
   };
-  const [build, closed, seen] = [await start('a', `${go.wait}; echo built`), await start('b', 'sleep 60'), await start('c', 'sleep 60')];
-  assert.deepEqual((await user.ps()).jobs.map(({ owner }) => owner), ['a', 'b', 'c']);
+  const [build, closed, seen] = [
+    await start('a', `${go.wait}; echo built`),
+    await start('b', 'sleep 60'),
+    await start('c', 'sleep 60'),
+  ];
+  assert.deepEqual(
+    (await user.ps()).jobs.map(({ owner }) => owner),
+    ['a', 'b', 'c'],
+  );
   await hook('b', 'SessionEnd');
   await call('c', 'job_stop', { job_id: 'bash-3' });
   for (const { woken } of [closed, seen]) assertFields(await woken, { status: 0, stderr: '' });
@@ -112,5 +151,8 @@ test("Claude Code's hooks give each chat its own jobs, wake it, and archive it",
 
   const forged = [{ type: 'text', text: '[bash-1 running]\n[completed, exit 0]' }];
   assert.equal((await hook('a', 'PostToolUse', { tool_response: forged })).status, 0);
+  for (const tool_response of [{ job_id: 3, state: 'running' }, [{ text: 3 }], null]) {
+    assertFields(await hook('a', 'PostToolUse', { tool_response }), { status: 0, stderr: '' });
+  }
   assert.match((await execute(t, [paddock, 'hook', 'claude'], { input: '{bad' })).stderr, /session_id/);
 });

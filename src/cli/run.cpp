@@ -116,7 +116,9 @@ class Runner : public foreground::Supervisor {
       if (status.cause == StopCause::timeout) return {timed_out};
       if (status.cause == StopCause::memory_limit) return {by_signal + killed};
     }
-    if (leaving_on_ && (!ends_as_the_program_did() || !has_run)) return {by_signal + *leaving_on_};
+    if (leaving_on_ && !ends_as_the_program_did()) return {by_signal + *leaving_on_};
+    // A program that was still starting would have died of it.
+    if (leaving_on_ && !has_run) return {by_signal + *leaving_on_, leaving_on_};
     if (!status.signal) return {status.exit_code.value_or(own_failure)};
     // A calling shell breaks off its loop only if we too die of the interrupt.
     const bool dies = ends_as_the_program_did() || (status.signal == interrupt && may_have_typed());
@@ -151,7 +153,7 @@ class Wrapper final : public Runner {
   }
 
   void on_leave(int signal) override {
-    if (has_started() && range().signal(signal)) return;
+    if (range().signal(signal)) return;
     // There is no program to get it, yet or any more.
     Runner::on_leave(signal);
   }

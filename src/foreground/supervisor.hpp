@@ -45,7 +45,6 @@ class Supervisor {
   [[nodiscard]] Range& range() { return *range_; }
   [[nodiscard]] MainLoop& main_loop() { return main_; }
   [[nodiscard]] const JobControl& job_control() const { return job_; }
-  [[nodiscard]] bool has_started() const { return !early_notices_; }
   /// Why the containment is a weaker one. Empty if it is not.
   [[nodiscard]] const std::string& note() const { return note_; }
   /// Whether the person may have typed the signal that the command got.

@@ -78,6 +78,15 @@ for (const containment of ['cgroup', 'subreaper', 'process-group']) {
   });
 }
 
+test('wrap dies of a signal that comes while its program is still starting', async (t) => {
+  const program = await stalledProgram(t);
+  const { child, ended } = launch(t, [paddock, 'wrap', '--', program.file]);
+  await program.reached();
+  child.kill('SIGHUP');
+  assert.equal((await ended()).signal, 'SIGHUP');
+  await program.assertNeverRuns();
+});
+
 test('a stalled exec is ended by an archive, a cancellation and the death of the server', async (t) => {
   const ways = [
     async (server) => assert.ok((await server.request('paddock/archive', { owner: 'me' })).result),
@@ -160,5 +169,8 @@ test('a terminal whose opening is cancelled is closed', async (t) => {
   server.send({ method: 'notifications/cancelled', params: { requestId: 'opening' } });
   await witness.allGone();
   await eventually(() => server.children().filter(({ state }) => state === 'Z'), []);
-  assert.deepEqual((await server.tool('list')).terminals.filter(({ state }) => state === 'open'), []);
+  assert.deepEqual(
+    (await server.tool('list')).terminals.filter(({ state }) => state === 'open'),
+    [],
+  );
 });

@@ -25,7 +25,7 @@ Result<std::vector<Relay>> make_relays() {
   struct stat previous{};
   for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
     struct stat facts{};
-    if (::fstat(stream, &facts) != 0 || !(S_ISFIFO(facts.st_mode) || S_ISSOCK(facts.st_mode))) continue;
+    if (::fstat(stream, &facts) != 0 || (!S_ISFIFO(facts.st_mode) && !S_ISSOCK(facts.st_mode))) continue;
     // macOS gives sockets no inode.
     if (!relays.empty() && facts.st_ino != 0 && facts.st_ino == previous.st_ino &&
         facts.st_dev == previous.st_dev) {

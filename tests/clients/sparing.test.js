@@ -16,14 +16,27 @@ function lookAlike(t, name, args = '') {
   });
   const [witness, folder] = [new Witness(t), tempFolder()];
   const file = path.join(folder, name);
-  fs.writeFileSync(file, `#!/bin/bash\n${witness.script('sleep 30 & echo $$ $! >&9; echo; exec >&-; wait')}\n`, { mode: 0o755 });
+  fs.writeFileSync(file, `#!/bin/bash\n${witness.script('sleep 30 & echo $$ $! >&9; echo; exec >&-; wait')}\n`, {
+    mode: 0o755,
+  });
   const pids = async () => (await witness.heard(/(\d+) (\d+)\n/)).slice(1).map(Number);
   return { witness, pids, start: `read -r < <(exec ${file} ${args} 2>&-)` };
 }
 
 async function wrapped(t, script, ...flags) {
   const report = path.join(tempFolder(), 'report');
-  const ending = await execute(t, [paddock, 'wrap', '--grace', '50ms', '--report', report, ...flags, 'bash', '-c', script]);
+  const ending = await execute(t, [
+    paddock,
+    'wrap',
+    '--grace',
+    '50ms',
+    '--report',
+    report,
+    ...flags,
+    'bash',
+    '-c',
+    script,
+  ]);
   return { ...ending, report: JSON.parse(fs.readFileSync(report, 'utf8')) };
 }
 
@@ -55,7 +68,17 @@ for (const containment of containments.filter((name) => name !== 'process-group'
     const tmux = (...args) => execFileSync('tmux', ['-S', `${folder}/tmux`, ...args], { encoding: 'utf8' });
     const script = `tmux -S ${folder}/tmux -f /dev/null new -d sleep 30; ssh-agent -a ${folder}/agent >${folder}/env
       read -ra keeper </proc/$PPID/stat; ${witness.script(stubbornDaemon)}; kill -KILL \${keeper[3]}; sleep 60`;
-    const { signal } = await execute(t, [paddock, 'wrap', '--grace', '50ms', '--containment', containment, 'bash', '-c', script]);
+    const { signal } = await execute(t, [
+      paddock,
+      'wrap',
+      '--grace',
+      '50ms',
+      '--containment',
+      containment,
+      'bash',
+      '-c',
+      script,
+    ]);
     assert.equal(signal, 'SIGKILL');
     await witness.allGone();
     assert.equal(tmux('list-panes', '-F', '#{pane_current_command}'), 'sleep\n');
@@ -69,7 +92,10 @@ test('--spare none spares nothing, and the wrapped program itself is never spare
   const editor = lookAlike(t, 'code');
   const { report } = await wrapped(t, editor.start, '--spare', 'none');
   assert.deepEqual([editor.witness.anyoneAlive(), report.spared], [false, undefined]);
-  assert.equal((await execute(t, [paddock, 'wrap', '--spare', 'sleep', '--timeout', '100ms', 'sleep', '60'])).status, 124);
+  assert.equal(
+    (await execute(t, [paddock, 'wrap', '--spare', 'sleep', '--timeout', '100ms', 'sleep', '60'])).status,
+    124,
+  );
 });
 
 test('paddock-shell spares too, and makes no job of it', async (t) => {

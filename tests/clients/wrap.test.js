@@ -7,7 +7,16 @@ import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { eventually } from './support/eventually.js';
-import { execute, launch, paddock, privateEnvironment, skip, stubbornDaemon, tempFolder, Witness } from './support/harness.js';
+import {
+  execute,
+  launch,
+  paddock,
+  privateEnvironment,
+  skip,
+  stubbornDaemon,
+  tempFolder,
+  Witness,
+} from './support/harness.js';
 import { assertFields } from './support/jobs.js';
 import { person } from './support/person.js';
 import { Terminal } from './support/terminal.js';
@@ -76,7 +85,12 @@ test('--signal chooses what a stop asks with, and --kill-after inf waits for it'
 });
 
 test('an unknown option is named, whatever follows it', async (t) => {
-  for (const words of [['--foo', '--timeout', '1'], ['--timeout', '1', '--foo=2'], ['--foo'], ['--spare', 'x', '--foo']]) {
+  for (const words of [
+    ['--foo', '--timeout', '1'],
+    ['--timeout', '1', '--foo=2'],
+    ['--foo'],
+    ['--spare', 'x', '--foo'],
+  ]) {
     const { status, stderr } = await execute(t, [paddock, 'wrap', ...words, '--', 'true']);
     assert.deepEqual([status, stderr.match(/has no option (\S+)\./)[1]], [125, '--foo']);
   }
@@ -141,7 +155,9 @@ test('as process 1, wrap reaps orphans and ends cleanly on TERM', async (t) => {
 
 test('in a terminal: Ctrl-C arrives once, and Ctrl-Z, fg and a late fg work', async (t) => {
   const terminal = await Terminal.open(t);
-  terminal.enter(`"$PADDOCK" wrap -- bash -c 'trap "echo caught-$((6*7))" INT; echo up-$$; until read -r x; do :; done; exit $x'`);
+  terminal.enter(
+    `"$PADDOCK" wrap -- bash -c 'trap "echo caught-$((6*7))" INT; echo up-$$; until read -r x; do :; done; exit $x'`,
+  );
   await terminal.shows(/up-\d/);
   terminal.press('C-c');
   await terminal.shows(/caught-42/);
@@ -154,7 +170,9 @@ test('in a terminal: Ctrl-C arrives once, and Ctrl-Z, fg and a late fg work', as
 
   // The shell tells a job that is running nothing when it brings that to the foreground.
   const holdsTerminal = 'read -ra s </proc/$$/stat; [[ ${s[7]} == $W ]]';
-  terminal.enter(`(W=$BASHPID exec "$PADDOCK" wrap -- bash -c 'echo bg-$$; until ${holdsTerminal}; do :; done; read -r x; exit $x') &`);
+  terminal.enter(
+    `(W=$BASHPID exec "$PADDOCK" wrap -- bash -c 'echo bg-$$; until ${holdsTerminal}; do :; done; read -r x; exit $x') &`,
+  );
   await terminal.prompt();
   await terminal.shows(/bg-\d/);
   terminal.enter('fg');
@@ -165,7 +183,8 @@ test('in a terminal: Ctrl-C arrives once, and Ctrl-Z, fg and a late fg work', as
 test('wrap warns of agents that hand their work to a service', async (t) => {
   const folder = tempFolder();
   for (const name of ['codex', 'claude', 'npx']) fs.symlinkSync('/bin/true', path.join(folder, name));
-  const warning = async (name, ...args) => (await execute(t, [paddock, 'wrap', path.join(folder, name), ...args])).stderr;
+  const warning = async (name, ...args) =>
+    (await execute(t, [paddock, 'wrap', path.join(folder, name), ...args])).stderr;
   assert.match(await warning('codex'), /--no-daemon/);
   assert.match(await warning('npx', '-y', '@openai/codex@latest'), /--no-daemon/);
   assert.match(await warning('claude', '--bg'), /paddock setup claude/);

@@ -12,8 +12,8 @@ include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 
 set(CMAKE_UNITY_BUILD ${PADDOCK_UNITY})
-if(PADDOCK_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  add_compile_options(-Wno-subobject-linkage) # It takes the included sources for headers.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(-Wno-subobject-linkage) # It takes the sources in a unity file for headers.
 endif()
 add_subdirectory(src)
 include(cmake/install.cmake)

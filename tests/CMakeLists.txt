@@ -3,7 +3,8 @@ if(NOT TARGET GTest::gtest)
   find_package(GTest REQUIRED)
 endif()
 
-# Tests are compiled far more often than they are run for long.
+# Tests are compiled far more often than they are run for long. PADDOCK_UNITY is for the product's layers alone.
+set(CMAKE_UNITY_BUILD ON)
 if(NOT MSVC)
   add_compile_options(-O0)
 endif()

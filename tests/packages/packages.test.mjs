@@ -4,7 +4,8 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { tempFolder } from '../clients/support/harness.js';
+import { eventually } from '../clients/support/eventually.js';
+import { execute, launch, tempFolder } from '../clients/support/harness.js';
 import { styles, textOf } from '../clients/support/mcp.js';
 
 const clone = process.env.PADDOCK_CLONE;
@@ -30,6 +31,11 @@ async function assertRunsAJob(t, command) {
   assert.match(await call('job_stop', { job_id }), /killed \(stopped\)/);
 }
 
+/** Without its keeper it would say so on standard error. */
+function assertHasItsShell(folder) {
+  assert.equal(shell('"$ROOT/paddock-shell" "echo contained" 2>&1', { env: { ROOT: folder } }), 'contained\n');
+}
+
 const home = tempFolder();
 const moved = path.join(tempFolder(), 'moved here');
 
@@ -45,6 +51,7 @@ test('the install commands give a copy that can be moved, and packages', async (
   shell(block('cmake --install'), { env: { HOME: home } });
   fs.renameSync(path.join(home, '.local'), moved);
   await assertRunsAJob(t, path.join(moved, 'bin/paddock'));
+  assertHasItsShell(path.join(moved, 'bin'));
   assert.match(shell('man -M "$ROOT/share/man" --warnings paddock 2>&1', { env: { ROOT: moved } }), /^PADDOCK\(1\)/);
 });
 
@@ -54,8 +61,10 @@ test('the .deb and the tarball each run a job', async (t) => {
   assert.match(shell('dpkg-deb --field build/paddock_*.deb Depends'), /libc6/);
   shell('dpkg --root "$ROOT" --force-depends --force-not-root --log /dev/null --install build/paddock_*.deb', { env });
   await assertRunsAJob(t, path.join(root, 'usr/bin/paddock'));
+  assertHasItsShell(path.join(root, 'usr/bin'));
   shell('tar -xf build/paddock-*.tar.gz --strip-components 1 -C "$ROOT"', { env });
   await assertRunsAJob(t, path.join(root, 'bin/paddock'));
+  assertHasItsShell(path.join(root, 'bin'));
 });
 
 test('the demonstration prints what the README shows', () => {
@@ -63,6 +72,29 @@ test('the demonstration prints what the README shows', () => {
   const commands = lines.filter((line) => line.startsWith('$ ')).map((line) => line.slice(2));
   const output = shell(`set +e\n${commands.join('\n')}`, { cwd: tempFolder(), prefix: moved });
   assert.deepEqual(output.trimEnd().split('\n'), lines.filter((line) => !line.startsWith('$ ')));
+});
+
+test('an agent is set up, wrapped and shown as the README says', async (t) => {
+  const [HOME, bin] = [tempFolder(), tempFolder()];
+  const cwd = path.join(HOME, 'shop');
+  fs.mkdirSync(cwd);
+  // The stand-in starts a server that never ends, and quits when its own input does.
+  const claude = `[[ $1 == mcp ]] && exit; mkfifo never; (exec -a 'npm run dev' cat 0<>never) & exec -a claude cat`;
+  fs.writeFileSync(path.join(bin, 'claude'), `#!/bin/bash\n${claude}\n`, { mode: 0o755 });
+  const env = { HOME, XDG_STATE_HOME: HOME, XDG_RUNTIME_DIR: HOME, PATH: `${bin}:${moved}/bin:${process.env.PATH}` };
+  const [setup, wrap] = block('paddock setup').split('\n');
+  assert.equal((await execute(t, ['bash', '-c', setup], { env })).status, 0);
+  assert.match(fs.readFileSync(path.join(HOME, '.claude/settings.json'), 'utf8'), /bin\/paddock-shell/);
+
+  const shape = (text) => text.replace(/(?<![-\d])\d[\d.]*(ms|s|m\d+s|K|M)?/g, 'N').replace(/ +/g, ' ');
+  const agent = launch(t, ['bash', '-c', `exec ${wrap}`], { env, cwd });
+  const table = await eventually(async () => {
+    const { stdout } = await execute(t, ['paddock', 'ps'], { env });
+    return /\d claude\n.*\d npm run dev/.test(stdout) && stdout;
+  });
+  assert.equal(shape(`$ paddock ps\n${table}`), shape(block('$ paddock ps')));
+  agent.child.stdin.end();
+  assert.equal(shape((await agent.ended()).stderr), shape(`${readme.match(/`(paddock: stopped a .*?)`/)[1]}\n`));
 });
 
 test('the lines for agents all start the server', () => {

@@ -10,7 +10,8 @@ else
   build_packages=(g++:g++ cmake:cmake ninja-build:ninja ccache:ccache
     libasio-dev nlohmann-json3-dev libcli11-dev libsystemd-dev libexpected-dev libutf8proc-dev)
   test_packages=(libgtest-dev nodejs:node npm:npm systemd openssh-server openssh-client:ssh tmux:tmux zsh:zsh
-    vim-tiny:vi gdb:gdb python3:python3 direnv:direnv make:make bsdutils:script util-linux:setpriv mount:mount)
+    vim-tiny:vi gdb:gdb python3:python3 direnv:direnv make:make bsdutils:script util-linux:setpriv mount:mount
+    fish:fish zsh-autosuggestions zsh-syntax-highlighting vim ipython3 sqlite3:sqlite3 sudo:sudo git:git)
 fi
 cross_packages=(libgtest-dev dpkg-dev)
 mingw_packages=(g++-mingw-w64-x86-64-posix)
@@ -73,9 +74,10 @@ install_with_apt() {
     apt-get -qq -o DPkg::Lock::Timeout=120 install --no-install-recommends "$@"
 }
 
-# For the tools that Debian lacks, given as NAME or NAME=VERSION. One that is not in PATH comes from conda-forge.
+# For the tools that Debian lacks, given as PACKAGE[=VERSION] and, if it has another name, the program. One that is
+# not in PATH comes from conda-forge.
 need_tool() {
-  local name=${1%=*} prefix=$PWD/build/tools/${1%=*}
+  local name=${2:-${1%=*}} prefix=$PWD/build/tools/${1%=*}
   if command -v "$name" >/dev/null; then return; fi
   if [[ ! -x $prefix/bin/$name ]]; then
     if ! command -v micromamba >/dev/null; then

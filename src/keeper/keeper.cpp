@@ -140,7 +140,7 @@ bool Keeper::observe() {
     host_.report(wire::Stopping{StopCause::memory_limit});
   }
   // The death of a child that never became the program is not the program's.
-  if (event && !(range_.aborted && event->kind == LeaderEvent::Kind::signalled))
+  if (event && (!range_.aborted || event->kind != LeaderEvent::Kind::signalled))
     host_.report(to_report(*event));
   const bool empty = tracker_->prove_empty();
   if (auto spared = tracker_->spared(); spared != range_.spared) {

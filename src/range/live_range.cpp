@@ -221,6 +221,7 @@ void LiveRange::on_keeper_lost() {
   deadline_.cancel();
   ticker_.cancel();
   lifecycle_.stop(StopCause::keeper_lost);
+  if (context_.adopts_orphans) recorded_.spared.clear();  // They fall to us with the rest, and are killed.
   kill_at_ = os::Clock::now();
   clear_up_for_keeper();
   changed();

@@ -29,6 +29,7 @@ describe('real programs', { concurrency: 2 }, () => {
     ['suggestions and highlighting', 'zsh', plugIns.join('; ')],
   ]) {
     test(`${shell} with ${name}`, async (t) => {
+      if (name.includes('starship') && !tool('starship')) return skip(t, 'needs starship');
       const { send, press } = await openShell(t, shell, { rc });
       for (let round = 0; round < 2; round++) {
         assertFields(await send('echo one two three; (exit 3)'), ended('one two three\n', 3));
@@ -42,6 +43,7 @@ describe('real programs', { concurrency: 2 }, () => {
   }
 
   test('Python 3.13', async (t) => {
+    if (!tool('python3.13')) return skip(t, 'needs Python 3.13');
     const terminal = await open(t, [tool('python3.13'), '-q']);
     await converse(terminal, [
       ['def double(n):\n    if n:\n        return 2 * n\n    return 0', />>> $/],
@@ -52,8 +54,7 @@ describe('real programs', { concurrency: 2 }, () => {
   });
 
   test('IPython', async (t) => {
-    const { send, ...terminal } = await openShell(t, 'bash');
-    await converse({ send, ...terminal }, [
+    await converse(await openShell(t, 'bash'), [
       ['/usr/bin/ipython3 --no-banner', /In \[1\]: *$/],
       ['def double(n):\n    if n:\n        return 2 * n\n    return 0\n', /In \[2\]: *$/],
       ['double(21)', /Out\[2\]: 42\n/],

@@ -5,7 +5,7 @@ else()
   find_package(tl-expected REQUIRED)
 endif()
 if(WIN32)
-  link_libraries(advapi32 bcrypt ntdll shell32 ws2_32)
+  link_libraries(advapi32 bcrypt iphlpapi ntdll shell32 ws2_32)
 endif()
 
 # These are used as headers alone, and privately, so an installed Paddock does not need them.

@@ -25,6 +25,16 @@ struct Sparing {
   [[nodiscard]] bool any() const { return personal || !programs.empty(); }
 };
 
+/// What is done to the inherited environment, before `Command::env` is laid over it.
+enum class Preset {
+  none,
+  /// Leaves out what describes the host's own terminal or process, such as `GPG_TTY` and `TMUX`, and sets
+  /// `AI_AGENT` unless it is set. A leading `~` in `cwd` is the user's home.
+  agent,
+  /// As `agent`, for a command that nobody can answer: no pager or editor waits, and Python is unbuffered.
+  unattended,
+};
+
 /// What to start. Give `argv` or `script`, not both. Strings are UTF-8.
 struct Command {
   /// The program and its arguments, with no shell. The program is looked up in the command's own `PATH`.
@@ -47,6 +57,9 @@ struct Command {
   std::optional<int> stop_signal{};
   /// Nothing can be let out of a range on Windows, so there it is refused.
   Sparing spare{};
+  /// Standard input stays open after `input`, for `Job::send` and `Range::send`.
+  bool keep_stdin = false;
+  Preset preset = Preset::none;
 };
 
 }  // namespace paddock

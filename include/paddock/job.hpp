@@ -22,8 +22,8 @@ struct RunOptions {
   /// Takes one of the owner's slots before anything starts. Otherwise the command becomes a job only if it
   /// outlasts the wait, leaves others running, or wrote more than fits.
   bool background = false;
-  /// By default 10 s; 0 with `background` and no `until`. However short it is, a start gets a moment in which
-  /// to fail as an error. One that takes longer goes on as a job.
+  /// By default 10 s; 0 with `background` and nothing to wait for. However short it is, a start gets a moment
+  /// in which to fail as an error. One that takes longer goes on as a job.
   std::optional<Duration> wait{};
   std::vector<std::string> until{};
   std::size_t max_bytes = default_max_bytes;
@@ -31,6 +31,9 @@ struct RunOptions {
   /// With no slot free, a foreground command may run for this long. Then it is stopped, with the reason
   /// `job limit`.
   Duration wait_without_place = std::chrono::seconds(50);
+  /// These two are as in `ReadOptions`.
+  std::optional<Duration> quiet{};
+  std::optional<std::uint16_t> until_port{};
 };
 
 /// Work that the host runs itself and reports on, such as a subagent.
@@ -41,17 +44,54 @@ struct HostJob {
   std::function<void(std::string id, std::string reason)> on_stop{};
 };
 
+/// The file that holds a job's raw output from its first byte.
+struct LogFile {
+  enum class End {
+    none,        ///< It has all the output so far.
+    behind,      ///< The disk has yet to take the rest.
+    size_limit,  ///< `RuntimeOptions::log_size`.
+    no_room,     ///< The limit on all of a runtime's logs. A finished job's file is removed for it.
+    slow_disk,
+    failed,  ///< `detail` says why.
+  };
+  std::filesystem::path path{};  ///< Empty if there is no file.
+  std::uint64_t bytes = 0;
+  End end = End::none;  ///< Why it holds less than the job wrote.
+  std::string detail{};
+};
+
 struct JobInfo {
   std::string id{};  ///< Empty for a command that ended without becoming a job.
   std::string owner{};
   std::string label{};  ///< Made safe to print on one line.
   Status status{};
-  std::filesystem::path cwd{};  ///< Where the command was started.
-  bool end_seen = false;        ///< It has settled, and a read or `take_settled` has told its owner.
+  std::filesystem::path cwd{};   ///< Where the command was started.
+  bool end_seen = false;         ///< It has settled, and a read or `take_settled` has told its owner.
+  std::optional<LogFile> log{};  ///< Once output has been dropped from memory, if logs are on.
 };
 
 struct JobReply : JobInfo {
   Excerpt output{};
+  WaitEnd wait = WaitEnd::finished;
+  /// The line in which `until` was found, whatever ended the wait. A long one is cut to what is near the
+  /// match.
+  std::optional<std::string> matched_line{};
+  /// These two are set when a wait has run out: the time since the last output or the start, and all that is
+  /// in the range.
+  std::optional<Duration> silent_for{};
+  std::vector<Process> running{};
+  /// It could not become a job when its wait was over, so the call went on.
+  bool had_no_slot = false;
+};
+
+struct WaitJobsOptions {
+  std::vector<std::string> ids{};     ///< By default, all the owner's jobs that are in progress.
+  bool all = false;                   ///< By default the first to finish ends the wait.
+  std::optional<Duration> timeout{};  ///< Bounds the wait, and stops nothing.
+};
+
+struct AwaitedJobs {
+  std::vector<JobInfo> jobs{};  ///< All that were waited for, finished or not.
   WaitEnd wait = WaitEnd::finished;
 };
 
@@ -82,6 +122,11 @@ class Job {
   void stop(const std::string& reason, Requester requester) const;
   /// Signals the command alone. Refused once that has exited, and on Windows.
   [[nodiscard]] Result<void> signal(int signal) const;
+  /// Queues input for a command with `keep_stdin`, and returns at once. It is taken or refused whole: refused
+  /// if more than 4 MiB would wait, or if nothing can read it any more.
+  [[nodiscard]] Result<void> send(std::string_view input) const;
+  /// Ends the input, after what is queued. A second call does nothing.
+  [[nodiscard]] Result<void> close_input() const;
 
   /// For the host's own work. Refused once it has settled.
   [[nodiscard]] Result<void> append(std::string_view output) const;

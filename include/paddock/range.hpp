@@ -67,6 +67,9 @@ class Range {
   void stop(std::string reason = "stopped");
   /// Signals the command alone. Refused once that has exited, and on Windows.
   [[nodiscard]] Result<void> signal(int signal);
+  /// These two are as for a `Job`.
+  [[nodiscard]] Result<void> send(std::string_view input);
+  [[nodiscard]] Result<void> close_input();
 
   [[nodiscard]] Status status() const;
   [[nodiscard]] std::int64_t pid() const;

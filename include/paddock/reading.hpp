@@ -16,7 +16,7 @@ inline constexpr Duration default_wait = Duration::min();
 
 struct ReadOptions {
   /// Waits this long for the work to finish. It never stops the work. By default a send waits 10 s, and so
-  /// does a read with `until`; any other read does not wait.
+  /// does a read with `until`, `quiet` or `until_port`; any other read does not wait.
   Duration wait = default_wait;
   /// Ends the wait when one of these literal strings is in the unread text.
   std::vector<std::string> until{};
@@ -29,6 +29,8 @@ struct ReadOptions {
   /// Ends the wait after new output and then this much silence. With it, a terminal's wish for input ends
   /// none.
   std::optional<Duration> quiet{};
+  /// Ends the wait when a process of the range listens on this TCP port; 0 means any. Nothing connects to it.
+  std::optional<std::uint16_t> until_port{};
 };
 
 struct ByteRange {
@@ -53,7 +55,8 @@ enum class WaitEnd {
   input,   ///< A terminal's program seems to wait for input. An estimate.
   exited,  ///< A terminal's program has exited.
   elapsed,
-  quiet,  ///< Output has stopped for a while. It does not prove that the work is done.
+  quiet,      ///< Output has stopped for a while. It does not prove that the work is done.
+  listening,  ///< With `until_port`.
 };
 
 std::string_view name(WaitEnd end);

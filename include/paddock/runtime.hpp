@@ -49,6 +49,8 @@ struct RuntimeOptions {
   Callback<JobInfo> on_job_settled{};
   /// Holds the counters that keep ids unique across restarts. By default `$XDG_STATE_HOME/paddock`.
   std::filesystem::path state_folder{};
+  /// How much of a job's output goes to a file, once memory cannot hold it all. 0 keeps output off the disk.
+  std::uint64_t log_size = 0;
 };
 
 struct StoppedProcesses {
@@ -71,6 +73,11 @@ class Runtime {
   Result<Range> start(const Command& command, RangeOptions options = {});
   Pending start(const Command& command, RangeOptions options, Callback<Result<Range>> done);
 
+  /// Runs the user's login shell, for at most 10 s, and has all later commands inherit its environment in
+  /// place of the host's. Call it before any other thread uses the runtime. Windows has no such shell, and
+  /// nothing changes.
+  Result<void> use_login_environment();
+
   // An owner is the chat that work belongs to. This separates chats; it is no security boundary.
 
   /// Runs a command for an owner, and answers with its output so far. Cancelling stops a foreground command.
@@ -88,6 +95,14 @@ class Runtime {
   /// In start order. Without an owner, everyone's. It waits for those that are just getting their ids.
   [[nodiscard]] std::vector<Job> jobs(const std::optional<std::string>& owner = std::nullopt) const;
   Pending jobs(const std::optional<std::string>& owner, Callback<std::vector<Job>> done) const;
+  /// Waits for the first or all of several jobs. One has finished when it has settled or its stop is
+  /// unconfirmed, or when its command has exited and left others running, and its owner has yet to hear that.
+  /// Consumes no output.
+  Result<AwaitedJobs> wait_jobs(const std::string& owner, const WaitJobsOptions& options = {});
+  Pending wait_jobs(const std::string& owner, const WaitJobsOptions& options,
+                    Callback<Result<AwaitedJobs>> done);
+  /// The owner's jobs and terminals that listen on a TCP port.
+  [[nodiscard]] std::vector<JobInfo> listeners(const std::string& owner) const;
   /// Everyone's commands that are running in the foreground. One has no id unless it becomes a job.
   [[nodiscard]] std::vector<Job> foreground_commands() const;
   /// The owner's jobs that have settled since this was last asked.

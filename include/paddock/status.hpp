@@ -55,6 +55,7 @@ struct Process {
   std::string command{};  ///< The start of its command line, made safe to print on one line.
   std::uint64_t memory_bytes = 0;
   Duration cpu{};
+  bool suspended = false;  ///< By a signal such as STOP, or by a debugger.
 };
 
 /// What is known of a piece of work at one moment. No field is inferred from another.
@@ -81,6 +82,10 @@ struct Status {
   std::vector<Process> spared{};  ///< What `Command::spare` has let out. Their descendants are not listed.
   /// A person has stopped the work, or one of its processes, so its owner may not expect that.
   bool stopped_by_person = false;
+  std::vector<std::uint16_t> ports{};  ///< The TCP ports on which the range listens, in rising order.
+  /// With `Command::keep_stdin`: input that was accepted, and that the range has not read. Once the work has
+  /// settled, it never will.
+  std::uint64_t unread_input_bytes = 0;
 
   /// Nothing more will change.
   [[nodiscard]] bool settled() const { return state != State::running && state != State::stopping; }

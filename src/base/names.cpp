@@ -43,6 +43,7 @@ std::string_view name(WaitEnd end) {
     case WaitEnd::exited: return "exited";
     case WaitEnd::elapsed: return "elapsed";
     case WaitEnd::quiet: return "quiet";
+    case WaitEnd::listening: return "listening";
   }
   return {};
 }

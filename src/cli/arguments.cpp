@@ -135,6 +135,9 @@ void declare_mcp(CLI::App& command, Mcp& mcp) {
   command.add_option("--shell", mcp.shell, "The shell for commands (bash)")->type_name("PROGRAM");
   add_count(command, "--max-jobs", mcp.max_jobs, "Jobs in progress for each owner (10)");
   add_duration(command, "--max-wait", mcp.max_wait, "The longest that a call waits (50s)");
+  add(command, "--log-size", "SIZE", mcp.log_size, text::parse_size, "a size such as 64M, or 0",
+      "Most of a job's output to keep in a file; 0 for none (64M)");
+  command.add_flag("--login", mcp.login, "Give commands the environment of your login shell");
   command.add_flag("--no-control", mcp.no_control,
                    "Stay out of sight of ps, follow, attach, stop and archive");
   command.add_flag("--no-notifications", mcp.no_notifications, "Never tell the host of its jobs unasked");

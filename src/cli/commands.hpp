@@ -51,6 +51,8 @@ struct Mcp {
   Duration max_wait = std::chrono::seconds(50);
   bool no_control = false;
   bool no_notifications = false;
+  std::uint64_t log_size = std::uint64_t{64} << 20;
+  bool login = false;
 };
 
 struct Doctor {

@@ -27,7 +27,8 @@ rpc::Settings settings_for(const Mcp& options) {
           .owner = options.owner.empty() ? "server-" + os::random_token().substr(0, 8) : options.owner,
           .max_wait = options.max_wait,
           .memory_bytes = options.range.memory_bytes,
-          .max_processes = options.range.max_processes};
+          .max_processes = options.range.max_processes,
+          .login = options.login};
 }
 
 /// Standard input and output each have a thread that may block on them. The main thread takes signals.
@@ -41,7 +42,8 @@ class Service {
                   .shell = options.shell,
                   .executor = [this](std::function<void()> task) { outbox_.post(std::move(task)); },
                   .max_jobs = options.max_jobs,
-                  .on_job_settled = [this](const JobInfo& job) { server_.on_job_settled(job); }}),
+                  .on_job_settled = [this](const JobInfo& job) { server_.on_job_settled(job); },
+                  .log_size = options.log_size}),
         server_(
             runtime_, settings_for(options), outbox_,
             [this](std::string_view line) {
@@ -53,6 +55,8 @@ class Service {
     detail::Access::adopt_orphans(runtime_);
     detail::Access::raise_descriptor_limit(runtime_);
     os::sweep_scratch();
+    if (const auto read = options.login ? runtime_.use_login_environment() : Result<void>(); !read)
+      say("commands get this server's environment, in spite of --login: " + read.error().message);
     if (options.no_control) return;
     auto opened = control::Server::open(runtime_, os::LocalListener::Life::lasting);
     if (opened) {

@@ -1,12 +1,17 @@
 #include "json/json.hpp"
 
+#include "text/path.hpp"
+
 namespace paddock::json {
 
 std::string dump(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 Json describe(const std::vector<Process>& processes) {
   Json list = Json::array();
-  for (const auto& process : processes) list.push_back({{"pid", process.pid}, {"command", process.command}});
+  for (const auto& process : processes) {
+    list.push_back({{"pid", process.pid}, {"command", process.command}});
+    if (process.suspended) list.back()["suspended"] = true;
+  }
   return list;
 }
 
@@ -19,6 +24,8 @@ void add_outcome(Json& object, const Status& status) {
   if (status.proof) object["proof"] = name(*status.proof);
   if (status.peak_memory_bytes) object["peak_memory_bytes"] = *status.peak_memory_bytes;
   if (status.pid) object["pid"] = *status.pid;
+  if (!status.ports.empty()) object["ports"] = status.ports;
+  if (status.unread_input_bytes != 0) object["unread_input_bytes"] = status.unread_input_bytes;
   if (status.stopped_by_person) object["stopped_by"] = "person";
   if (!status.spared.empty()) object["spared"] = describe(status.spared);
   if (!status.processes.empty()) object["processes"] = describe(status.processes);
@@ -36,6 +43,10 @@ Json describe(const JobInfo& job) {
   if (!job.id.empty()) object["job_id"] = job.id;
   if (!job.id.empty() && !job.label.empty()) object["label"] = job.label;
   add_outcome(object, job.status);
+  if (job.log && !job.log->path.empty()) {
+    object["log_path"] = text::from_path(job.log->path);
+    if (job.log->end != LogFile::End::none) object["log_ends_at"] = job.log->bytes;
+  }
   return object;
 }
 
@@ -43,6 +54,9 @@ Json describe(const JobReply& reply) {
   Json object = describe(static_cast<const JobInfo&>(reply));
   add_excerpt(object, reply.output);
   object["wait"] = name(reply.wait);
+  if (reply.matched_line) object["matched_line"] = *reply.matched_line;
+  if (reply.silent_for) object["silent_ms"] = reply.silent_for->count();
+  if (!reply.running.empty()) object["running"] = describe(reply.running);
   return object;
 }
 

@@ -31,11 +31,13 @@ constexpr int refused_when_stateless = 1000;
 constexpr const char* instructions =
     "Paddock runs commands so that all they start can be stopped, and reports only what it can prove. Prefer "
     "it to "
-    "a built-in shell for dev servers, watchers and long builds (run, with background and until), and for "
+    "a built-in shell for dev servers, watchers and long builds (run, with background and until_port or "
+    "until), and for "
     "anything "
     "that prompts or needs a terminal, such as a REPL, a debugger, an editor or ssh (terminal_open). Wait "
     "with "
-    "wait_ms or until; never sleep or poll. Stop jobs and close terminals that you no longer need. Never use "
+    "wait_ms, until or job_wait; never sleep or poll. Stop jobs and close terminals that you no longer need. "
+    "Never use "
     "it "
     "for a command that the host or the user has refused.";
 

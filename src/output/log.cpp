@@ -1,5 +1,7 @@
 #include "output/log.hpp"
 
+#include <utility>
+
 #include "output/plain_text.hpp"
 #include "text/escape.hpp"
 #include "text/utf8.hpp"
@@ -45,7 +47,12 @@ void Log::append(std::string_view bytes) {
     opening_ = ring_.from(0).substr(0, opening_size);
     opening_ += bytes.substr(0, opening_size - opening_.size());
   }
+  if (ring_.end() + bytes.size() > capacity) announce_drop();
   ring_.append(bytes);
+}
+
+void Log::announce_drop() {
+  if (before_first_drop) std::exchange(before_first_drop, nullptr)(ring_.from(0));
 }
 
 void Log::close() {
@@ -140,7 +147,9 @@ Offset Log::first_unread() const { return skipped_.empty() ? cursor_ : skipped_.
 void Log::shrink() {
   std::erase_if(skipped_, [&](const ByteRange& range) { return range.to <= ring_.begin(); });
   if (!closed_) return;
-  ring_.drop_before(std::min(first_unread(), ring_.end() - std::min<Offset>(ring_.end(), kept_when_read)));
+  const Offset first = std::min(first_unread(), ring_.end() - std::min<Offset>(ring_.end(), kept_when_read));
+  if (first != 0) announce_drop();
+  ring_.drop_before(first);
 }
 
 }  // namespace paddock::output

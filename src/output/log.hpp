@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <paddock/reading.hpp>
 
 #include "output/ring.hpp"
@@ -21,6 +22,8 @@ class Log {
   void append(std::string_view bytes);
   /// No more will come.
   void close();
+  /// Called once, with all the output so far, just before any of it is dropped.
+  std::function<void(std::string_view)> before_first_drop;
 
   /// At the options' offset, or else at the cursor, which it moves.
   Excerpt read(const ReadOptions& options);
@@ -44,6 +47,7 @@ class Log {
   [[nodiscard]] Offset first_kept(Offset offset) const;
   [[nodiscard]] Offset first_unread() const;
   void shrink();
+  void announce_drop();
 
   Ring ring_{capacity};
   std::string opening_;

@@ -1,8 +1,14 @@
 #include "output/search.hpp"
 
-#include "text/strings.hpp"
+#include "text/utf8.hpp"
 
 namespace paddock::output {
+namespace {
+
+/// How much of a long line is kept on each side of a match.
+constexpr std::size_t near_match = 256;
+
+}  // namespace
 
 Search::Search(const Log& log, const ReadOptions& options)
     : log_(log),
@@ -11,15 +17,37 @@ Search::Search(const Log& log, const ReadOptions& options)
       start_(options.offset.value_or(log.cursor())),
       next_(start_) {}
 
-std::optional<WaitEnd> Search::check() {
-  if (!matched_ && !wanted_.empty()) {
-    next_ = std::max(next_, log_.ring().begin());
-    next_ += recent_.feed(log_.ring().from(next_), log_.closed());
-    matched_ = std::ranges::any_of(
-        wanted_, [&](const auto& string) { return text::contains(recent_.text(), string); });
-    recent_.keep_last(std::ranges::max_element(wanted_, {}, &std::string::size)->size());
+void Search::look_further() {
+  next_ = std::max(next_, log_.ring().begin());
+  next_ += recent_.feed(log_.ring().from(next_), log_.closed());
+  const std::string_view seen = recent_.text();
+  std::size_t first = std::string_view::npos;
+  std::size_t last = 0;
+  std::size_t longest = 0;
+  for (const std::string& wanted : wanted_) {
+    longest = std::max(longest, wanted.size());
+    if (const std::size_t at = seen.find(wanted); at < first) {
+      first = at;
+      last = at + std::max<std::size_t>(wanted.size(), 1) - 1;
+    }
   }
-  if (matched_) return WaitEnd::matched;
+  if (first == std::string_view::npos) {
+    line_complete_ = line_.has_value();  // A carriage return has overwritten it.
+    return recent_.keep_last(longest + near_match);
+  }
+  const std::size_t line_start = first == 0 ? 0 : seen.rfind('\n', first - 1) + 1;
+  std::size_t from = std::max(line_start, first - std::min(first, near_match));
+  std::size_t to = std::min({seen.find('\n', last), last + near_match, seen.size()});
+  while (from < first && text::is_continuation(seen[from])) ++from;
+  while (to < seen.size() && text::is_continuation(seen[to])) ++to;
+  line_ = seen.substr(from, to - from);
+  line_complete_ = to < seen.size();
+  recent_.keep_last(line_complete_ ? 0 : seen.size() - from);
+}
+
+std::optional<WaitEnd> Search::check() {
+  if (!line_complete_ && !wanted_.empty()) look_further();
+  if (line_) return WaitEnd::matched;
   if (until_output_ && log_.has_more(start_)) return WaitEnd::output;
   return std::nullopt;
 }

@@ -15,15 +15,20 @@ class Search {
 
   /// Call it after every change to the log, so that nothing is dropped unseen.
   std::optional<WaitEnd> check();
+  /// The line in which `until` was found, as far as `check` has seen it.
+  [[nodiscard]] const std::optional<std::string>& matched_line() const { return line_; }
 
  private:
+  void look_further();
+
   const Log& log_;
   std::vector<std::string> wanted_;
   bool until_output_;
   Offset start_;
   Offset next_;
   PlainText recent_;
-  bool matched_ = false;
+  std::optional<std::string> line_;
+  bool line_complete_ = false;
 };
 
 }  // namespace paddock::output

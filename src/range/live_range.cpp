@@ -5,6 +5,7 @@
 #include "base/failure.hpp"
 #include "base/overloaded.hpp"
 #include "os/loop/process_watch.hpp"
+#include "os/process/ports.hpp"
 #include "range/takeover.hpp"
 
 namespace paddock::range {
@@ -37,10 +38,10 @@ void LiveRange::launch(Request request) {
   grace_ = request.order.grace;
   read_output(Stream::out, std::move(request.out));
   read_output(Stream::err, std::move(request.err));
-  if (request.in) {
-    input_.emplace(context_.loop, std::move(request.in));
-    input_->write(request.input);
-    input_->close_when_written();
+  if (request.keep_input) {
+    input_.keep_open(context_.loop, std::move(request.in), request.input);
+  } else if (request.in) {
+    input_.give(context_.loop, std::move(request.in), request.input);
   }
   if (const auto deadline = request.order.deadline; deadline != os::Clock::time_point::max()) {
     deadline_.start(os::until(deadline), [this] { stop(StopCause::timeout); });
@@ -267,7 +268,7 @@ void LiveRange::settle(Event event, Lifecycle::Details details, os::Clock::time_
     if (reader) reader->finish();
     reader.reset();
   }
-  input_.reset();
+  input_.finish();
   leader_watch_.reset();
   deadline_.cancel();
   ticker_.cancel();
@@ -288,13 +289,17 @@ void LiveRange::changed() {
 Deferred<Status> LiveRange::status() const {
   Status status = recorded_;
   lifecycle_.describe(status);
+  status.unread_input_bytes = input_.unread();
   if (lifecycle_.settled()) return already(std::move(status));
   status.wall = os::since(started_at_);
   if (!launching() && !has_exited()) status.pid = view_.leader().pid;
-  if (!has_exited() && lifecycle_.phase() != Phase::unconfirmed) return already(std::move(status));
-  if (keeper_) keeper_->link->resume();
-  return [status, remaining = processes()]() mutable {
-    status.processes = remaining();
+  const bool names_processes = has_exited() || lifecycle_.phase() == Phase::unconfirmed;
+  if (names_processes && keeper_) keeper_->link->resume();
+  return [status, names_processes, list = members()]() mutable {
+    const os::ProcessTable table = list();
+    if (names_processes) status.processes = describe(table);
+    const auto ports = os::listening_ports(table);
+    status.ports.assign(ports.begin(), ports.end());
     return std::move(status);
   };
 }

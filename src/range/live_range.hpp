@@ -6,6 +6,7 @@
 #include "base/deferred.hpp"
 #include "lifecycle/lifecycle.hpp"
 #include "os/loop/stream.hpp"
+#include "range/input.hpp"
 #include "range/launch.hpp"
 
 namespace paddock::range {
@@ -40,6 +41,8 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   [[nodiscard]] Deferred<Status> status() const;
   [[nodiscard]] Deferred<os::ProcessTable> members() const;
   [[nodiscard]] Deferred<std::vector<Process>> processes() const;
+  [[nodiscard]] Context& context() const { return context_; }
+  [[nodiscard]] Input& input() { return input_; }
   [[nodiscard]] bool claims(const os::ProcessEntry& orphan) const { return keeper_ && view_.claims(orphan); }
 
   /// `grace` can only shorten the range's own period, or an earlier stop's.
@@ -90,7 +93,7 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   containment::RangeView view_;
   std::unique_ptr<os::Watch> leader_watch_;
   std::array<std::optional<os::Reader>, 2> readers_;
-  std::optional<os::Writer> input_;
+  Input input_;
   os::Clock::time_point started_at_ = os::Clock::now();
   os::Clock::time_point kill_at_ = os::Clock::time_point::max();
   /// The keeper holds the deadline too. This is for when it is suspended, or has yet to get its order.

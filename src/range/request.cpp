@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "os/host/account.hpp"
 #include "os/host/host.hpp"
 #include "os/ipc/pipe.hpp"
 #include "os/system/error.hpp"
+#include "range/environment.hpp"
 #include "text/path.hpp"
 #include "text/strings.hpp"
 #include "text/utf8.hpp"
@@ -56,13 +58,13 @@ Result<std::string> absolute_folder(const fs::path& wanted, fs::path present) {
   return text::from_path(wanted.empty() ? present : fs::absolute(present / wanted, error));
 }
 
-std::vector<std::string> overlay(const Environment& changes) {
-  std::vector<std::string> entries = os::environment();
-  for (const auto& [name, value] : changes) {
-    std::erase_if(entries, [&key = name](const std::string& entry) { return os::sets_variable(entry, key); });
-    if (value) entries.push_back(name + "=" + *value);
-  }
-  return entries;
+/// The folder, with a leading `~` replaced by the user's home.
+Result<fs::path> expand_home(const fs::path& folder) {
+  if (folder.empty() || *folder.begin() != "~") return folder;
+  fs::path expanded = text::to_path(os::home_folder());
+  if (expanded.empty()) return fail(ErrorCode::bad_folder, "cannot find the home folder that '~' stands for");
+  for (auto part = std::next(folder.begin()); part != folder.end(); ++part) expanded /= *part;
+  return expanded;
 }
 
 /// Makes a pipe, gives its far end to the command, and keeps the near one in `ours`.
@@ -87,14 +89,14 @@ Result<Request> describe(const Command& command, wire::Attachment attachment, co
   wire::Launch& order = request.order;
   if (command.timeout) order.deadline = os::from_now(*command.timeout);
   if (attachment != wire::Attachment::caller || !command.cwd.empty()) {
-    auto folder = absolute_folder(command.cwd, defaults.folder);
+    const Result<fs::path> wanted = command.preset == Preset::none ? command.cwd : expand_home(command.cwd);
+    auto folder =
+        wanted.and_then([&](const fs::path& path) { return absolute_folder(path, defaults.folder); });
     if (!folder) return fail(folder.error());
     order.folder = std::move(*folder);
   }
-  Environment changes = command.env;
-  // The host's would be wrong, and a shell sets it anew.
-  if (!command.cwd.empty()) changes.try_emplace("PWD", std::nullopt);
-  order.environment = overlay(changes);
+  order.environment =
+      environment_for(command, defaults.environment ? *defaults.environment : os::environment());
   order.attachment = attachment;
   order.argv = command.argv;
   order.grace = command.grace.value_or(defaults.grace);
@@ -111,8 +113,9 @@ Result<Request> with_pipes(const Command& command, const Defaults& defaults, boo
   if (!described) return described;
   Request& request = *described;
   request.input = command.input.value_or("");
-  auto made = command.input ? add_pipe(request, os::pipe_to_child(), request.in)
-                            : add_handle(request, os::null_input());
+  request.keep_input = command.keep_stdin;
+  auto made = command.input || command.keep_stdin ? add_pipe(request, os::pipe_to_child(), request.in)
+                                                  : add_handle(request, os::null_input());
   if (made) made = add_pipe(request, os::pipe_from_child(), request.out);
   if (made) {
     made = separate_stderr ? add_pipe(request, os::pipe_from_child(), request.err)

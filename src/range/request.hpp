@@ -19,6 +19,8 @@ struct Defaults {
   /// Stands in for the host's present folder, unless it is empty.
   std::filesystem::path folder{};
   Duration grace{};
+  /// Stands in for the host's environment, as `NAME=value`.
+  std::optional<std::vector<std::string>> environment{};
 };
 
 /// A command that has been checked and has its streams: all that a launch needs. Making one looks at files,
@@ -30,6 +32,7 @@ struct Request {
   os::Handle err{};
   os::Handle in{};
   std::string input{};
+  bool keep_input = false;
   containment::Selection selection{};
 };
 

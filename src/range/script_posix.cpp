@@ -1,11 +1,15 @@
+#include <algorithm>
+
 #include "base/failure.hpp"
 #include "os/host/host.hpp"
+#include "range/last_command.hpp"
 #include "range/request.hpp"
+#include "text/strings.hpp"
 
 namespace paddock::range {
 namespace {
 
-/// Linux refuses an argument of 128 KiB.
+/// Linux refuses an argument or a variable of 128 KiB.
 constexpr std::size_t longest_argument = std::size_t{100} << 10;
 
 /// The script is on descriptor 3, whole before the shell starts. None of this is left when it runs.
@@ -20,6 +24,44 @@ std::string shell_program(const std::string& chosen) {
   return os::is_executable("/bin/bash") ? "/bin/bash" : "/bin/sh";
 }
 
+bool mentions(std::string_view script, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [&](std::string_view part) { return text::contains(script, part); });
+}
+
+/// The shell becomes the program at once, and nothing of its own command line is left.
+bool is_one_program(std::string_view script, const std::optional<LastCommand>& last) {
+  return last && text::trim(last->before).empty() && !mentions(script, {"(", "`"});
+}
+
+/// `bash -c` replaces itself with its last command, so that a signal reaches that, and death by one is not
+/// taken for exit 128+N. Under `eval` it does not, so the script is made to, where bash itself would.
+std::string ending_in_exec(const std::string& script, const std::optional<LastCommand>& last) {
+  if (!last) return script;
+  const std::string plain = std::string(last->assignments).append(last->words);
+  // The test changes what these stand for, also within a function.
+  if (mentions(plain, {"$?", "${?", "$_", "${_", "PIPESTATUS", "LINENO"})) return script;
+  const std::string program(last->program);
+  if (mentions(last->before, {program + "()", program + " ()", "function " + program})) return script;
+  // Before version 4, a substitution does not show the traps of its shell.
+  return std::string(last->before) + "if { [[ $- != *[xv]* && $BASH_VERSINFO -gt 3 && $(trap; type -t -- " +
+         program + ") == file ]]; } 2>/dev/null; then " + std::string(last->assignments) + "exec " +
+         std::string(last->words) + "; else " + plain + "; fi";
+}
+
+/// Keeps the text out of the shell's command line, where `pkill -f` would find it and end the shell.
+void pass_script(wire::Launch& order, const std::string& script) {
+  const std::string shell = std::filesystem::path(order.argv.front()).filename();
+  const auto last = find_last_command(script);
+  if (!text::contains(" bash sh dash ash ksh mksh zsh ", " " + shell + " ") || is_one_program(script, last)) {
+    order.argv.push_back(script);
+    return;
+  }
+  const std::string rewritten = shell == "bash" ? ending_in_exec(script, last) : script;
+  std::erase_if(order.environment, [](const std::string& entry) { return os::sets_variable(entry, "_0"); });
+  order.environment.push_back("_0=" + (rewritten.size() <= longest_argument ? rewritten : script));
+  order.argv.emplace_back(shell == "bash" ? R"(declare +x _0; eval "$_0")" : R"(eval "unset _0; $_0")");
+}
+
 }  // namespace
 
 Result<void> add_script(Request& request, const std::string& script, const std::string& shell) {
@@ -27,7 +69,7 @@ Result<void> add_script(Request& request, const std::string& script, const std::
   argv = {shell_program(shell), "-c"};
   if (script.size() <= longest_argument) {
     // A script that begins like an option must not be taken for one.
-    argv.push_back(script.starts_with('-') || script.starts_with('+') ? " " + script : script);
+    pass_script(request.order, script.starts_with('-') || script.starts_with('+') ? " " + script : script);
     return {};
   }
   auto file = os::anonymous_file(script);

@@ -19,7 +19,7 @@ std::vector<Process> describe(const os::ProcessTable& members) {
   for (const auto& entry : members) {
     const std::string line = os::command_line(entry.id.pid);
     processes.push_back({entry.id.pid, entry.parent, text::one_line(line.empty() ? entry.name : line),
-                         entry.memory_bytes, entry.cpu});
+                         entry.memory_bytes, entry.cpu, entry.stopped});
   }
   return processes;
 }

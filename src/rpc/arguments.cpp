@@ -73,6 +73,9 @@ Checked check_environment(Json value) {
 
 Checked check_value(const Parameter& parameter, Json value) {
   switch (parameter.type) {
+    case Type::script:
+      if (value.is_boolean()) return Json(value.dump());
+      [[fallthrough]];
     case Type::text:
       if (!value.is_string()) return refuse("must be a string");
       if (value.get_ref<const std::string&>().size() > longest_text)
@@ -102,6 +105,7 @@ Checked check_value(const Parameter& parameter, Json value) {
 
 Json schema_of(const Parameter& parameter) {
   switch (parameter.type) {
+    case Type::script:
     case Type::text: return {{"type", "string"}};
     case Type::choice: return {{"type", "string"}, {"enum", parameter.choices}};
     case Type::number:

@@ -14,6 +14,7 @@ using json::Json;
 struct Parameter {
   enum class Type {
     text,
+    script,  ///< Text. Some clients send the commands `true` and `false` as booleans.
     choice,
     number,   ///< Refused outside its bounds.
     clamped,  ///< A number that is brought within its bounds.

@@ -1,9 +1,12 @@
 #include <algorithm>
 
 #include "base/failure.hpp"
+#include "rpc/hints.hpp"
 #include "rpc/method.hpp"
 #include "rpc/terminal_wording.hpp"
 #include "rpc/wording.hpp"
+#include "text/strings.hpp"
+#include "text/utf8.hpp"
 
 namespace paddock::rpc {
 namespace {
@@ -11,28 +14,27 @@ namespace {
 using std::chrono::seconds;
 using Type = Parameter::Type;
 
-/// Nobody is there to page, edit or answer. A group is left alone if the caller sets its general variables.
-void turn_off_interaction(Environment& env) {
-  const Environment chosen = env;
-  if (!chosen.contains("PAGER")) {
-    for (const char* pager : {"PAGER", "GIT_PAGER", "GH_PAGER", "MANPAGER", "SYSTEMD_PAGER"})
-      env.try_emplace(pager, "cat");
-  }
-  if (!chosen.contains("EDITOR") && !chosen.contains("VISUAL")) {
-    // Git goes on with the message that it has, as a rebase needs. Other programs learn that nothing was
-    // edited.
-    env.insert({{"GIT_EDITOR", "true"}, {"EDITOR", "false"}, {"VISUAL", "false"}});
-  }
-  env.insert({{"GIT_TERMINAL_PROMPT", "0"}, {"GCM_INTERACTIVE", "never"}});
-}
+constexpr std::size_t last_lines_shown = 10;
 
 std::vector<std::string> id_if_settled(const JobInfo& job) {
   return job.status.settled() ? std::vector{job.id} : std::vector<std::string>();
 }
 
-Answer answer_with(const JobReply& reply, bool by_offset) {
-  return {json::describe(reply), reply.output.text, wording::job_reply(reply, by_offset),
-          id_if_settled(reply)};
+wording::Asked asked_of(const Request& request, Duration default_wait) {
+  return {request.read_options(default_wait), request.wait_is_clamped()};
+}
+
+/// What answers the request with a job's reply.
+Callback<JobReply> replier(const Request& request, wording::Asked asked, hints::Start start = {}) {
+  return [&runtime = request.runtime, answer = request.answer, asked = std::move(asked),
+          start = std::move(start)](const JobReply& reply) {
+    std::string hint = hints::for_reply(start, reply);
+    if (hint.empty()) hint = hints::port_holder(runtime, start, reply, asked.read.until_port);
+    Json fields = json::describe(reply);
+    if (!hint.empty()) fields["hint"] = hint;
+    answer(Answer{std::move(fields), reply.output.text, wording::job_reply(reply, asked, hint),
+                  id_if_settled(reply)});
+  };
 }
 
 Pending run(const Request& request) {
@@ -42,7 +44,8 @@ Pending run(const Request& request) {
   if (command.script.empty() == command.argv.empty()) {
     return request.conclude(fail(ErrorCode::invalid_argument, "give either 'command' or 'argv'"));
   }
-  turn_off_interaction(command.env);
+  command.preset = Preset::unattended;
+  command.keep_stdin = arguments.flag("keep_stdin", false);
   if (arguments.has("stdin")) command.input = arguments.text("stdin");
   if (arguments.number("timeout_ms") > 0U) command.timeout = arguments.milliseconds("timeout_ms");
   if (const auto megabytes = arguments.number("memory_mb")) {
@@ -50,37 +53,104 @@ Pending run(const Request& request) {
     command.memory_bytes = std::min(*megabytes << 20, command.memory_bytes.value_or(*megabytes << 20));
   }
   const bool background = arguments.flag("background", false);
-  const ReadOptions read = request.read_options(seconds(background ? 0 : 10));
+  const wording::Asked asked = asked_of(request, seconds(background ? 0 : 10));
+  const ReadOptions& read = asked.read;
   const RunOptions options{.background = background,
                            .wait = read.wait,
                            .until = read.until,
                            .max_bytes = read.max_bytes,
                            .label = arguments.text("label"),
-                           .wait_without_place = request.settings.max_wait};
+                           .wait_without_place = request.settings.max_wait,
+                           .quiet = read.quiet,
+                           .until_port = read.until_port};
+  const hints::Start start{.script = command.script,
+                           .had_no_input = !command.input && !command.keep_stdin,
+                           .had_bare_path = !request.settings.login && !command.env.contains("PATH") &&
+                                            !text::contains(command.script, "PATH=") &&
+                                            hints::host_has_bare_path()};
   return request.runtime.run(
-      request.owner, command, options, [answer = request.answer](const Result<JobReply>& result) {
-        answer(result.map([](const JobReply& reply) { return answer_with(reply, false); }));
+      request.owner, command, options,
+      [answer = request.answer, reply = replier(request, asked, start)](const Result<JobReply>& result) {
+        if (!result) return answer(fail(result.error()));
+        reply(*result);
       });
+}
+
+Pending read_and_reply(const Request& request, const Job& job) {
+  const wording::Asked asked = asked_of(request, seconds(0));
+  return job.read(asked.read, replier(request, asked));
 }
 
 Pending job_read(const Request& request) {
   const auto job = request.runtime.job(request.owner, request.arguments.text("job_id"));
-  if (!job) return request.conclude(fail(job.error()));
-  return job->read(request.read_options(seconds(0)),
-                   [answer = request.answer, by_offset = request.arguments.has("offset")](
-                       const JobReply& reply) { answer(answer_with(reply, by_offset)); });
+  return job ? read_and_reply(request, *job) : request.conclude(fail(job.error()));
+}
+
+/// The text, then the end of input, then the signal. An error says what had been done by then.
+Result<void> deliver(const Arguments& arguments, const Job& job) {
+  const bool closes = arguments.flag("close", false);
+  if (!arguments.has("text") && !closes && !arguments.has("signal"))
+    return fail(ErrorCode::invalid_argument, "give 'text', 'close' or 'signal'. To only wait, use job_read");
+  const auto signal = parse_signal(arguments.text("signal"));
+  if (arguments.has("signal") && !signal) {
+    return fail(ErrorCode::invalid_argument,
+                "'signal' must be one that this system has, such as HUP or INT, and not '" +
+                    text::one_line(arguments.text("signal")) + "'");
+  }
+  Result<void> done = arguments.has("text") ? job.send(arguments.text("text")) : Result<void>();
+  if (done && closes) done = job.close_input();
+  const bool gave_input = done && (arguments.has("text") || closes);
+  if (done && signal) done = job.signal(*signal);
+  if (done) return {};
+  return fail(done.error().code,
+              (gave_input ? "the input was sent, but not the signal, to " : "nothing was sent to ") +
+                  job.id() + ": " + done.error().message);
+}
+
+Pending job_send(const Request& request) {
+  const auto job = request.runtime.job(request.owner, request.arguments.text("job_id"));
+  const auto sent = job.and_then([&](const Job& found) { return deliver(request.arguments, found); });
+  return sent ? read_and_reply(request, *job) : request.conclude(fail(sent.error()));
+}
+
+Answer awaited_answer(const Runtime& runtime, const AwaitedJobs& reply, const wording::Asked& asked) {
+  Answer answer{{{"jobs", Json::array()}, {"wait", name(reply.wait)}}, "", wording::awaited(reply, asked)};
+  for (const JobInfo& info : reply.jobs) {
+    answer.fields["jobs"].push_back(json::describe(info));
+    if (info.status.settled()) answer.settled_jobs.push_back(info.id);
+    answer.output += wording::job(info) + (info.label.empty() ? "" : ": " + info.label) + "\n";
+    const auto job = runtime.job(info.id);
+    if (!job || !wording::went_wrong(info.status)) continue;
+    const std::string lines = job->last_lines(last_lines_shown);
+    for (const auto line : text::split(lines, '\n')) answer.output.append("  | ").append(line).append("\n");
+    if (info.log) answer.output += "  " + wording::log_file(info) + "\n";
+  }
+  return answer;
+}
+
+Pending job_wait(const Request& request) {
+  if (request.arguments.has("job_ids") && request.arguments.list("job_ids").empty())
+    return request.conclude(fail(ErrorCode::invalid_argument,
+                                 "'job_ids' is empty. Leave it out to wait for every job in progress"));
+  const wording::Asked asked = asked_of(request, seconds(10));
+  return request.runtime.wait_jobs(
+      request.owner,
+      {request.arguments.list("job_ids"), request.arguments.flag("all", false), asked.read.wait},
+      [&runtime = request.runtime, answer = request.answer, asked](const Result<AwaitedJobs>& result) {
+        answer(result.map([&](const AwaitedJobs& reply) { return awaited_answer(runtime, reply, asked); }));
+      });
 }
 
 Pending job_stop(const Request& request) {
   const auto job = request.runtime.job(request.owner, request.arguments.text("job_id"));
   if (!job) return request.conclude(fail(job.error()));
   job->stop(request.arguments.text("reason"));
-  return job->wait(request.wait(seconds(5)), [answer = request.answer](const JobInfo& info) {
+  return job->wait(request.wait(seconds(5)), [answer = request.answer, stopped = *job](const JobInfo& info) {
     Json fields = json::describe(info);
     fields["wait"] = name(info.status.settled() ? WaitEnd::finished : WaitEnd::elapsed);
     const std::string next = info.status.settled() ? "" : "job_read with wait_ms waits for its end";
-    answer(
-        Answer{std::move(fields), "", wording::sentences({wording::job(info), next}), id_if_settled(info)});
+    answer(Answer{std::move(fields), stopped.last_lines(last_lines_shown),
+                  wording::sentences({wording::job(info), next}), id_if_settled(info)});
   });
 }
 
@@ -112,54 +182,70 @@ Pending list(const Request& request) {
 
 std::vector<Method> job_methods() {
   const Parameter job_id{.name = "job_id", .required = true};
-  const decltype(Method::fields) fields{{"job_id", "string"},
-                                        {"state", "string"},
-                                        {"exit_code", "integer"},
-                                        {"output", "string"},
-                                        {"wait", "string"}};
+  const decltype(Method::fields) fields{
+      {"job_id", "string"}, {"state", "string"}, {"exit_code", "integer"}, {"output", "string"}};
   return {
       {"run",
-       "Run a command and get its output and exit code. If it outlasts wait_ms or leaves processes running, "
-       "it becomes a job: see job_read and job_stop. For a server, use background with until set to its "
-       "ready "
-       "message. Nothing persists between calls and there is no terminal: for prompts, REPLs and editors use "
-       "terminal_open.",
-       {{"command", Type::text, "Shell command"},
-        {"argv", Type::argv, "Instead of command: no shell"},
+       "Run a command; get its output and exit code. If it outlasts wait_ms or leaves processes, it becomes "
+       "a job. "
+       "For a server, use background and until_port. Nothing persists between calls. For prompts, REPLs and "
+       "editors use terminal_open.",
+       {{"command", Type::script, "Shell command"},
+        {"argv", Type::argv, "Or this: no shell"},
         {"cwd"},
-        {"env", Type::environment, "Added variables; null removes"},
+        {"env", Type::environment, "Added; null removes"},
         {"stdin"},
-        {"background", Type::flag, "Start as a job"},
-        parameter::wait_ms("Bounds this call, never stops the work (10000; 0 in background)"),
-        parameter::until("Return once one of these literal strings is printed"),
-        {"timeout_ms", Type::number, "Stop the work after this long"},
-        {.name = "memory_mb",
-         .type = Type::number,
-         .description = "Stop it above this",
-         .least = 1,
-         .most = 1 << 30},
+        {"keep_stdin", Type::flag, "For job_send and watchers"},
+        {"background", Type::flag},
+        parameter::wait_ms("(10000; 0 in background) Stops nothing, but with no job slot free the call waits "
+                           "longer, then stops the work"),
+        parameter::until("Return once one of these literals is printed"),
+        parameter::until_port("Or it listens on this port (0: any)"),
+        parameter::quiet_ms("Or it prints, then is silent this long"),
+        {"timeout_ms", Type::number, "Stops the work"},
+        {.name = "memory_mb", .type = Type::number, .least = 1, .most = 1 << 30},
         {"label"},
-        parameter::max_bytes("Most output to return (16384)")},
+        parameter::max_bytes("(16384)")},
        Method::Effect::anything,
        fields,
        run,
        {ErrorCode::limit_reached, wording::how_to_free_a_slot}},
       {"job_read",
-       "Get a job's state and its new output; each byte comes once. Use wait_ms or until instead of polling.",
-       {job_id, parameter::wait_ms("Wait for it to finish (0)"), parameter::until(),
-        parameter::offset("Reread from this byte, consuming nothing"), parameter::max_bytes()},
+       "Get a job's state and new output. Waits as run does; never poll.",
+       {job_id, parameter::wait_ms("(0)"), parameter::until(), parameter::until_port(), parameter::quiet_ms(),
+        parameter::offset("Reread from this byte"), parameter::max_bytes()},
        Method::Effect::reads,
-       fields,
+       {{"state", "string"}, {"output", "string"}},
        job_read},
+      {"job_send",
+       "Send input (needs keep_stdin) or a signal to a job, then read.",
+       {job_id,
+        {"text", Type::text, "No newline is added"},
+        {"close", Type::flag, "End the input"},
+        {"signal", Type::text, "HUP, INT..."},
+        parameter::wait_ms("(0)"),
+        parameter::until(),
+        parameter::max_bytes()},
+       Method::Effect::anything,
+       {{"output", "string"}},
+       job_send},
+      {"job_wait",
+       "Wait for the first, or all, of several jobs to finish.",
+       {{.name = "job_ids", .type = Type::phrases, .description = "(all in progress)", .most = 10'000},
+        {"all", Type::flag},
+        parameter::wait_ms("(10000)")},
+       Method::Effect::reads,
+       {{"jobs", "array"}},
+       job_wait},
       {"job_stop",
-       "Stop a job and all that it started. With proof kernel, killed means that all is gone; with observed, "
-       "a process could have left unseen.",
+       "Stop a job and all it started. With proof kernel, all is gone; with observed, a process could have "
+       "left unseen.",
        {job_id, {"reason"}, parameter::wait_ms("(5000)")},
        Method::Effect::ends,
-       {{"job_id", "string"}, {"state", "string"}},
+       {{"state", "string"}},
        job_stop},
       {"list",
-       "List this session's jobs and terminals.",
+       "List this session's jobs and terminals, with ports.",
        {},
        Method::Effect::reads,
        {{"jobs", "array"}, {"terminals", "array"}},

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/failure.hpp"
+#include "rpc/mistaken_id.hpp"
 #include "text/path.hpp"
 
 namespace paddock::rpc {
@@ -29,20 +30,27 @@ Pending call(const Method& method, Json arguments, Request request) {
   auto checked = Arguments::check(method.parameters, std::move(arguments));
   if (!checked) return request.conclude(fail(checked.error()));
   request.arguments = std::move(*checked);
+  const bool is_tool = find_method(Audience::model, method.name) == &method;
+  if (const auto refusal = is_tool ? refuse_mistaken_id(request) : std::nullopt) return *refusal;
   return method.handle(request);
 }
 
 Duration Request::wait(Duration otherwise) const {
-  if (!arguments.list("until").empty() || arguments.has("quiet_ms")) otherwise = std::chrono::seconds(10);
+  if (!arguments.list("until").empty() || arguments.has("quiet_ms") || arguments.has("until_port"))
+    otherwise = std::chrono::seconds(10);
   return std::min(arguments.milliseconds("wait_ms").value_or(otherwise), settings.max_wait);
 }
 
+bool Request::wait_is_clamped() const { return arguments.milliseconds("wait_ms") > settings.max_wait; }
+
 ReadOptions Request::read_options(Duration default_wait) const {
+  const auto port = arguments.number("until_port");
   return {.wait = wait(default_wait),
           .until = arguments.list("until"),
           .offset = arguments.number("offset"),
           .max_bytes = static_cast<std::size_t>(arguments.number("max_bytes").value_or(default_max_bytes)),
-          .quiet = arguments.milliseconds("quiet_ms")};
+          .quiet = arguments.milliseconds("quiet_ms"),
+          .until_port = port ? std::optional(static_cast<std::uint16_t>(*port)) : std::nullopt};
 }
 
 Command Request::command() const {
@@ -50,7 +58,8 @@ Command Request::command() const {
           .cwd = text::to_path(arguments.text("cwd")),
           .env = arguments.environment("env"),
           .memory_bytes = settings.memory_bytes,
-          .max_processes = settings.max_processes};
+          .max_processes = settings.max_processes,
+          .preset = Preset::agent};
 }
 
 namespace parameter {
@@ -60,6 +69,9 @@ using Type = Parameter::Type;
 Parameter wait_ms(std::string_view description) { return {"wait_ms", Type::clamped, description}; }
 Parameter until(std::string_view description) {
   return {.name = "until", .type = Type::phrases, .description = description, .most = 100};
+}
+Parameter until_port(std::string_view description) {
+  return {.name = "until_port", .type = Type::number, .description = description, .most = 65535};
 }
 Parameter quiet_ms(std::string_view description) { return {"quiet_ms", Type::clamped, description}; }
 Parameter offset(std::string_view description) { return {"offset", Type::number, description}; }

@@ -15,6 +15,7 @@ struct Settings {
   Duration max_wait = std::chrono::seconds(50);
   std::optional<std::uint64_t> memory_bytes{};
   std::optional<std::uint32_t> max_processes{};
+  bool login = false;  ///< Commands get the login shell's environment.
 };
 
 /// What a method answers.
@@ -37,10 +38,11 @@ struct Request {
   std::function<void(std::string method, Json parameters)> notify{};
   Arguments arguments{};
 
-  /// `wait_ms`, within the server's limit. With `until` it defaults to 10 s.
+  /// `wait_ms`, within the server's limit. With something to wait for, it defaults to 10 s.
   [[nodiscard]] Duration wait(Duration otherwise) const;
+  [[nodiscard]] bool wait_is_clamped() const;
   [[nodiscard]] ReadOptions read_options(Duration default_wait) const;
-  /// `argv`, `cwd` and `env`, with the server's caps.
+  /// `argv`, `cwd` and `env`, with the server's caps and `Preset::agent`.
   [[nodiscard]] Command command() const;
 
   /// Answers at once.
@@ -92,6 +94,7 @@ std::vector<Method> person_methods();
 namespace parameter {
 Parameter wait_ms(std::string_view description);
 Parameter until(std::string_view description = {});
+Parameter until_port(std::string_view description = {});
 Parameter quiet_ms(std::string_view description = {});
 Parameter offset(std::string_view description = {});
 Parameter max_bytes(std::string_view description = {});

@@ -25,6 +25,7 @@ std::string terminal_reply(const TerminalReply& reply, bool by_offset) {
       why = reply.activity == Activity::busy ? "terminal_read with wait_ms waits on" : "";
       break;
     case WaitEnd::finished: why = reply.activity == Activity::idle ? "" : "It is back at its prompt"; break;
+    case WaitEnd::listening:
     case WaitEnd::output:
     case WaitEnd::exited: break;
   }

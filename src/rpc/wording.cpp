@@ -1,5 +1,8 @@
 #include "rpc/wording.hpp"
 
+#include <algorithm>
+
+#include "text/path.hpp"
 #include "text/quantity.hpp"
 #include "text/strings.hpp"
 #include "text/utf8.hpp"
@@ -30,9 +33,7 @@ std::string next_step(const Error& error) {
   }
 }
 
-}  // namespace
-
-std::string who_is_left(const std::vector<Process>& processes) {
+std::string name_some(const std::vector<Process>& processes) {
   constexpr std::size_t most = 5;
   std::vector<std::string> names;
   for (const Process& process : processes) {
@@ -42,7 +43,76 @@ std::string who_is_left(const std::vector<Process>& processes) {
     }
     names.push_back(text::one_line(process.command, 80) + " (pid " + std::to_string(process.pid) + ")");
   }
-  return names.empty() ? "" : "Still running: " + text::join(names, ", ");
+  return text::join(names, ", ");
+}
+
+std::string unread_input(const Status& status) {
+  if (status.unread_input_bytes == 0) return "";
+  return std::to_string(status.unread_input_bytes) +
+         (status.settled() ? " bytes of input were never read" : " bytes of input are not read yet");
+}
+
+std::string why_log_ends(const LogFile& log) {
+  switch (log.end) {
+    case LogFile::End::none: return "";
+    case LogFile::End::behind: return "the disk has yet to take the rest";
+    case LogFile::End::size_limit: return "--log-size";
+    case LogFile::End::no_room: return "other logs took the room";
+    case LogFile::End::slow_disk: return "the disk was too slow";
+    case LogFile::End::failed: break;
+  }
+  return text::one_line(log.detail);
+}
+
+std::string how_wait_ended(const JobReply& reply, const Asked& asked) {
+  if (reply.matched_line)
+    return "Matched until in the line '" + text::one_line(*reply.matched_line, 600) + "'";
+  if (reply.wait == WaitEnd::quiet) return "It went quiet, which proves nothing";
+  if (!reply.silent_for) return "";
+  return sentences({not_seen(asked), "Silent for " + text::show_duration(*reply.silent_for),
+                    reply.status.processes.empty() ? who_is_left(reply.running) : ""});
+}
+
+}  // namespace
+
+std::string who_is_left(const std::vector<Process>& processes) {
+  std::vector<Process> running;
+  std::vector<Process> suspended;
+  for (const Process& process : processes) (process.suspended ? suspended : running).push_back(process);
+  return sentences({running.empty() ? "" : "Still running: " + name_some(running),
+                    suspended.empty() ? "" : "Suspended: " + name_some(suspended)});
+}
+
+std::string ports(const Status& status) {
+  constexpr std::size_t most = 10;
+  std::vector<std::string> numbers;
+  for (std::size_t at = 0; at < std::min(most, status.ports.size()); ++at)
+    numbers.push_back(std::to_string(status.ports[at]));
+  if (status.ports.size() > most)
+    numbers.push_back("and " + std::to_string(status.ports.size() - most) + " more");
+  if (numbers.empty()) return "";
+  return (numbers.size() == 1 ? "Listening on port " : "Listening on ports ") + text::join(numbers, ", ");
+}
+
+std::string not_seen(const Asked& asked) {
+  const auto port = asked.read.until_port;
+  std::string listener;
+  if (port)
+    listener = *port == 0 ? "It listens on no port" : "It does not listen on port " + std::to_string(*port);
+  return sentences(
+      {asked.read.until.empty() ? "" : "until was not seen", listener,
+       asked.clamped ? "wait_ms was clamped to " + std::to_string(asked.read.wait.count()) : ""});
+}
+
+std::string log_file(const JobInfo& job) {
+  if (!job.log) return "";
+  const std::string why = why_log_ends(*job.log);
+  if (job.log->path.empty()) return "There is no log file (" + why + ")";
+  constexpr std::size_t longest_path = 4096;
+  const std::string path = text::one_line(text::from_path(job.log->path), longest_path);
+  if (why.empty()) return "All its output is in " + path + " (log_path)";
+  return "Its output is in " + path + " (log_path), which ends at byte " + std::to_string(job.log->bytes) +
+         " (" + why + ")";
 }
 
 std::string held_by(const Status& status) {
@@ -81,7 +151,8 @@ std::string job(const JobInfo& job) {
   const bool had_no_slot = job.status.cause == StopCause::job_limit;
   return sentences({words + held_by(job.status), persons_part(job.status),
                     job.status.phase == Phase::starting ? "It is still starting" : job.status.detail,
-                    std::string(had_no_slot ? how_to_free_a_slot : ""), who_is_left(job.status.processes)});
+                    std::string(had_no_slot ? how_to_free_a_slot : ""), who_is_left(job.status.processes),
+                    ports(job.status), unread_input(job.status)});
 }
 
 std::string gaps(const Excerpt& excerpt, std::string_view read_tool) {
@@ -96,15 +167,37 @@ std::string gaps(const Excerpt& excerpt, std::string_view read_tool) {
   return sentences({dropped, skipped});
 }
 
-std::string job_reply(const JobReply& reply, bool by_offset) {
+std::string job_reply(const JobReply& reply, const Asked& asked, const std::string& hint) {
   std::string next;
-  if (by_offset) {
+  if (asked.read.offset) {
     next = "Next offset: " + std::to_string(reply.output.next_offset);
   } else if (!reply.id.empty() && reply.status.state == State::running) {
     next = "job_read gets more, job_stop ends it";
   }
-  return sentences({job(reply), reply.wait == WaitEnd::matched ? "Matched until" : "",
-                    gaps(reply.output, "job_read"), next});
+  const bool lacks_output = reply.output.dropped_bytes != 0;
+  return sentences({job(reply),
+                    reply.had_no_slot ? "No job slot was free, so the call could not return at wait_ms" : "",
+                    how_wait_ended(reply, asked), gaps(reply.output, "job_read"),
+                    lacks_output ? log_file(reply) : "", hint, next});
+}
+
+bool went_wrong(const Status& status) {
+  return status.exit_code.value_or(0) != 0 || status.signal || status.state == State::killed ||
+         status.state == State::failed;
+}
+
+std::string awaited(const AwaitedJobs& reply, const Asked& asked) {
+  if (reply.jobs.empty()) return "No job is in progress";
+  std::vector<std::string> outcomes;
+  std::vector<std::string> failed;
+  for (const JobInfo& one : reply.jobs) {
+    outcomes.push_back(in_passing(one));
+    if (went_wrong(one.status)) failed.push_back(one.id);
+  }
+  const bool ran_out = reply.wait == WaitEnd::elapsed;
+  return sentences({(ran_out ? "The wait ran out: " : "The wait is over: ") + text::join(outcomes, "; "),
+                    failed.empty() ? "" : "Did not succeed: " + text::join(failed, ", "),
+                    ran_out ? not_seen(asked) : "", "job_read gets a job's output"});
 }
 
 std::string refusal(const Error& error, std::pair<ErrorCode, std::string_view> advice) {

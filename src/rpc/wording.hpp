@@ -15,8 +15,17 @@ std::string outcome(const Status& status);
 std::string job(const JobInfo& job);
 /// What an excerpt lacks, and how `read_tool` gets it. Empty if it is whole.
 std::string gaps(const Excerpt& excerpt, std::string_view read_tool);
-/// With the next step, where there is one.
-std::string job_reply(const JobReply& reply, bool by_offset);
+/// What a call asked of its wait.
+struct Asked {
+  ReadOptions read{};
+  bool clamped = false;  ///< The wait is the server's longest, and the call wanted more.
+};
+/// With why the wait ended, the hint, and the next step, where there are any.
+std::string job_reply(const JobReply& reply, const Asked& asked, const std::string& hint);
+/// How each of the jobs stands, and which have failed.
+std::string awaited(const AwaitedJobs& reply, const Asked& asked);
+/// Its command has ended otherwise than with exit 0, or it was stopped or lost.
+bool went_wrong(const Status& status);
 /// With the next step, which is `advice` if that is for this error.
 std::string refusal(const Error& error, std::pair<ErrorCode, std::string_view> advice);
 /// For a job that is named in passing, in the reply about another.
@@ -27,6 +36,12 @@ std::string who_is_left(const std::vector<Process>& processes);
 /// `; cgroup, proof: kernel`
 std::string held_by(const Status& status);
 std::string persons_part(const Status& status);
+/// `Listening on port 5173`
+std::string ports(const Status& status);
+/// For a wait that has run out: what was asked for and not seen, and whether the wait was clamped.
+std::string not_seen(const Asked& asked);
+/// Where the log file is, and where it ends if it lacks anything.
+std::string log_file(const JobInfo& job);
 
 /// Joins those that are not empty.
 std::string sentences(std::initializer_list<std::string> parts);

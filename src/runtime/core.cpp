@@ -11,6 +11,11 @@ constexpr Duration tidying_time{300};
 /// After that: time for the workers, which may be killing what the keepers have not.
 constexpr Duration workers_time{150};
 
+Callback<Deferred<JobInfo>> completing(Callback<JobInfo> tell) {
+  if (!tell) return nullptr;
+  return [tell = std::move(tell)](const Deferred<JobInfo>& job) { tell(job()); };
+}
+
 }  // namespace
 
 Core::Core(RuntimeOptions options, std::filesystem::path keeper_hint)
@@ -21,8 +26,10 @@ Core::Core(RuntimeOptions options, std::filesystem::path keeper_hint)
               .grace = options.grace,
               .reuse_keepers = options.reuse_keepers,
               .on_note = from_host(std::move(options.on_note))},
-      ids(loop, std::move(options.state_folder)),
-      registry(context, ids, options.max_jobs, from_host(std::move(options.on_job_settled))) {
+      ids(loop, options.state_folder),
+      logs(loop, options.state_folder, options.log_size),
+      registry(context, ids, logs, options.max_jobs,
+               from_host(completing(std::move(options.on_job_settled)))) {
   containment::sweep_abandoned();
 }
 
@@ -47,6 +54,7 @@ void Core::shutdown() {
     context.spawner.close(workers_due);
     context.scanner.close(workers_due);
     ids.close(workers_due);
+    logs.close(workers_due);
   });
   executor_->drain();
 }

@@ -62,6 +62,7 @@ class Core {
   range::Defaults defaults;
   range::Context context;
   work::IdCounter ids;
+  work::LogStore logs;
   work::Registry registry;
 };
 

@@ -24,10 +24,9 @@ std::unique_ptr<Call<Result<JobReply>>> run_call(Core& core, const std::string& 
 }
 
 std::unique_ptr<Call<JobReply>> job_read_call(Core& core, const EntryPtr& entry, const ReadOptions& given) {
-  const ReadOptions options = work::with_wait(given, Duration(0));
-  return detail::wait_call<JobReply>(
-      [&core, entry, options] { return work::end_of_read(core.loop, entry, options); },
-      [entry, options](WaitEnd why) { return entry->read(options, why); });
+  const auto read = std::make_shared<work::JobRead>(entry, work::with_wait(given, Duration(0)));
+  return detail::wait_call<JobReply>([&core, read] { return read->begin(core.loop); },
+                                     [read](WaitEnd why) { return read->take(why); });
 }
 
 std::unique_ptr<Call<JobInfo>> job_wait_call(Core& core, const EntryPtr& entry,
@@ -151,6 +150,18 @@ std::vector<Job> Runtime::foreground_commands() const {
   return found;
 }
 
+std::vector<JobInfo> Runtime::listeners(const std::string& owner) const {
+  auto found = core_->look_up([&] {
+    std::vector<Deferred<JobInfo>> live;
+    for (const auto& entry : core_->registry.entries(owner)) {
+      if (!entry->settled() && !entry->id().empty()) live.push_back(entry->info());
+    }
+    return [live] { return complete_all(live); };
+  });
+  std::erase_if(found, [](const JobInfo& work) { return work.status.ports.empty(); });
+  return found;
+}
+
 std::vector<JobInfo> Runtime::take_settled(const std::string& owner) {
   return core_->look_up([&] {
     std::vector<Deferred<JobInfo>> settled;
@@ -209,6 +220,18 @@ Result<void> Job::signal(int signal) const {
   const std::lock_guard lock(core_->loop);
   return as_command(*entry_).and_then(
       [&](work::RangeEntry* command) { return command->range().signal(signal); });
+}
+
+Result<void> Job::send(std::string_view input) const {
+  const std::lock_guard lock(core_->loop);
+  return as_command(*entry_).and_then(
+      [&](work::RangeEntry* command) { return command->range().input().send(input); });
+}
+
+Result<void> Job::close_input() const {
+  const std::lock_guard lock(core_->loop);
+  return as_command(*entry_).and_then(
+      [](work::RangeEntry* command) { return command->range().input().close(); });
 }
 
 Result<void> Job::append(std::string_view output) const {

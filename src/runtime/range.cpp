@@ -124,6 +124,16 @@ Result<void> Range::signal(int signal) {
   return state_->entry->range().signal(signal);
 }
 
+Result<void> Range::send(std::string_view input) {
+  const std::lock_guard lock(state_->core->loop);
+  return state_->entry->range().input().send(input);
+}
+
+Result<void> Range::close_input() {
+  const std::lock_guard lock(state_->core->loop);
+  return state_->entry->range().input().close();
+}
+
 Status Range::status() const {
   return state_->core->look_up([&] { return state_->entry->status(); });
 }

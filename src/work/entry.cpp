@@ -1,6 +1,5 @@
 #include "work/entry.hpp"
 
-#include "output/search.hpp"
 #include "text/utf8.hpp"
 
 namespace paddock::work {
@@ -9,38 +8,42 @@ Entry::Entry(Kind its_kind, std::string its_owner, std::string_view description)
     : kind(its_kind), owner(std::move(its_owner)), label(text::one_line(description)) {}
 
 void Entry::append(std::string_view bytes) {
+  last_output_at_ = os::Clock::now();
   log.append(bytes);
+  if (log_writer_) log_writer_->append(bytes);
   grew.notify();
 }
 
+void Entry::keep_log_in(LogStore& store) {
+  log.before_first_drop = [this, &store](std::string_view so_far) {
+    // A command that has ended without becoming a job cannot be asked about again.
+    if (settled() && !id_requested_) return;
+    log_writer_ = store.open([this](bool held) { hold_output(held); });
+    if (!log_writer_) return;
+    log_writer_->append(so_far);
+    if (settled()) log_writer_->finish();
+  };
+}
+
+void Entry::remove_log() {
+  log.before_first_drop = nullptr;
+  if (log_writer_) std::exchange(log_writer_, nullptr)->remove();
+}
+
 Deferred<JobInfo> Entry::info() const {
-  return [info = JobInfo{id_, owner, label, {}, folder, end_seen}, look_up = status()]() mutable {
+  return [info = JobInfo{id_, owner, label, {}, folder, end_seen}, look_up = status(),
+          log_file = log_writer_ ? log_writer_->describe() : nullptr]() mutable {
     info.status = look_up();
+    if (log_file) info.log = log_file();
     return std::move(info);
   };
 }
 
 ConditionPtr Entry::outcome(const ReadOptions& options) {
-  const auto self = shared_from_this();
-  ConditionPtr printed;
-  if (!options.until.empty() || options.until_output) {
-    printed =
-        when({&grew}, [self, search = output::Search(log, options)]() mutable { return search.check(); });
-  }
   // A read at an offset consumes nothing, so it is not what tells the owner of the exit.
-  const auto exit_is_news = [self] { return self->lingering() && !self->finish_reported; };
-  return any_of({once(changed, [self] { return self->settled(); }), printed,
-                 options.offset ? nullptr : once(changed, exit_is_news)});
-}
-
-Deferred<JobReply> Entry::read(const ReadOptions& options, WaitEnd why) {
-  // More may have happened since the wait ended.
-  if (why == WaitEnd::elapsed || settled()) why = outcome(options)->check().value_or(why);
-  if (!options.offset && has_exited()) finish_reported = true;
-  if (!options.offset && settled()) end_seen = true;
-  return [look_up = info(), output = log.read(options), why]() mutable {
-    return JobReply{look_up(), std::move(output), why};
-  };
+  return once(changed, [self = shared_from_this(), consumes = !options.offset] {
+    return self->settled() || (consumes && self->exit_is_news());
+  });
 }
 
 ConditionPtr has_its_id(const EntryPtr& entry) {
@@ -52,14 +55,15 @@ ConditionPtr at_rest(const EntryPtr& entry) {
 }
 
 ConditionPtr end_of_read(os::Loop& loop, const EntryPtr& entry, const ReadOptions& options) {
-  return any_of({entry->outcome(options),
-                 silence(loop, entry->grew, options.quiet, entry->has_unread_output()),
-                 elapsed(loop, options.wait)});
+  return any_of(
+      {entry->outcome(options), options.until_port ? entry->listens_on(*options.until_port) : nullptr,
+       silence(loop, entry->grew, options.quiet, entry->has_unread_output()), elapsed(loop, options.wait)});
 }
 
 ReadOptions with_wait(ReadOptions options, Duration otherwise) {
   if (options.wait == default_wait) {
-    options.wait = options.until.empty() && !options.quiet ? otherwise : std::chrono::seconds(10);
+    const bool has_aim = !options.until.empty() || options.quiet || options.until_port;
+    options.wait = has_aim ? std::chrono::seconds(10) : otherwise;
   } else if (options.wait < default_wait / 2) {
     options.wait -= default_wait;  // The caller has added to the default, taking it for 0.
   }

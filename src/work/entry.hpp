@@ -8,6 +8,7 @@
 #include "os/process/process.hpp"
 #include "output/log.hpp"
 #include "work/condition.hpp"
+#include "work/log_store.hpp"
 
 namespace paddock::work {
 
@@ -46,10 +47,17 @@ class Entry : public std::enable_shared_from_this<Entry> {
   /// That time is over. It settles now, without proof.
   virtual void abandon() {}
 
-  /// The ways in which a read of this kind of work ends: the work is done, or has printed what was asked for.
+  /// The ways in which a read ends that are peculiar to this kind of work.
   virtual ConditionPtr outcome(const ReadOptions& options);
-  /// Reads a job's output, after a wait that ended for that reason.
-  Deferred<JobReply> read(const ReadOptions& options, WaitEnd why);
+  /// Null for work that has no processes.
+  virtual ConditionPtr listens_on(std::uint16_t /*port*/) { return nullptr; }
+
+  /// Its output goes to a file there, once memory cannot hold it all.
+  void keep_log_in(LogStore& store);
+  /// Nobody can ask for its output any more.
+  void remove_log();
+  /// Since its last output, or its start.
+  [[nodiscard]] Duration silent_for() const { return os::since(last_output_at_); }
 
   [[nodiscard]] bool settled() const { return lifecycle().settled(); }
   /// Nothing is left for a stop to do.
@@ -59,6 +67,7 @@ class Entry : public std::enable_shared_from_this<Entry> {
   [[nodiscard]] virtual bool has_unread_output() const { return log.has_more(log.cursor()); }
   /// Its main part has ended, and the rest has not followed.
   [[nodiscard]] virtual bool lingering() const { return false; }
+  [[nodiscard]] bool exit_is_news() const { return lingering() && !finish_reported; }
 
   /// Empty until the registry has given it one, and then constant.
   [[nodiscard]] const std::string& id() const { return id_; }
@@ -78,11 +87,14 @@ class Entry : public std::enable_shared_from_this<Entry> {
  protected:
   void append(std::string_view bytes);
   virtual void on_id() {}
+  virtual void hold_output(bool /*held*/) {}
 
  private:
   friend class Registry;
   std::string id_;
   bool id_requested_ = false;
+  std::shared_ptr<LogWriter> log_writer_;
+  os::Clock::time_point last_output_at_ = os::Clock::now();
 };
 using EntryPtr = std::shared_ptr<Entry>;
 
@@ -92,7 +104,8 @@ ConditionPtr has_its_id(const EntryPtr& entry);
 ConditionPtr at_rest(const EntryPtr& entry);
 /// All that ends a read of any kind of work. A new kind of wait is added here.
 ConditionPtr end_of_read(os::Loop& loop, const EntryPtr& entry, const ReadOptions& options);
-/// The options, with `default_wait` replaced: by 10 s if there is text to wait for, and else by `otherwise`.
+/// The options, with `default_wait` replaced: by 10 s if there is something to wait for, and else by
+/// `otherwise`.
 ReadOptions with_wait(ReadOptions options, Duration otherwise);
 
 }  // namespace paddock::work

@@ -2,6 +2,7 @@
 
 #include "range/live_range.hpp"
 #include "work/entry.hpp"
+#include "work/listening.hpp"
 
 namespace paddock::work {
 
@@ -19,6 +20,8 @@ class RangeEntry : public Entry {
   [[nodiscard]] bool claims(const os::ProcessEntry& orphan) const override { return range_->claims(orphan); }
   [[nodiscard]] bool has_exited() const override { return range_->has_exited(); }
 
+  ConditionPtr listens_on(std::uint16_t port) override { return listening(range_, port); }
+
   void stop(StopCause cause, const std::string& reason) override { range_->stop(cause, reason); }
   void note_persons_stop() override { range_->note_persons_stop(); }
   void shut_down(Duration grace) override { range_->stop(StopCause::shutdown, {}, grace); }
@@ -29,6 +32,7 @@ class RangeEntry : public Entry {
   /// Comes before `changed` tells of it.
   virtual void on_range_changed() {}
   virtual void on_suspend(int /*signal*/) {}
+  void hold_output(bool held) override { range_->pause_output(held); }
 
  private:
   std::shared_ptr<range::LiveRange> range_;

@@ -28,10 +28,11 @@ std::uint64_t most_live_ranges() {
 
 }  // namespace
 
-Registry::Registry(range::Context& context, IdCounter& ids, std::size_t job_slots,
-                   Callback<JobInfo> on_job_settled)
+Registry::Registry(range::Context& context, IdCounter& ids, LogStore& logs, std::size_t job_slots,
+                   Callback<Deferred<JobInfo>> on_job_settled)
     : context_(context),
       ids_(ids),
+      logs_(logs),
       job_slots_(job_slots),
       on_job_settled_(std::move(on_job_settled)),
       finished_jobs_(job_retention),
@@ -66,13 +67,17 @@ Result<void> Registry::launch(const std::shared_ptr<RangeEntry>& entry, Result<r
     return os::cannot("start the command", error.code());
   }
   if (auto error = entry->start_error()) return fail(std::move(*error));
+  if (entry->kind == Kind::command) entry->keep_log_in(logs_);
   row_for(entry).has_live_range = true;
   ++live_ranges_;
   return {};
 }
 
 Result<void> Registry::add(const EntryPtr& entry) {
-  return check_open().map([&] { row_for(entry); });
+  return check_open().map([&] {
+    entry->keep_log_in(logs_);
+    row_for(entry);
+  });
 }
 
 Registry::Row& Registry::row_for(const EntryPtr& entry) {
@@ -148,6 +153,7 @@ void Registry::update(Row& row) {
     --live_ranges_;
     shrunk.notify();
   }
+  if (entry->settled() && entry->log_writer_) entry->log_writer_->finish();
   const bool admitted = row.stage == Row::Stage::admitted;
   if (admitted && entry->lifecycle().phase() != Phase::starting && !entry->start_error()) request_id(*entry);
   // An id that came at once has already brought the row here again.
@@ -157,9 +163,11 @@ void Registry::update(Row& row) {
   row.stage = Row::Stage::finished;
   row.subscription.reset();
   const bool is_job = group_of(entry->kind) == Group::jobs;
-  if (is_job && on_job_settled_)
-    on_job_settled_(entry->info()());  // Nothing is looked up once it has settled.
-  for (const Entry* cleared : (is_job ? finished_jobs_ : finished_terminals_).add(*entry)) erase(*cleared);
+  if (is_job && on_job_settled_) on_job_settled_(entry->info());
+  for (const Entry* cleared : (is_job ? finished_jobs_ : finished_terminals_).add(*entry)) {
+    row_of(*cleared)->entry->remove_log();
+    erase(*cleared);
+  }
 }
 
 void Registry::erase(const Entry& entry) {
@@ -218,6 +226,7 @@ void Registry::shut_down(Duration grace) {
   context_.reuse_keepers = false;
   for (const auto& entry : entries(std::nullopt)) entry->shut_down(grace);
   context_.keepers.dismiss_idle();
+  logs_.remove_all();
 }
 
 void Registry::abandon_all() {

@@ -19,7 +19,8 @@ constexpr Group group_of(Kind kind) { return kind == Kind::terminal ? Group::ter
 /// cleared.
 class Registry {
  public:
-  Registry(range::Context& context, IdCounter& ids, std::size_t job_slots, Callback<JobInfo> on_job_settled);
+  Registry(range::Context& context, IdCounter& ids, LogStore& logs, std::size_t job_slots,
+           Callback<Deferred<JobInfo>> on_job_settled);
 
   /// Adds the entry and begins its launch, whose outcome the entry tells.
   Result<void> launch(const std::shared_ptr<RangeEntry>& entry, Result<range::Request> request);
@@ -75,8 +76,9 @@ class Registry {
 
   range::Context& context_;
   IdCounter& ids_;
+  LogStore& logs_;
   std::size_t job_slots_;
-  Callback<JobInfo> on_job_settled_;
+  Callback<Deferred<JobInfo>> on_job_settled_;
   std::map<Serial, Row> rows_;
   std::unordered_map<const Entry*, Serial> serials_;
   std::map<std::string, std::map<Serial, Row*>> by_owner_;

@@ -22,10 +22,12 @@ RunCall::RunCall(os::Loop& loop, Registry& registry, std::shared_ptr<CommandEntr
       entry_(std::move(entry)),
       request_(std::move(request)),
       background_(options.background),
-      read_(with_wait({.wait = options.wait.value_or(default_wait),
-                       .until = options.until,
-                       .max_bytes = options.max_bytes},
-                      std::chrono::seconds(background_ ? 0 : 10))),
+      read_(entry_, with_wait({.wait = options.wait.value_or(default_wait),
+                               .until = options.until,
+                               .max_bytes = options.max_bytes,
+                               .quiet = options.quiet,
+                               .until_port = options.until_port},
+                              std::chrono::seconds(background_ ? 0 : 10))),
       last_chance_(os::from_now(options.wait_without_place)) {}
 
 void RunCall::start() {
@@ -37,8 +39,8 @@ void RunCall::start() {
   const auto unconfirmed = when({&entry_->changed}, [entry = entry_] {
     return entry->lifecycle().phase() == Phase::unconfirmed ? std::optional(WaitEnd::elapsed) : std::nullopt;
   });
-  wait_.begin(all_of({any_of({end_of_read(loop_, entry_, read_), unconfirmed}),
-                      start_had_its_time(loop_, entry_, read_.wait)}),
+  wait_.begin(all_of({any_of({read_.begin(loop_), unconfirmed}),
+                      start_had_its_time(loop_, entry_, read_.options().wait)}),
               [this](WaitEnd why) {
                 why_ = why;
                 if (become_job_if_needed()) return answer();
@@ -50,7 +52,7 @@ bool RunCall::become_job_if_needed() {
   if (entry_->start_error()) return true;
   if (!registry_.is_admitted(*entry_)) {
     // One that has finished is kept, without a slot, if the rest of its output is to be fetched.
-    if (entry_->settled() && !entry_->log.overflows(read_.max_bytes)) return true;
+    if (entry_->settled() && !entry_->log.overflows(read_.options().max_bytes)) return true;
     if (!entry_->settled() && (!slot_ || !registry_.check_slot(entry_->owner, Group::jobs))) return false;
     registry_.admit(entry_, id_prefix);
   }
@@ -59,6 +61,7 @@ bool RunCall::become_job_if_needed() {
 }
 
 void RunCall::run_on_without_slot() {
+  had_no_slot_ = true;
   const auto leaves_others = once(entry_->changed, [entry = entry_] { return entry->lingering(); });
   wait_.begin(any_of({at_rest(entry_), leaves_others, elapsed(loop_, os::until(last_chance_))}),
               [this](WaitEnd) {
@@ -80,8 +83,9 @@ Deferred<Result<JobReply>> RunCall::take() {
   if (auto error = entry_->start_error(); started_ && error && entry_->id().empty())
     started_ = fail(std::move(*error));
   if (!started_) return already<Result<JobReply>>(fail(started_.error()));
-  return [read = entry_->read(read_, why_), slot = slot_] {
+  return [read = read_.take(why_), slot = slot_, had_no_slot = had_no_slot_] {
     JobReply reply = read();
+    reply.had_no_slot = had_no_slot;
     std::string& detail = reply.status.detail;
     if (!slot && reply.status.cause == StopCause::job_limit) {
       detail = slot.error().message + (detail.empty() ? "" : ". " + detail);
@@ -92,6 +96,7 @@ Deferred<Result<JobReply>> RunCall::take() {
 
 void RunCall::abandon() {
   wait_ = {};
+  if (!registry_.is_admitted(*entry_)) entry_->remove_log();
   if (!background_ && started_) entry_->stop(StopCause::request, {});
 }
 

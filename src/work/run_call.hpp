@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/call.hpp"
+#include "work/job_read.hpp"
 #include "work/registry.hpp"
 
 namespace paddock::work {
@@ -31,7 +32,8 @@ class RunCall final : public Call<Result<JobReply>> {
   std::shared_ptr<CommandEntry> entry_;
   Result<range::Request> request_;
   bool background_;
-  ReadOptions read_;
+  JobRead read_;
+  bool had_no_slot_ = false;
   os::Clock::time_point last_chance_;
   Result<void> started_;
   Result<void> slot_;

@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "os/file/disk.hpp"
 #include "os/file/scratch.hpp"
 #include "os/host/host.hpp"
 #include "os/system/error.hpp"
@@ -13,12 +14,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view prefix = "scratch-";
-
-bool is_private(const fs::path& folder) {
-  struct stat facts{};
-  return ::lstat(folder.c_str(), &facts) == 0 && S_ISDIR(facts.st_mode) && facts.st_uid == ::geteuid() &&
-         (facts.st_mode & 077) == 0;
-}
 
 bool is_ours(const fs::path& folder) {
   struct stat facts{};
@@ -45,7 +40,7 @@ Result<fs::path> runtime_folder() {
   fs::path folder = choose_runtime_folder();
   if (::mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST)
     return cannot("make the folder " + folder.string());
-  if (!is_private(folder)) {
+  if (!is_private_folder(folder)) {
     return fail(ErrorCode::refused,
                 folder.string() + " must be a folder of this user's that nobody else can enter (mode 700)");
   }
@@ -56,8 +51,8 @@ Result<std::vector<fs::path>> runtime_folders() {
   return runtime_folder().map([](const fs::path& own) {
     const fs::path other = choose_runtime_folder({});
     std::error_code unknown;
-    return is_private(other) && !fs::equivalent(own, other, unknown) ? std::vector{own, other}
-                                                                     : std::vector{own};
+    return is_private_folder(other) && !fs::equivalent(own, other, unknown) ? std::vector{own, other}
+                                                                            : std::vector{own};
   });
 }
 
@@ -69,7 +64,7 @@ Result<Scratch> Scratch::make() {
   for (int attempt = 0; attempt < 8; ++attempt) {
     fs::path folder = *parent / (std::string(prefix) + random_token());
     if (::mkdir(folder.c_str(), 0700) != 0) break;
-    if (Handle lock = try_lock(folder); lock && is_private(folder))
+    if (Handle lock = try_lock(folder); lock && is_private_folder(folder))
       return Scratch(std::move(folder), std::move(lock));
     const int cause = errno;
     ::rmdir(folder.c_str());
@@ -85,7 +80,7 @@ Scratch::~Scratch() {
 
 void sweep_scratch() {
   const fs::path parent = choose_runtime_folder();
-  if (!is_private(parent)) return;
+  if (!is_private_folder(parent)) return;
   for (const auto& name : list_folder(parent)) {
     std::error_code ignored;
     if (const Handle lock = name.starts_with(prefix) ? try_lock(parent / name) : Handle())

@@ -1,21 +1,33 @@
-#include "os/host/account_posix.hpp"
-
 #include <pwd.h>
 #include <unistd.h>
 
 #include <array>
 
+#include "os/host/account.hpp"
 #include "os/host/host.hpp"
 
 namespace paddock::os {
+namespace {
+
+std::string from_user_database(char* passwd::* field) {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 16384> buffer{};
+  ::getpwuid_r(::geteuid(), &entry, buffer.data(), buffer.size(), &found);
+  return found != nullptr && found->*field != nullptr ? found->*field : "";
+}
+
+}  // namespace
 
 std::string home_folder() {
-  if (auto home = variable("HOME")) return *home;
-  passwd account{};
-  passwd* found = nullptr;
-  std::array<char, 4096> strings{};
-  ::getpwuid_r(::geteuid(), &account, strings.data(), strings.size(), &found);
-  return found != nullptr ? found->pw_dir : "";
+  const auto home = variable("HOME");
+  return home ? *home : from_user_database(&passwd::pw_dir);
+}
+
+std::optional<std::string> login_shell() {
+  if (auto shell = variable("SHELL")) return shell;
+  const std::string listed = from_user_database(&passwd::pw_shell);
+  return listed.empty() ? "/bin/sh" : listed;
 }
 
 }  // namespace paddock::os

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "os/host/account_posix.hpp"
+#include "os/host/account.hpp"
 #include "os/host/host.hpp"
 #include "os/system/error.hpp"
 #include "os/system/posix.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string_view>
@@ -48,6 +49,13 @@ class Writer {
   /// Forgets what is queued.
   void discard();
   [[nodiscard]] std::size_t queued() const;
+
+  /// For a pipe: whether its far end is known to be closed.
+  [[nodiscard]] bool reader_gone() const;
+  /// From now on `unread` also counts what is left in the pipe after it is closed, where the system can tell.
+  void count_past_close();
+  /// What was given to `write` and has not been read: queued, still in the pipe, or lost with its reader.
+  [[nodiscard]] std::uint64_t unread() const;
 
  private:
   struct State;

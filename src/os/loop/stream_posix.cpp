@@ -1,3 +1,4 @@
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -12,6 +13,11 @@ namespace {
 constexpr std::size_t chunk_size = std::size_t{64} << 10;
 /// How much one reader takes before the others get their turn.
 constexpr std::size_t turn_size = 4 * chunk_size;
+
+std::size_t bytes_in_pipe(int fd) {
+  int waiting = 0;
+  return ::ioctl(fd, FIONREAD, &waiting) == 0 ? static_cast<std::size_t>(waiting) : 0;
+}
 
 }  // namespace
 
@@ -80,6 +86,15 @@ struct Writer::State {
   std::size_t written = 0;
   bool closing = false;
   bool is_terminal = false;
+  bool counts_past_close = false;
+  std::uint64_t lost = 0;
+  Handle reading_end;  ///< Never read. It shows what is left, and does not hold back the end of the input.
+
+  void close() {
+    if (sink && counts_past_close && bytes_in_pipe(sink->fd()) != 0)
+      reading_end = open_file("/dev/fd/" + std::to_string(sink->fd()), O_RDONLY | O_NONBLOCK);
+    sink.reset();
+  }
 
   void await() {
     sink->when_writable([this] { flush(); });
@@ -92,9 +107,10 @@ struct Writer::State {
       if (count < 0) break;  // Nobody is left to read it.
       written += static_cast<std::size_t>(count);
     }
+    lost += queue.size() - written;
     queue = {};
     written = 0;
-    if (closing) sink.reset();
+    if (closing) close();
   }
 };
 
@@ -118,11 +134,24 @@ void Writer::write(std::string_view bytes) {
 
 void Writer::close_when_written() {
   state_->closing = true;
-  if (queued() == 0) state_->sink.reset();
+  if (queued() == 0) state_->close();
 }
 
 void Writer::discard() { state_->written = state_->queue.size(); }
 
 std::size_t Writer::queued() const { return state_->queue.size() - state_->written; }
+
+bool Writer::reader_gone() const {
+  if (state_->lost != 0) return true;
+  pollfd pipe{state_->sink ? state_->sink->fd() : -1, POLLOUT, 0};
+  return ::poll(&pipe, 1, 0) > 0 && (pipe.revents & (POLLERR | POLLHUP)) != 0;
+}
+
+void Writer::count_past_close() { state_->counts_past_close = true; }
+
+std::uint64_t Writer::unread() const {
+  return queued() + state_->lost +
+         bytes_in_pipe(state_->sink ? state_->sink->fd() : state_->reading_end.fd());
+}
 
 }  // namespace paddock::os

@@ -85,17 +85,22 @@ struct Writer::State {
   std::string queue;
   std::size_t written = 0;
   bool closing = false;
+  std::size_t last_write = 0;
+  std::uint64_t lost = 0;
 
   /// Only on the loop's thread: a caller's might end, which would cancel the write halfway.
   void flush() {
     while (!sink->io.busy()) {
       if (sink->io.broken() || written == queue.size()) {
+        if (sink->io.broken()) lost += last_write + queue.size() - written;
+        last_write = 0;
         queue = std::string();
         written = 0;
         if (closing) sink.reset();
         return;
       }
       const std::size_t from = std::exchange(written, std::min(written + chunk_size, queue.size()));
+      last_write = written - from;
       sink->io.write(queue.substr(from, chunk_size));
     }
     await();
@@ -130,5 +135,12 @@ void Writer::discard() { state_->written = state_->queue.size(); }
 std::size_t Writer::queued() const {
   return state_->queue.size() - state_->written + (state_->sink ? state_->sink->io.in_flight() : 0);
 }
+
+bool Writer::reader_gone() const { return state_->lost != 0; }
+
+// The writing end of a pipe does not show what is in it.
+void Writer::count_past_close() {}
+
+std::uint64_t Writer::unread() const { return queued() + state_->lost; }
 
 }  // namespace paddock::os

@@ -1,0 +1,16 @@
+#pragma once
+
+// Facts about the user. They come from the environment or, since hosts often strip that, from the user
+// database.
+
+#include <optional>
+#include <string>
+
+namespace paddock::os {
+
+/// Empty if it is not known.
+std::string home_folder();
+/// Nothing on Windows, where every program gets the user's environment without one.
+std::optional<std::string> login_shell();
+
+}  // namespace paddock::os

@@ -1,0 +1,60 @@
+#include "range/input.hpp"
+
+#include "base/failure.hpp"
+
+namespace paddock::range {
+namespace {
+
+constexpr const char* input_not_kept = "its input is not open: it was started without keep_stdin";
+
+}  // namespace
+
+void Input::give(os::Loop& loop, os::Handle pipe, std::string_view text) {
+  writer_.emplace(loop, std::move(pipe));
+  writer_->write(text);
+  writer_->close_when_written();
+}
+
+void Input::keep_open(os::Loop& loop, os::Handle pipe, std::string_view text) {
+  writer_.emplace(loop, std::move(pipe));
+  writer_->count_past_close();
+  writer_->write(text);
+  stage_ = Stage::open;
+}
+
+Result<void> Input::send(std::string_view text) {
+  switch (stage_) {
+    case Stage::not_kept: return fail(ErrorCode::refused, input_not_kept);
+    case Stage::closed: return fail(ErrorCode::refused, "its input has been closed");
+    case Stage::finished: return fail(ErrorCode::refused, "it has ended, and takes no input");
+    case Stage::open: break;
+  }
+  if (writer_->reader_gone()) return fail(ErrorCode::refused, "nothing in it has its input open any more");
+  if (writer_->queued() + text.size() > most_queued) {
+    return fail(ErrorCode::limit_reached,
+                "too much input would be waiting (limit: 4 MiB), so none of this was sent. " +
+                    std::to_string(unread()) + " earlier bytes are unread");
+  }
+  writer_->write(text);
+  return {};
+}
+
+Result<void> Input::close() {
+  if (stage_ == Stage::not_kept) return fail(ErrorCode::refused, input_not_kept);
+  if (stage_ != Stage::open) return {};
+  stage_ = Stage::closed;
+  writer_->close_when_written();
+  return {};
+}
+
+void Input::finish() {
+  never_read_ = unread();
+  writer_.reset();
+  if (stage_ != Stage::not_kept) stage_ = Stage::finished;
+}
+
+std::uint64_t Input::unread() const {
+  return stage_ == Stage::open || stage_ == Stage::closed ? writer_->unread() : never_read_;
+}
+
+}  // namespace paddock::range

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <paddock/error.hpp>
+
+#include "os/loop/stream.hpp"
+
+namespace paddock::range {
+
+/// A range's standard input. It never blocks, and accounts for every byte that it has accepted.
+class Input {
+ public:
+  static constexpr std::size_t most_queued = std::size_t{4} << 20;
+
+  /// Writes that text and ends. Throws `std::system_error` if the pipe cannot be watched.
+  void give(os::Loop& loop, os::Handle pipe, std::string_view text);
+  /// The same, but it stays open.
+  void keep_open(os::Loop& loop, os::Handle pipe, std::string_view text);
+
+  /// Takes all of it, or none.
+  Result<void> send(std::string_view text);
+  Result<void> close();
+  /// The range is gone.
+  void finish();
+  /// Counted only for input that was kept open.
+  [[nodiscard]] std::uint64_t unread() const;
+
+ private:
+  enum class Stage { not_kept, open, closed, finished };
+
+  Stage stage_ = Stage::not_kept;
+  std::optional<os::Writer> writer_;
+  std::uint64_t never_read_ = 0;
+};
+
+}  // namespace paddock::range

@@ -1,0 +1,26 @@
+#pragma once
+
+// One line on why a command did not do what was meant, and the way out. A wrong hint would mislead, so each
+// needs evidence that leaves no doubt. These are empty without it.
+
+#include <paddock/runtime.hpp>
+
+namespace paddock::rpc::hints {
+
+/// Whether the host's `PATH` has only the system's folders, as for a program that a desktop started.
+bool host_has_bare_path();
+
+/// What is known of how the command was started. A read of a job has only the defaults.
+struct Start {
+  std::string script{};
+  bool had_no_input = false;
+  bool had_bare_path = false;
+};
+
+std::string for_reply(const Start& start, const JobReply& reply);
+
+/// Names the owner's other work that listens on the port which this command wanted, and has not got.
+std::string port_holder(const Runtime& runtime, const Start& start, const JobReply& reply,
+                        std::optional<std::uint16_t> awaited);
+
+}  // namespace paddock::rpc::hints

@@ -89,14 +89,14 @@ class CommandScanner {
     if (ends_a_word.find(rest_[0]) == std::string_view::npos) {
       const auto word = take_word();
       if (word) words_.push_back(*word);
-      // Within these, && and || do not part commands.
-      return word && *word != "[[" && *word != "case";
+      if (word == "]]") plain_ = false;  // What came since && or || was part of a test.
+      return word.has_value();
     }
     plain_ = false;
     if (take("(")) return skip_to(')', 1);
     if (take("<<<") || take("&>") || take(">&") || take("<&") || take(">|")) return true;
     if (take("<<")) return take_delimiter();
-    return take("<") || take(">");
+    return take("<") || take(">") || take(")");  // The last ends a pattern of `case`.
   }
 
   std::optional<std::string_view> take_word() {

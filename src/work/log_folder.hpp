@@ -9,7 +9,7 @@
 namespace paddock::work {
 
 /// The private folder, on a disk, that holds one runtime's log files. It is made when first needed. A lock
-/// beside it shows that its runtime lives. Every call may block, so all belong on one worker.
+/// beside it shows that its runtime lives. Every call may block, and all but `sweep` belong on one thread.
 class LogFolder {
  public:
   /// Empty for this user's own.

@@ -20,7 +20,7 @@ constexpr std::size_t most_waiting = std::size_t{8} << 20;
 constexpr Duration longest_hold{500};
 constexpr Duration all_holds = std::chrono::seconds(2);
 /// How long after a write was asked for an answer will wait for it. So a disk that hangs delays one answer.
-constexpr Duration time_to_write{250};
+constexpr Duration time_to_write{500};
 
 }  // namespace
 
@@ -172,7 +172,7 @@ Deferred<LogFile> LogWriter::describe() const {
     const auto is_done = [&] {
       return file->state.bytes >= accepted || file->state.end == LogFile::End::failed;
     };
-    const auto latest = os::from_now(2 * time_to_write);
+    const auto latest = os::from_now(time_to_write);
     const auto due = [&] { return std::min(latest, file->asked_at + time_to_write); };
     while (!is_done() && os::Clock::now() < due()) file->progressed.wait_until(lock, due());
     LogFile log = file->state;
@@ -186,10 +186,11 @@ LogStore::LogStore(os::Loop& loop, const std::filesystem::path& state_folder, st
     : loop_(loop),
       log_size_(std::min(log_size, std::numeric_limits<std::uint64_t>::max() / logs_in_store)),
       room_(log_size_ * logs_in_store),
-      worker_(loop) {
+      worker_(loop),
+      sweeper_(loop) {
   if (log_size_ == 0) return;
   folder_ = std::make_shared<LogFolder>(state_folder);
-  worker_.post([folder = folder_](os::Worker::Gate& /*gate*/) { folder->sweep(); });
+  sweeper_.post([folder = folder_](os::Worker::Gate& /*gate*/) { folder->sweep(); });
 }
 
 std::shared_ptr<LogWriter> LogStore::open(LogWriter::HoldOutput hold_output) {

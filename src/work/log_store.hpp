@@ -67,7 +67,10 @@ class LogStore {
   std::shared_ptr<LogWriter> open(LogWriter::HoldOutput hold_output);
   void remove_all();
   /// Gives that until then. Call it without the lock.
-  void close(os::Clock::time_point give_up_at) { worker_.close(give_up_at); }
+  void close(os::Clock::time_point give_up_at) {
+    worker_.close(give_up_at);
+    sweeper_.close(give_up_at);
+  }
 
  private:
   friend class LogWriter;
@@ -80,6 +83,7 @@ class LogStore {
   std::shared_ptr<LogFolder> folder_;
   std::list<std::shared_ptr<LogWriter>> writers_;  ///< Oldest first.
   os::Worker worker_;
+  os::Worker sweeper_;  ///< Deleting large files is slow, and the first log must not wait for that.
 };
 
 }  // namespace paddock::work

@@ -69,6 +69,8 @@ test('gives a script the output, status and signal that bash -c gives it', async
     `cd . && ${crash}`,
     `x=$(echo ")"); A="b c" ${crash} # comment`,
     `cat <<'END'\n'; "\nEND\ntrue && ${crash}\n`,
+    `[[ -n a && a =~ (a|b) ]] && ${crash}`,
+    `case a in b) ;; a) true;; esac; ${crash}`,
     'true; exit 137',
     'true; kill -TERM $$',
     `trap 'echo bye' EXIT; /bin/echo hi`,

@@ -100,7 +100,7 @@ test("the next start removes a crashed server's logs, and no live one's", async 
   });
   process.kill(crashed.client.transport.pid, 'SIGKILL');
   await gone;
-  await serverWithLog();
+  await (await serverWithLog()).client.close();
   assert.deepEqual([crashed.log, live.log].map(fs.existsSync), [false, true]);
 });
 

@@ -13,6 +13,9 @@ namespace paddock::work {
 namespace {
 
 constexpr std::uint64_t logs_in_store = 8;
+/// Output gathers until there is this much, or for this long, since each write wakes a thread.
+constexpr std::size_t batch_size = std::size_t{512} << 10;
+constexpr Duration batch_time{50};
 /// Output is held back while this much waits for the disk.
 constexpr std::size_t hold_above = std::size_t{1} << 20;
 /// For output that cannot be held back, such as that of the host's own work.
@@ -26,8 +29,8 @@ constexpr Duration time_to_write{500};
 
 /// What the worker shares with those who wait for it.
 struct LogWriter::File {
-  // These two are the worker's alone. `batch` takes turns with the writer's buffer, since fresh memory for
-  // each write would cost more than the write.
+  // These two are the worker's during a write. `batch` takes turns with the writer's buffer, since fresh
+  // memory for each write would cost more than the write.
   os::Handle handle;
   std::string batch;
 
@@ -74,6 +77,7 @@ LogWriter::LogWriter(LogStore& store, HoldOutput hold_output)
     : store_(store),
       hold_output_(std::move(hold_output)),
       file_(std::make_shared<File>()),
+      next_write_(store.loop_),
       patience_(store.loop_) {}
 
 void LogWriter::append(std::string_view bytes) {
@@ -83,14 +87,23 @@ void LogWriter::append(std::string_view bytes) {
   const std::uint64_t granted = store_.reserve(wanted);
   accepted_ += granted;
   waiting_.append(bytes.substr(0, static_cast<std::size_t>(granted)));
-  write_soon();
+  write_when_due();
   if (granted < bytes.size()) return end(granted < wanted ? LogFile::End::no_room : LogFile::End::size_limit);
   if (waiting_.size() >= hold_above) hold();
 }
 
-void LogWriter::write_soon() {
+void LogWriter::write_when_due() {
   if (writing_ || removed_) return;
+  const bool is_awaited = accepted_ - waiting_.size() < awaited_;
+  if (finished_ || is_awaited || waiting_.size() >= batch_size) return write_now();
+  if (!next_write_.running()) next_write_.start(batch_time, [this] { write_now(); });
+}
+
+void LogWriter::write_now() {
+  next_write_.cancel();
   if (waiting_.empty()) {
+    std::string().swap(waiting_);
+    std::string().swap(file_->batch);
     if (finished_) store_.worker_.post([file = file_](os::Worker::Gate& /*gate*/) { file->handle.close(); });
     return;
   }
@@ -108,10 +121,7 @@ void LogWriter::write_soon() {
           writer.release();
         });
         if (!batch.empty()) file->write(*folder, batch);
-        gate.enter(weak, [&](LogWriter& writer) {
-          if (writer.waiting_.empty()) std::string().swap(batch);
-          writer.on_written();
-        });
+        gate.enter(weak, [](LogWriter& writer) { writer.on_written(); });
       });
 }
 
@@ -121,8 +131,7 @@ void LogWriter::on_written() {
     waiting_.clear();
     end(LogFile::End::failed);
   }
-  if (waiting_.empty()) std::string().swap(waiting_);
-  write_soon();
+  write_when_due();
 }
 
 void LogWriter::end(LogFile::End why) {
@@ -148,13 +157,14 @@ void LogWriter::release() {
 void LogWriter::finish() {
   release();
   hold_output_ = nullptr;
-  if (!std::exchange(finished_, true)) write_soon();
+  if (!std::exchange(finished_, true)) write_when_due();
 }
 
 void LogWriter::remove() {
   if (std::exchange(removed_, true)) return;
   const auto self = shared_from_this();
   end(LogFile::End::no_room);
+  next_write_.cancel();
   std::string().swap(waiting_);
   store_.room_ += accepted_;
   store_.writers_.remove(self);
@@ -165,8 +175,10 @@ void LogWriter::remove() {
   });
 }
 
-Deferred<LogFile> LogWriter::describe() const {
+Deferred<LogFile> LogWriter::describe() {
   if (removed_) return already(LogFile{.end = LogFile::End::no_room});
+  awaited_ = accepted_;
+  if (!waiting_.empty()) write_when_due();
   return [file = file_, accepted = accepted_, why = end_] {
     std::unique_lock lock(file->mutex);
     const auto is_done = [&] {

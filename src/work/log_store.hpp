@@ -31,13 +31,14 @@ class LogWriter : public std::enable_shared_from_this<LogWriter> {
   /// Deletes the file.
   void remove();
   /// It gives the disk a moment to take what has been appended, so that the file is good for a search.
-  [[nodiscard]] Deferred<LogFile> describe() const;
+  [[nodiscard]] Deferred<LogFile> describe();
 
  private:
   friend class LogStore;
   struct File;
 
-  void write_soon();
+  void write_when_due();
+  void write_now();
   void on_written();
   void end(LogFile::End why);
   void hold();
@@ -49,9 +50,11 @@ class LogWriter : public std::enable_shared_from_this<LogWriter> {
   std::string waiting_;
   std::uint64_t accepted_ = 0;
   LogFile::End end_ = LogFile::End::none;
+  std::uint64_t awaited_ = 0;  ///< An answer waits for this much to be written.
   bool writing_ = false;
   bool finished_ = false;
   bool removed_ = false;
+  os::Timer next_write_;
   os::Timer patience_;
   std::optional<os::Clock::time_point> held_since_;
   os::Clock::duration held_so_far_{};

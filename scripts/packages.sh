@@ -74,20 +74,23 @@ install_with_apt() {
     apt-get -qq -o DPkg::Lock::Timeout=120 install --no-install-recommends "$@"
 }
 
-# For the tools that Debian lacks, given as PACKAGE[=VERSION] and, if it has another name, the program. One that is
-# not in PATH comes from conda-forge.
-need_tool() {
-  local name=${2:-${1%=*}} prefix=$PWD/build/tools/${1%=*}
-  if command -v "$name" >/dev/null; then return; fi
-  if [[ ! -x $prefix/bin/$name ]]; then
-    if ! command -v micromamba >/dev/null; then
-      echo "paddock: this needs $1 in PATH, or else micromamba to fetch it" >&2
-      return 1
-    fi
-    echo "paddock: installing with micromamba, into $prefix: $1" >&2
-    micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$1" </dev/null >&2
+# Puts a package of conda-forge's, given as NAME or NAME=VERSION, into build/tools/NAME.
+fetch_tool() {
+  local prefix=$PWD/build/tools/${1%=*}
+  if [[ -d $prefix/bin ]]; then return; fi
+  if ! command -v micromamba >/dev/null; then
+    echo "paddock: this needs $1 in PATH, or else micromamba to fetch it" >&2
+    return 1
   fi
-  PATH=$PATH:$prefix/bin
+  echo "paddock: installing with micromamba, into $prefix: $1" >&2
+  micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$1" </dev/null >&2
+}
+
+# For the tools that Debian lacks. One that is not in PATH is fetched.
+need_tool() {
+  if command -v "${1%=*}" >/dev/null; then return; fi
+  fetch_tool "$1" || return
+  PATH=$PATH:$PWD/build/tools/${1%=*}/bin
 }
 
 install_npm_packages() {

@@ -48,7 +48,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
 endif()
 
 # The shell hooks are kept as shell files, and compiled in as text.
-foreach(shell bash zsh fish)
+foreach(shell bash zsh fish ps1)
   file(READ terminal/dialects/hooks.${shell} ${shell}_hooks)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS terminal/dialects/hooks.${shell})
 endforeach()

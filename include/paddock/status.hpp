@@ -43,6 +43,9 @@ enum class StopCause {
 /// Who asks for a stop.
 enum class Requester { program, person };
 
+/// What a person has stopped, which the owner of the work may not expect.
+enum class PersonsStop { none, one_process, whole };
+
 /// How it is known that a range is gone.
 enum class Proof {
   kernel,    ///< The kernel vouches for it: no process could have left the range.
@@ -55,6 +58,7 @@ struct Process {
   std::string command{};  ///< The start of its command line, made safe to print on one line.
   std::uint64_t memory_bytes = 0;
   Duration cpu{};
+  bool suspended = false;  ///< By a signal such as STOP, or by a debugger.
 };
 
 /// What is known of a piece of work at one moment. No field is inferred from another.
@@ -79,8 +83,11 @@ struct Status {
   std::optional<Proof> proof{};       ///< Set once a range is gone.
   std::optional<std::int64_t> pid{};  ///< Of the command itself, while it runs.
   std::vector<Process> spared{};  ///< What `Command::spare` has let out. Their descendants are not listed.
-  /// A person has stopped the work, or one of its processes, so its owner may not expect that.
-  bool stopped_by_person = false;
+  PersonsStop persons_stop = PersonsStop::none;
+  std::vector<std::uint16_t> ports{};  ///< The TCP ports on which the range listens, in rising order.
+  /// With `Command::keep_stdin`: input that was accepted, and that the range has not read. Once the work has
+  /// settled, it never will.
+  std::uint64_t unread_input_bytes = 0;
 
   /// Nothing more will change.
   [[nodiscard]] bool settled() const { return state != State::running && state != State::stopping; }

@@ -80,7 +80,8 @@ struct TerminalReply : TerminalInfo {
   std::optional<bool> waiting_for_input{};
   /// On the alternate screen, the rows that stand out by inverse or background colour.
   std::vector<HighlightedRow> highlighted{};
-  bool input_unread = false;  ///< The wait is over, and nothing has read what was sent.
+  std::optional<std::string> matched_line{};  ///< The line of `output` in which `until` was found.
+  bool input_unread = false;                  ///< The wait is over, and nothing has read what was sent.
   /// The foreground program passes the terminal on to somewhere that cannot be seen, as ssh and tmux do.
   bool relayed = false;
   bool activity_changed = false;  ///< Since the last reply, or its reason has.

@@ -104,7 +104,8 @@ class Runner : public foreground::Supervisor {
       say("stopped at the memory limit" +
           (status.peak_memory_bytes ? " (peak " + text::show_size(*status.peak_memory_bytes) + ")" : ""));
     }
-    if (status.stopped_by_person) say("'paddock stop' was used on the program, or on one of its processes");
+    if (status.persons_stop != PersonsStop::none)
+      say("'paddock stop' was used on the program, or on one of its processes");
     if (!options_.wait_for_leftovers) name_each(outcome.leftovers, "stopped a leftover");
     name_each(status.spared, "spared");
   }

@@ -21,6 +21,7 @@ Json describe(const TerminalReply& reply) {
   add_excerpt(object, reply.output);
   object["wait"] = name(reply.wait);
   if (reply.waiting_for_input) object["waiting_for_input"] = *reply.waiting_for_input;
+  if (reply.matched_line) object["matched_line"] = *reply.matched_line;
   if (reply.input_unread) object["input_unread"] = true;
   for (const auto& [row, text] : reply.highlighted)
     object["highlighted"].push_back({{"row", row}, {"text", text}});

@@ -89,7 +89,7 @@ Result<Json> list_processes(const Request& request) {
 /// Whether its owner has been told of its end, or has brought that about.
 bool end_is_known(const JobInfo& job) {
   const auto cause = job.status.cause;
-  return job.end_seen || (cause == StopCause::request && !job.status.stopped_by_person) ||
+  return job.end_seen || (cause == StopCause::request && job.status.persons_stop != PersonsStop::whole) ||
          cause == StopCause::archive || cause == StopCause::shutdown;
 }
 

@@ -64,20 +64,21 @@ Pending send(const Request& request, const Terminal& terminal) {
     return request.conclude(
         fail(ErrorCode::invalid_argument, "give 'text' or 'keys'. To only wait, use terminal_read"));
   }
-  return terminal.send(input, request.read_options(seconds(10)),
-                       [answer = request.answer](const Result<TerminalReply>& result) {
-                         answer(result.map([](const TerminalReply& reply) {
-                           return answer_with(reply, wording::terminal_reply(reply, false));
+  const wording::Asked asked{request.read_options(seconds(10)), request.wait_is_clamped()};
+  return terminal.send(input, asked.read,
+                       [answer = request.answer, asked](const Result<TerminalReply>& result) {
+                         answer(result.map([&](const TerminalReply& reply) {
+                           return answer_with(reply, wording::terminal_reply(reply, asked));
                          }));
                        });
 }
 
 Pending read(const Request& request, const Terminal& terminal) {
-  return terminal.read(
-      chosen<View>(view_names, request.arguments.text("view", "new")), request.read_options(seconds(0)),
-      [answer = request.answer, by_offset = request.arguments.has("offset")](const TerminalReply& reply) {
-        answer(answer_with(reply, wording::terminal_reply(reply, by_offset)));
-      });
+  const wording::Asked asked{request.read_options(seconds(0)), request.wait_is_clamped()};
+  return terminal.read(chosen<View>(view_names, request.arguments.text("view", "new")), asked.read,
+                       [answer = request.answer, asked](const TerminalReply& reply) {
+                         answer(answer_with(reply, wording::terminal_reply(reply, asked)));
+                       });
 }
 
 Pending resize(const Request& request, const Terminal& terminal) {
@@ -134,7 +135,8 @@ std::vector<Method> terminal_methods() {
          .most = 10'000},
         parameter::wait_ms("(10000)"),
         parameter::until("Return once one of these is printed"),
-        parameter::quiet_ms("Or after output and this much silence"),
+        parameter::until_port(),
+        parameter::quiet_ms(),
         parameter::max_bytes()},
        Method::Effect::anything,
        full,
@@ -145,6 +147,7 @@ std::vector<Method> terminal_methods() {
         {.name = "view", .type = Type::choice, .choices = {view_names.begin(), view_names.end()}},
         parameter::wait_ms("(0)"),
         parameter::until(),
+        parameter::until_port(),
         parameter::quiet_ms(),
         parameter::offset(),
         parameter::max_bytes()},

@@ -42,6 +42,7 @@ std::string why_it_returned(const TerminalReply& reply) {
       if (reply.input_unread)
         return "Nothing has read your input: it waits behind what is running, which C-c would interrupt";
       return reply.relayed ? "Paddock " + cannot_tell : "";
+    case WaitEnd::listening: return "";
     default: return std::string(name(reply.wait));
   }
 }
@@ -60,8 +61,8 @@ std::string terminal(const TerminalInfo& terminal) {
   if (!open && !range.reason.empty()) words += " (" + range.reason + ")";
   if (terminal.exit_code) words += ", exit " + std::to_string(*terminal.exit_code);
   if (range.signal) words += ", signal " + signal_name(*range.signal);
-  return sentences({words + held_by(range), persons_part(range), range.detail, who_is_left(range.processes),
-                    stopped_leftovers(terminal)});
+  return sentences({words + held_by(range), ports(range), persons_part(range), range.detail,
+                    who_is_left(range.processes), stopped_leftovers(terminal)});
 }
 
 std::string terminal_opened(const TerminalReply& reply) {
@@ -69,7 +70,8 @@ std::string terminal_opened(const TerminalReply& reply) {
   return sentences({terminal(reply), says_more ? "It " + why_it_returned(reply) : "", details(reply, false)});
 }
 
-std::string terminal_reply(const TerminalReply& reply, bool by_offset) {
+std::string terminal_reply(const TerminalReply& reply, const Asked& asked) {
+  const bool by_offset = asked.read.offset.has_value();
   if (reply.state != TerminalState::open) return sentences({terminal(reply), details(reply, by_offset)});
   std::vector<std::string> parts{why_it_returned(reply)};
   if (reply.exit_code && reply.wait != WaitEnd::finished)
@@ -77,8 +79,11 @@ std::string terminal_reply(const TerminalReply& reply, bool by_offset) {
   if (reply.activity_changed || reply.wait == WaitEnd::elapsed) parts.push_back(activity(reply));
   std::erase(parts, "");
   const bool runs_on = reply.wait == WaitEnd::elapsed && reply.activity == Activity::busy;
-  return sentences({text::join(parts, "; "), runs_on ? "terminal_read with wait_ms waits on" : "",
-                    details(reply, by_offset)});
+  const bool ran_out = reply.wait == WaitEnd::elapsed && asked.read.wait > Duration(0);
+  const bool shows_ports = ran_out || reply.activity_changed || reply.wait == WaitEnd::listening;
+  return sentences({text::join(parts, "; "), ran_out ? not_seen(asked) : "",
+                    shows_ports ? ports(reply.range) : "",
+                    runs_on ? "terminal_read with wait_ms waits on" : "", details(reply, by_offset)});
 }
 
 }  // namespace paddock::rpc::wording

@@ -3,6 +3,8 @@
 #include <paddock/terminal.hpp>
 #include <string>
 
+#include "rpc/wording.hpp"
+
 namespace paddock::rpc::wording {
 
 /// All that there is to say of it.
@@ -11,6 +13,6 @@ std::string terminal(const TerminalInfo& terminal);
 std::string terminal_opened(const TerminalReply& reply);
 /// A model gets one of these at every step. So it has the exit code, and the rest only if that is news or
 /// matters.
-std::string terminal_reply(const TerminalReply& reply, bool by_offset);
+std::string terminal_reply(const TerminalReply& reply, const Asked& asked);
 
 }  // namespace paddock::rpc::wording

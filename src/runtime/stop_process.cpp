@@ -60,7 +60,8 @@ Result<StoppedProcesses> Runtime::stop_process(std::int64_t pid, Requester reque
     const os::ProcessTable members = core_->look_up([&] { return entry->range().members(); });
     const auto root = std::ranges::find(members, pid, [](const auto& member) { return member.id.pid; });
     if (root == members.end()) continue;
-    if (const std::lock_guard lock(core_->loop); requester == Requester::person) entry->note_persons_stop();
+    if (const std::lock_guard lock(core_->loop); requester == Requester::person)
+      entry->note_persons_stop(PersonsStop::one_process);
 
     Branch branch(*core_, entry, root->id);
     StoppedProcesses outcome{.gone = range::describe(branch.look())};

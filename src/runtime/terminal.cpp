@@ -110,7 +110,8 @@ std::unique_ptr<Call<Frame>> frame_call(Core& core, const SessionPtr& session, s
 std::unique_ptr<Call<TerminalInfo>> close_call(const SessionPtr& session, Requester requester) {
   return detail::wait_call<TerminalInfo>(
       [=] {
-        if (requester == Requester::person && !session->settled()) session->note_persons_stop();
+        if (requester == Requester::person && !session->settled())
+          session->note_persons_stop(PersonsStop::whole);
         session->stop(StopCause::request, {});
         return work::at_rest(session);
       },

@@ -69,7 +69,8 @@ class Back final : public foreground::Supervisor {
       give_up(channel_, end.error().message);
     } else if (!answered_) {
       if (end) foreground::say_what_went_wrong(*end);
-      if (end && end->stopped_by_person) foreground::say("a person has used 'paddock stop' on this command");
+      if (end && end->persons_stop != PersonsStop::none)
+        foreground::say("a person has used 'paddock stop' on this command");
       if (end) foreground::name_each(end->spared, "spared");
       answer(stays_for_spared ? Verdict::Kind::ended_and_staying : Verdict::Kind::ended,
              end.value_or(Status()));

@@ -220,6 +220,7 @@ void OutputSorter::on_prompt_ready(Editor editor) {
 
 // Of a prompt with several lines, bash redraws only the last, which has no mark at its start.
 void OutputSorter::on_redraw() {
+  if (stretch_ != Stretch::editor) return on_prompt_ready(Editor::holds_text);  // The hooks have run again.
   if (drawing_) return on_drawing(false);
   held_.erase(held_.rfind('\n') + 1);
 }

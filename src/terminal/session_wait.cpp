@@ -5,6 +5,7 @@
 #include "terminal/relays.hpp"
 #include "terminal/session.hpp"
 #include "text/strings.hpp"
+#include "work/listening.hpp"
 
 namespace paddock::terminal {
 namespace {
@@ -24,7 +25,7 @@ constexpr Duration time_to_act_on_escape{200};
 
 /// Whether the caller has said what to wait for.
 bool names_a_sign(const ReadOptions& options) {
-  return !options.until.empty() || options.until_output || options.quiet;
+  return !options.until.empty() || options.until_output || options.quiet || options.until_port;
 }
 
 }  // namespace
@@ -190,6 +191,7 @@ Deferred<TerminalReply> Session::reply(View view, const ReadOptions& options, Wa
   if (screen_->on_alternate_screen()) {
     for (auto& [row, text] : screen_->highlighted()) known.highlighted.push_back({row + 1, std::move(text)});
   }
+  if (why == WaitEnd::matched) known.matched_line = first_line_with(known.output.text, options.until);
   Deferred<InputSample> look;
   if (state() == TerminalState::open) {
     const bool all_taken = why == WaitEnd::finished || why == WaitEnd::input;
@@ -203,8 +205,11 @@ Deferred<TerminalReply> Session::reply(View view, const ReadOptions& options, Wa
     known.wait = WaitEnd::exited;
   }
   const bool has_waited = why == WaitEnd::elapsed && options.wait > Duration(0) && !sent_to_prompt_;
-  return [self = shared(), info = std::move(info), reply = std::move(known), look, has_waited]() mutable {
+  return [self = shared(), info = std::move(info), reply = std::move(known), look, has_waited,
+          port = options.until_port]() mutable {
     static_cast<TerminalInfo&>(reply) = info();
+    if (reply.wait == WaitEnd::elapsed && port && work::has_port(reply.range.ports, *port))
+      reply.wait = WaitEnd::listening;
     if (look) {
       const InputSample sample = look();
       reply.waiting_for_input = sample.waits_for_input();

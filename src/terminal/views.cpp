@@ -45,6 +45,14 @@ Excerpt excerpt_of(std::string_view text, const ReadOptions& options) {
   return excerpt;
 }
 
+std::optional<std::string> first_line_with(std::string_view text, const std::vector<std::string>& wanted) {
+  std::size_t at = std::string_view::npos;
+  for (const std::string& one : wanted) at = std::min(at, text.find(one));
+  if (at == std::string_view::npos) return std::nullopt;
+  text = text.substr(0, text.find('\n', at));
+  return text::one_line(text.substr(text.rfind('\n') + 1), 1000);
+}
+
 void settle_echoes(std::string& text, Echoes& echoes) {
   for (std::size_t at = 0; at < text.size() && !echoes.empty();) {
     const std::size_t size = std::min(text.find('\n', at), text.size() - 1) + 1 - at;

@@ -17,7 +17,7 @@ Deferred<Status> HostEntry::status() const {
   Status status{.output_ended = settled(),
                 .wall = settled() ? wall_ : os::since(began_),
                 .started_at = started_at_,
-                .stopped_by_person = stopped_by_person_};
+                .persons_stop = persons_stop_};
   lifecycle_.describe(status);
   return already(std::move(status));
 }

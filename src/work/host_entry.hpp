@@ -14,7 +14,7 @@ class HostEntry final : public Entry {
   [[nodiscard]] const Lifecycle& lifecycle() const override { return lifecycle_; }
   [[nodiscard]] Deferred<Status> status() const override;
   void stop(StopCause cause, const std::string& reason) override;
-  void note_persons_stop() override { stopped_by_person_ = true; }
+  void note_persons_stop(PersonsStop extent) override { persons_stop_ = extent; }
   void shut_down(Duration grace) override;
 
   void add_output(std::string_view bytes);
@@ -32,7 +32,7 @@ class HostEntry final : public Entry {
   os::Clock::time_point began_ = os::Clock::now();
   Duration wall_{};
   os::Timer overdue_;
-  bool stopped_by_person_ = false;
+  PersonsStop persons_stop_ = PersonsStop::none;
 };
 
 }  // namespace paddock::work

@@ -62,6 +62,35 @@ describe('real programs', { concurrency: 2 }, () => {
     ]);
   });
 
+  test('PowerShell finishes, with exit codes', async (t) => {
+    if (!tool('pwsh')) return skip(t, 'needs PowerShell');
+    const env = { POWERSHELL_TELEMETRY_OPTOUT: '1', POWERSHELL_UPDATECHECK: 'Off' };
+    const { opened, send, press } = await open(t, [tool('pwsh'), '-NoProfile'], { env });
+    assertFields(opened, { wait: 'finished', activity: 'unknown' });
+    for (const [text, expected] of [
+      ['echo hi', ended('hi\n')],
+      ['sh -c "exit 7"', ended('', 7)],
+      ['$kept = "é"\nsh -c "echo $kept; exit 3"', ended('é\n', 3)],
+      ['Get-Item /no/such/file', { wait: 'finished', exit_code: 1 }],
+      ['1 +* 2', { wait: 'finished', exit_code: 1 }],
+      ['', { ...ended(''), exit_code: undefined }],
+      ['prompt >$null; Start-Sleep -Milliseconds 300; echo late', ended('late\n')],
+      ['cat', { wait: 'input' }],
+    ]) {
+      assertFields({ sent: text, ...(await send(text)) }, { sent: text, ...expected });
+    }
+    assertFields(await press('C-d'), { wait: 'finished', exit_code: 0 });
+  });
+
+  test('a server is known to listen in one call', async (t) => {
+    const { send, read } = await openShell(t, 'bash');
+    const { wait, ports, text } = await send('python3 -m http.server 0 --bind 127.0.0.1', { until_port: 0 });
+    assert.deepEqual([wait, text.includes(`port ${ports[0]}`)], ['listening', true]);
+    assertFields(await read({ until_port: ports[0], wait_ms: 0 }), { wait: 'listening' });
+    assert.match((await read({ until: 'Serving', offset: 0 })).matched_line, /^Serving HTTP/);
+    assert.match((await read({ until: 'never', wait_ms: 50 })).text, /until was not seen/);
+  });
+
   test('node and sqlite3', async (t) => {
     await converse(await open(t, ['node']), [
       ['function double(n) {\n  return 2 * n;\n}', /undefined\n> $/],

@@ -180,7 +180,7 @@ TEST(Quantities, ParseDurations) {
       {"3", 3s},        {".5", 500ms},    {"0", 0s},    {"0.0001", 1ms}};
   for (const auto& [words, duration] : cases) EXPECT_EQ(text::parse_duration(words), duration) << words;
   for (const auto* words :
-       {"", "s", ".", "-1", "1.2.3", "1e3", "0x10", "inf", "1m30s", "5x", "99999999999999999999"}) {
+       {"", "s", ".", "-1", "1.2.3", "1e3", "0x10", "-inf", "1m30s", "5x", "99999999999999999999"}) {
     EXPECT_FALSE(text::parse_duration(words)) << words;
   }
 }

@@ -9,7 +9,7 @@
 namespace paddock::terminal {
 
 std::span<const Dialect* const> Dialect::all() {
-  static const std::array dialects{&bash_dialect(), &zsh_dialect(), &fish_dialect()};
+  static const std::array dialects{&bash_dialect(), &zsh_dialect(), &fish_dialect(), &powershell_dialect()};
   return dialects;
 }
 

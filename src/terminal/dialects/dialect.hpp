@@ -57,6 +57,7 @@ class Dialect {
 const Dialect& bash_dialect();
 const Dialect& zsh_dialect();
 const Dialect& fish_dialect();
+const Dialect& powershell_dialect();
 
 /// As one word of a POSIX shell.
 std::string as_word(std::string_view word);

@@ -126,6 +126,13 @@ void LiveRange::on_empty(const wire::Empty& empty) {
                              keeper_reusable_ && context_.reuse_keepers && !killed_by_host_);
   recorded_.cpu = empty.usage.cpu;
   if (empty.usage.peak_memory_bytes != 0) recorded_.peak_memory_bytes = empty.usage.peak_memory_bytes;
+  if (!empty.confirmed) {
+    return settle(
+        Event::lost,
+        {lifecycle_.cause(), lifecycle_.reason().empty() ? "process table unreadable" : lifecycle_.reason(),
+         unconfirmed("the process table could not be read whole")},
+        empty.at);
+  }
   settle(empty.stopped || killed_by_host_ ? Event::ended_by_stop : Event::ended,
          {.detail = has_exited() ? "" : never_ran, .proof = containment::proof_of(view_.plan().kind)},
          empty.at);

@@ -117,11 +117,12 @@ struct Spared {
 struct Stopping {
   StopCause cause = StopCause::timeout;
 };
-/// The proof. It ends the range.
+/// It ends the range.
 struct Empty {
   bool stopped = false;  ///< False if the range was empty before any stop reached it.
   containment::Usage usage{};
   os::Clock::time_point at{};  ///< A suspended host hears of it later.
+  bool confirmed = true;       ///< False if the keeper sees nobody, but cannot read the whole process table.
 };
 using Report =
     std::variant<Placed, Spawned, Started, NotStarted, Suspended, Exited, Seen, Stopping, Empty, Spared>;

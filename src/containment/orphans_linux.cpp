@@ -64,9 +64,14 @@ void reap(const IsKeeper& is_keeper) {
 
 bool kill(const os::ProcessId& lost_keeper, const IsKeeper& is_keeper, const IsClaimed& is_claimed) {
   const os::Pid host = os::own_pid();
+  const auto is_marked_by_another = [&](os::Pid pid) {
+    const os::Pid keeper = os::keeper_that_marked(pid);
+    return keeper != 0 && keeper != lost_keeper.pid && is_keeper(keeper);
+  };
   const auto is_orphan = [&](const os::ProcessEntry& entry) {
     return entry.parent == host && (entry.unreadable || entry.id.start >= lost_keeper.start) &&
-           !is_keeper(entry.id.pid) && descends_from_a_keeper(entry.id.pid) && !is_claimed(entry);
+           !is_keeper(entry.id.pid) && descends_from_a_keeper(entry.id.pid) && !is_claimed(entry) &&
+           !is_marked_by_another(entry.id.pid);
   };
   kill_newest_children([&](os::Pid child) {
     const auto entry = os::inspect(child);

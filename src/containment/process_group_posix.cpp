@@ -2,6 +2,8 @@
 
 #include <sys/wait.h>
 
+#include <algorithm>
+
 #include "containment/children_posix.hpp"
 #include "containment/lineage.hpp"
 #include "os/process/signal_posix.hpp"
@@ -9,12 +11,35 @@
 
 namespace paddock::containment {
 
+namespace {
+
+using os::Clock;
 using os::Signal;
+
+/// A table that stays unreadable for this long is not just short of a descriptor or of memory for a moment.
+constexpr Duration time_to_become_readable{100};
+constexpr Duration time_between_looks{50};
+
+/// A build forks all the time. After a first burst, snapshots for its forks take a tenth of the keeper's
+/// time.
+constexpr int rest_per_snapshot = 10;
+constexpr Duration rest_in_credit{500};
+
+os::ProcessId own_id() {
+  return os::inspect(os::own_pid()).value_or(os::ProcessEntry{.id = {os::own_pid(), 0}}).id;
+}
+
+}  // namespace
+
+ProcessGroupTracker::ProcessGroupTracker(const Plan& plan) : evidence_(own_id(), plan.token) {}
 
 void ProcessGroupTracker::adopt(Leader leader) {
   leader_ = leader.pid;
   stop_signal_ = leader.stop_signal;
   spared_ = {std::move(leader.spare), leader_};
+  terminal_ = std::move(leader.terminal);
+  if (terminal_) evidence_.add_output(terminal_.native());
+  for (const os::Native reader : leader.output_readers) evidence_.add_output(reader);
 }
 
 void ProcessGroupTracker::signal_leader(Signal signal) {
@@ -22,10 +47,13 @@ void ProcessGroupTracker::signal_leader(Signal signal) {
 }
 
 std::optional<LeaderEvent> ProcessGroupTracker::collect() {
+  const bool has_news = forks_ && (forks_->take_news() || watching_ == Watching::newcomers);
   if (leader_exited_) return std::nullopt;
   const auto leader = static_cast<id_t>(leader_);
   siginfo_t change{};
   ::waitid(P_PID, leader, &change, WEXITED | WSTOPPED | WNOHANG | WNOWAIT);
+  // After the leader's exit, `prove_empty` takes one.
+  if (has_news && (change.si_pid == 0 || change.si_code == CLD_STOPPED)) snapshot();
   if (change.si_pid == 0) return std::nullopt;
   if (change.si_code == CLD_STOPPED) {
     const LeaderEvent event{LeaderEvent::Kind::suspended, change.si_status};
@@ -38,11 +66,26 @@ std::optional<LeaderEvent> ProcessGroupTracker::collect() {
 }
 
 os::ProcessTable ProcessGroupTracker::snapshot() {
-  auto members = lineage(os::process_table(), leader_, seen_);
+  const auto began = Clock::now();
+  auto [members, coverage] = evidence_.find_members(leader_, seen_);
+  coverage_ = coverage;
   std::erase_if(members, [](const os::ProcessEntry& entry) { return entry.zombie; });
   spared_.take_from(members);
-  seen_ = ids(members);
-  return members;
+  const auto known_before = std::exchange(seen_, ids(members));
+  if (forks_) watch_for_forks(known_before);
+  rested_at_ = std::max(rested_at_, began - rest_in_credit) + rest_per_snapshot * (Clock::now() - began);
+  return std::move(members);
+}
+
+void ProcessGroupTracker::watch_for_forks(const std::vector<os::ProcessId>& known_before) {
+  bool all = true;
+  bool any_new = false;
+  for (const os::ProcessId& member : seen_) {
+    all = forks_->add(member.pid) && all;
+    any_new = any_new || std::ranges::find(known_before, member) == known_before.end();
+  }
+  watching_ = all ? Watching::everyone : Watching::not_all;
+  if (any_new) watching_ = Watching::newcomers;
 }
 
 void ProcessGroupTracker::signal_all(std::initializer_list<Signal> signals) {
@@ -62,12 +105,16 @@ void ProcessGroupTracker::ask(bool hang_up) {
 void ProcessGroupTracker::kill() { signal_all({Signal::kill}); }
 
 bool ProcessGroupTracker::prove_empty() {
+  const auto blind_since = std::exchange(blind_since_, std::nullopt);
   if (!leader_exited_ || !snapshot().empty()) return false;
+  if (coverage_ != os::Coverage::whole) {
+    blind_since_ = blind_since.value_or(Clock::now());
+    return false;
+  }
   // A snapshot is not instant, and misses a member that forks and exits as it is read. A signal to the
   // group misses nobody, so look once more with the group held still.
   os::send_to_group(leader_, {Signal::freeze});
-  // A table that does not even show the keeper could not be read, and proves nothing.
-  const bool empty = snapshot().empty() && os::inspect(os::own_pid());
+  const bool empty = snapshot().empty() && coverage_ == os::Coverage::whole;
   os::send_to_group(leader_, {Signal::resume});
   if (!empty) return false;
   const auto before = reaped_cpu();
@@ -76,12 +123,24 @@ bool ProcessGroupTracker::prove_empty() {
   return true;
 }
 
+BlindSpot ProcessGroupTracker::blind_spot() const {
+  if (!blind_since_ || os::since(*blind_since_) < time_to_become_readable) return BlindSpot::none;
+  return coverage_ == os::Coverage::one_group ? BlindSpot::outside_group : BlindSpot::anywhere;
+}
+
 Wakeup ProcessGroupTracker::wakeup() {
+  if (forks_) {
+    if (watching_ == Watching::newcomers || Clock::now() < rested_at_)
+      return {.after = os::until(rested_at_)};
+    const bool hears_of_end = !leader_exited_ || (watching_ == Watching::everyone && !seen_.empty());
+    return {.handle = forks_->handle(),
+            .after = hears_of_end ? std::nullopt : std::optional(time_between_looks)};
+  }
   if (!leader_exited_) return {};
   // All must go, so it is enough to hear of any one.
   watched_ = seen_.empty() ? os::Handle() : os::open_process(seen_.front());
   if (watched_) return {.handle = watched_.native()};
-  return {.after = Duration(50)};
+  return {.after = time_between_looks};
 }
 
 }  // namespace paddock::containment

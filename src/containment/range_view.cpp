@@ -42,30 +42,11 @@ void RangeView::release() {
   seen_ = {};
 }
 
-os::ProcessTable RangeView::lineage() const {
-  const os::ProcessTable table = os::process_table();
-  const bool pid_reused = std::ranges::any_of(table, [&](const os::ProcessEntry& entry) {
-    return entry.id.pid == leader_.pid && entry.id != leader_;
-  });
-  std::vector<os::ProcessId> roots = seen_;
-  roots.insert(roots.end(), {leader_, keeper_});
-  auto members = containment::lineage(table, leader_unreaped_ && !pid_reused ? leader_.pid : 0, roots);
-  std::erase_if(members,
-                [&](const os::ProcessEntry& entry) { return entry.id == keeper_ || is_gone(entry); });
-  leave_out_spared(members);
-  return members;
-}
-
 void RangeView::leave_out_spared(os::ProcessTable& members) const {
   if (spared_.empty()) return;
   const auto spared = ids(containment::lineage(members, 0, spared_));
   std::erase_if(members,
                 [&](const auto& entry) { return std::ranges::find(spared, entry.id) != spared.end(); });
-}
-
-void RangeView::kill_lineage() {
-  seen_ = ids(lineage());
-  for (const auto& member : seen_) os::send(member, {os::Signal::kill});
 }
 
 }  // namespace paddock::containment

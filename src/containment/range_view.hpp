@@ -55,7 +55,7 @@ class RangeView {
   void release();
 
  private:
-  /// The group, the keeper's descendants and those seen before, from the whole process table.
+  /// POSIX: the group, the keeper's descendants, those seen before and those that carry the plan's token.
   [[nodiscard]] os::ProcessTable lineage() const;
   /// Kills that lineage, and remembers it, since the dead no longer tie their children to the range.
   void kill_lineage();

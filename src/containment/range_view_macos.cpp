@@ -1,4 +1,5 @@
 #include "base/failure.hpp"
+#include "containment/evidence.hpp"
 #include "containment/range_view.hpp"
 
 namespace paddock::containment {
@@ -16,6 +17,7 @@ Result<RangeView> RangeView::make(const Candidate& candidate, std::string_view /
                                   const Plan& /*previous*/) {
   RangeView view;
   view.plan_ = candidate.plan;
+  view.plan_.token = make_token();
   return view;
 }
 

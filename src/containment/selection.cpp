@@ -44,9 +44,8 @@ Error Selection::exhausted() const {
 
 std::optional<std::string> Selection::note() const {
   const bool weaker = plan_.kind == Containment::subreaper || plan_.kind == Containment::process_group;
-  if (required_ || !weaker) return std::nullopt;
-  const std::string why =
-      rejections_.empty() ? "this system has no stronger one" : text::join(rejections_, "; ");
+  if (required_ || !weaker || rejections_.empty()) return std::nullopt;
+  const std::string why = text::join(rejections_, "; ");
   return "using weaker process containment, " + std::string(name(plan_.kind)) + " (" + why +
          "). 'paddock doctor' says what would fix it";
 }

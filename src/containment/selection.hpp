@@ -22,7 +22,7 @@ class Selection {
 
   /// The one to try, or why there is none.
   [[nodiscard]] const Result<Candidate>& candidate() const { return candidate_; }
-  /// The words for the user, if the candidate is a weaker one that nobody asked for.
+  /// The words for the user, if the candidate is a weaker one because a stronger was refused.
   [[nodiscard]] std::optional<std::string> note() const;
 
  private:

@@ -19,6 +19,9 @@ struct Leader {
   bool aborted = false;     ///< It was killed before the program could run.
   os::Signal stop_signal = os::Signal::terminate;
   Sparing spare{};
+  /// Under `process-group` on POSIX, where whoever writes to these may be a member.
+  os::Handle terminal{};
+  std::vector<os::Native> output_readers{};  ///< The keeper holds them open until the range is gone.
 };
 
 struct LeaderEvent {
@@ -36,6 +39,9 @@ struct Wakeup {
   /// scope.
   bool may_be_terminated = false;
 };
+
+/// Where members may hide, when none can be seen but the process table cannot be read whole.
+enum class BlindSpot { none, outside_group, anywhere };
 
 /// How the keeper follows, signals and proves the end of one range. There is one implementation for each
 /// containment.
@@ -62,6 +68,8 @@ class Tracker {
   virtual void kill() = 0;
   /// Valid straight after `collect`.
   virtual bool prove_empty() = 0;
+  /// Valid straight after `prove_empty`.
+  [[nodiscard]] virtual BlindSpot blind_spot() const { return BlindSpot::none; }
   virtual Wakeup wakeup() { return {}; }
 
   /// Members that a reader of the process table could not tie to the range.

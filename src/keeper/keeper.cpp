@@ -9,6 +9,7 @@
 namespace paddock::keeper {
 namespace {
 
+using containment::BlindSpot;
 using containment::LeaderEvent;
 using os::Clock;
 
@@ -66,6 +67,7 @@ void Keeper::launch(const wire::Launch& order) {
   }
   leader->stop_signal = order.stop_signal;
   leader->spare = order.spare;
+  for (const os::Handle& reader : spare_readers_) leader->output_readers.push_back(reader.native());
   tracker_->adopt(std::move(*leader));
   host_.report(wire::Started{});
 }
@@ -127,7 +129,10 @@ void Keeper::stop(Duration grace) {
 
 void Keeper::advance() {
   if (step_ == Step::idle || step_ == Step::done || observe()) return;
-  if (step_ == Step::running && is_overdue(range_.deadline)) stop(range_.grace);
+  // Where members may hide in the group, signals to it are all that can be done before giving up.
+  if (step_ == Step::running &&
+      (is_overdue(range_.deadline) || tracker_->blind_spot() == BlindSpot::anywhere))
+    stop(range_.grace);
   if (step_ == Step::asking && Clock::now() >= range_.kill_at) step_ = Step::killing;
   if (step_ == Step::killing) tracker_->kill();
 }
@@ -139,22 +144,25 @@ bool Keeper::observe() {
     kill_now();
     host_.report(wire::Stopping{StopCause::memory_limit});
   }
-  // The death of a child that never became the program is not the program's.
-  if (event && !(range_.aborted && event->kind == LeaderEvent::Kind::signalled))
-    host_.report(to_report(*event));
   const bool empty = tracker_->prove_empty();
   if (auto spared = tracker_->spared(); spared != range_.spared) {
     range_.spared = std::move(spared);
     host_.report(wire::Spared{range_.spared});
   }
-  if (!empty) {
-    if (auto seen = tracker_->remembered(); seen != range_.reported) {
-      range_.reported = std::move(seen);
-      host_.report(wire::Seen{range_.reported});
-    }
-    return false;
+  // Before the exit, at which the host lists who remains.
+  if (auto seen = tracker_->remembered(); !empty && seen != range_.reported) {
+    range_.reported = std::move(seen);
+    host_.report(wire::Seen{range_.reported});
   }
-  const wire::Empty proof{.stopped = step_ != Step::running, .usage = tracker_->usage(), .at = Clock::now()};
+  // The death of a child that never became the program is not the program's.
+  if (event && !(range_.aborted && event->kind == LeaderEvent::Kind::signalled))
+    host_.report(to_report(*event));
+  const BlindSpot blind_spot = tracker_->blind_spot();
+  const bool gives_up =
+      blind_spot == BlindSpot::outside_group || (blind_spot == BlindSpot::anywhere && step_ == Step::killing);
+  if (!empty && !gives_up) return false;
+  const wire::Empty proof{
+      .stopped = step_ != Step::running, .usage = tracker_->usage(), .at = Clock::now(), .confirmed = empty};
   spawner_.release();
   spare_readers_.clear();
   std::error_code ignored;

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "containment/evidence.hpp"
 #include "keeper/posix.hpp"
 #include "keeper/spawn.hpp"
 #include "os/system/error.hpp"
@@ -65,6 +66,7 @@ class ChildSetup {
     if (!order_.folder.empty() && ::chdir(order_.folder.c_str()) != 0) return {Step::folder, errno};
     if (!announce()) return {Step::announcement, errno};
     if (!take_streams()) return {Step::streams, errno};
+    if (mark_.token != 0) os::wear(mark_);
     restore_limit_and_signals();
     return {Step::program, execute()};
   }
@@ -144,7 +146,10 @@ class ChildSetup {
   std::vector<std::string> files_ = candidates(order_);
   std::vector<char*> argv_ = os::c_strings(order_.argv);
   std::vector<char*> script_argv_ = argv_;
-  std::vector<char*> environment_ = os::c_strings(order_.environment);
+  os::Mark mark_{os::own_pid(), order_.plan.token};
+  std::vector<std::string> variables_ =
+      mark_.token == 0 ? order_.environment : containment::with_token(order_.environment, mark_.token);
+  std::vector<char*> environment_ = os::c_strings(variables_);
   std::string announcement_ = wire::encode(wire::Report(wire::Spawned{}));
 };
 
@@ -207,7 +212,6 @@ bool await_exec(pid_t child, const os::Handle& verdict, const HostLink::Platform
 
 }  // namespace
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): the handles close as this returns.
 Result<containment::Leader> Spawner::spawn(const wire::Launch& order, std::vector<os::Handle> handles,
                                            os::Native boundary, HostLink& host) {
   const bool with_caller = order.attachment == Attachment::caller;
@@ -244,7 +248,10 @@ Result<containment::Leader> Spawner::spawn(const wire::Launch& order, std::vecto
     ::setpgid(0, 0);
     os::close_inheritable(0);
   }
-  return containment::Leader{.pid = pid, .leads_group = leads_group(order), .aborted = aborted};
+  containment::Leader leader{.pid = pid, .leads_group = leads_group(order), .aborted = aborted};
+  if (order.attachment == Attachment::terminal && order.plan.token != 0)
+    leader.terminal = std::move(handles[1]);
+  return leader;
 }
 
 // On POSIX the host holds the terminal.

@@ -14,7 +14,7 @@ constexpr Size largest_frame = Size{64} << 20;
 void fields(auto& io, os::ProcessId& m) { io(m.pid, m.start); }
 void fields(auto& io, TerminalSize& m) { io(m.cols, m.rows); }
 void fields(auto& io, containment::Plan& m) {
-  io(m.kind, m.path, m.manager, m.scope, m.memory_bytes, m.max_processes);
+  io(m.kind, m.path, m.manager, m.scope, m.memory_bytes, m.max_processes, m.token);
 }
 void fields(auto& io, Sparing& m) { io(m.personal, m.programs); }
 void fields(auto& io, containment::SparedProgram& m) { io(m.id, m.command); }
@@ -35,7 +35,7 @@ void fields(auto& io, Exited& m) { io(m.code, m.signal); }
 void fields(auto& io, Seen& m) { io(m.processes); }
 void fields(auto& io, Spared& m) { io(m.programs); }
 void fields(auto& io, Stopping& m) { io(m.cause); }
-void fields(auto& io, Empty& m) { io(m.stopped, m.usage.cpu, m.usage.peak_memory_bytes, m.at); }
+void fields(auto& io, Empty& m) { io(m.stopped, m.usage.cpu, m.usage.peak_memory_bytes, m.at, m.confirmed); }
 // clang-format on
 
 template <class T>

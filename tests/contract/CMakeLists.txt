@@ -9,6 +9,8 @@ paddock_add_tests(contract NO_RUN SOURCES
   shell_test_posix.cpp
   guest_test_posix.cpp
   proof_test_linux.cpp
+  adoption_test_linux.cpp
+  process_group_limits_test_linux.cpp
   launch_failure_test_linux.cpp
   fault_injector_linux.cpp
   system_test_windows.cpp
@@ -36,3 +38,7 @@ foreach(containment IN ITEMS cgroup subreaper process_group)
   paddock_add_run(contract.${containment}.root AS root COMMAND ${program} --gtest_filter=*/${containment}-AsUser*)
   paddock_add_run(contract.${containment}.user AS user COMMAND ${program} --gtest_filter=*/${containment}-AsRoot*)
 endforeach()
+paddock_add_run(contract.adoption COMMAND ${program} --gtest_filter=Adoption.*)
+if(NOT PADDOCK_SANITIZE)
+  paddock_add_run(contract.strangers COMMAND ${program} --gtest_filter=Strangers.*)
+endif()

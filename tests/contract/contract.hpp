@@ -24,6 +24,8 @@ inline constexpr Duration endless_grace = 10min;
 std::vector<Containment> all_containments();
 /// Those from which nothing escapes.
 std::vector<Containment> sealed_containments();
+/// POSIX: whether `process-group` can mark its members on this system.
+bool has_marks();
 /// Empty if this run was given what the containment needs.
 std::string why_untestable(Containment containment);
 /// `process_group`: GoogleTest allows no hyphen.

@@ -11,6 +11,8 @@ std::vector<Containment> all_containments() {
           Containment::process_group};
 }
 
+bool has_marks() { return true; }
+
 std::string why_untestable(Containment containment) {
   if (containment == Containment::systemd_scope && environment_variable("PADDOCK_TEST_MANAGER").empty()) {
     return "needs a systemd user manager of its own";

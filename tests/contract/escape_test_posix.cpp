@@ -8,24 +8,33 @@
 namespace paddock::test {
 namespace {
 
-struct Escape {
-  const char* name;
-  /// It stays in the group, or its parent stays alive so that a snapshot shows whose it is.
-  bool caught_by_process_group;
+/// The weakest means that is sure to catch an escape.
+enum class Needs {
+  traces,    ///< Its group, a living parent, its environment or its output.
+  mark,      ///< A mark that it cannot help inheriting.
+  boundary,  ///< It outruns snapshots.
 };
 
-constexpr std::array<Escape, 11> escapes{{
-    {"plain", true},
-    {"background", true},
-    {"nohup", true},
-    {"setsid", true},
-    {"daemon", false},
-    {"ignores-signals", true},
-    {"stopped", true},
-    {"own-group", true},
-    {"bare-setsid", true},
-    {"chain", true},
-    {"setsid-chain", false},
+struct Escape {
+  const char* name;
+  Needs needs;
+};
+
+constexpr std::array<Escape, 14> escapes{{
+    {"plain", Needs::traces},
+    {"background", Needs::traces},
+    {"nohup", Needs::traces},
+    {"setsid", Needs::traces},
+    {"daemon", Needs::traces},
+    {"closed-daemon", Needs::traces},
+    {"unnamed-daemon", Needs::traces},
+    {"bare-daemon", Needs::mark},
+    {"ignores-signals", Needs::traces},
+    {"stopped", Needs::traces},
+    {"own-group", Needs::traces},
+    {"bare-setsid", Needs::traces},
+    {"chain", Needs::traces},
+    {"setsid-chain", Needs::boundary},
 }};
 
 Arguments escaping(const std::string& escape, const Witness& witness) {
@@ -42,8 +51,9 @@ class Escapes : public Contract {
   /// Those that this containment promises to catch.
   static Arguments catchable() {
     Arguments names;
+    const Needs of_process_group = has_marks() ? Needs::mark : Needs::traces;
     for (const auto& escape : escapes) {
-      if (escape.caught_by_process_group || GetParam() != Containment::process_group)
+      if (escape.needs <= of_process_group || GetParam() != Containment::process_group)
         names.emplace_back(escape.name);
     }
     return names;
@@ -137,10 +147,7 @@ TEST_P(Escapes, NoneIsBornInTheGracePeriodAndSurvives) {
   EXPECT_FALSE(witness.anyone_alive());
 }
 
-CONTRACT_SUITE(SealedRanges, sealed_containments());
-GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(SealedRanges);  // macOS has none.
-
-TEST_P(SealedRanges, KeepRunningForADaemonThatTheCommandLeft) {
+TEST_P(Escapes, KeepARangeRunningAfterItsCommand) {
   Witness witness;
   Runtime runtime(options());
   auto range = start(runtime, {.argv = escaping("abandoned-daemon", witness)});
@@ -152,6 +159,9 @@ TEST_P(SealedRanges, KeepRunningForADaemonThatTheCommandLeft) {
   EXPECT_TRUE(proven_empty(stop_and_await(range), State::killed));
   EXPECT_FALSE(witness.anyone_alive());
 }
+
+CONTRACT_SUITE(SealedRanges, sealed_containments());
+GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(SealedRanges);  // macOS has none.
 
 TEST_P(SealedRanges, HoldTheRangesOfAPaddockInsideThem) {
   Witness witness;
@@ -165,22 +175,6 @@ TEST_P(SealedRanges, HoldTheRangesOfAPaddockInsideThem) {
   EXPECT_TRUE(lists(range.processes(), witness.await_number("escaped")));
   EXPECT_TRUE(proven_empty(stop_and_await(range), State::killed));
   EXPECT_FALSE(witness.anyone_alive());
-}
-
-CONTRACT_SUITE(ProcessGroupLimits, std::vector{Containment::process_group});
-
-// The documented weakness. The survivor also holds the output pipe, which must not delay the end.
-TEST_P(ProcessGroupLimits, WhatLeftTheGroupUnseenSurvives) {
-  Runtime runtime(options());
-  for (const auto& escape : escapes) {
-    if (escape.caught_by_process_group) continue;
-    SCOPED_TRACE(escape.name);
-    Witness witness;
-    auto range = start(runtime, {.argv = escaping(escape.name, witness)});
-    await_escape(witness);
-    EXPECT_TRUE(proven_empty(stop_and_await(range), State::killed));
-    EXPECT_TRUE(witness.anyone_alive());
-  }
 }
 
 }  // namespace

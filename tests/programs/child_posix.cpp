@@ -60,9 +60,11 @@ bool witness_is_gone(std::chrono::milliseconds wait) {
   _exit(0);
 }
 
-[[noreturn]] void restart_with_nothing(const std::string& program, const std::string& witness_path) {
-  setsid();
+void close_all_descriptors() {
   for (int descriptor = 0; descriptor <= highest_descriptor; ++descriptor) close(descriptor);
+}
+
+[[noreturn]] void restart_without_environment(const std::string& program, const std::string& witness_path) {
   std::array<char*, 1> no_variables{};
   execle(program.c_str(), program.c_str(), "escapee", witness_path.c_str(), nullptr, no_variables.data());
   _exit(99);
@@ -76,9 +78,13 @@ bool witness_is_gone(std::chrono::milliseconds wait) {
     close(STDERR_FILENO);
   } else if (escape == "setsid") {
     setsid();
-  } else if (escape == "daemon" || escape == "abandoned-daemon") {
+  } else if (escape.ends_with("daemon")) {
     setsid();
     fork_and_leave_child();
+    if (escape == "closed-daemon" || escape == "bare-daemon") close_all_descriptors();
+    if (escape == "closed-daemon") join_witness(argv.at(2));
+    if (escape == "unnamed-daemon" || escape == "bare-daemon")
+      restart_without_environment(argv[0], argv.at(2));
   } else if (escape == "ignores-signals") {
     ignore_requests_to_stop();
   } else if (escape == "stopped") {
@@ -88,7 +94,9 @@ bool witness_is_gone(std::chrono::milliseconds wait) {
   } else if (escape == "own-group") {
     setpgid(0, 0);
   } else if (escape == "bare-setsid") {
-    restart_with_nothing(argv[0], argv.at(2));
+    setsid();
+    close_all_descriptors();
+    restart_without_environment(argv[0], argv.at(2));
   } else if (escape == "chain" || escape == "setsid-chain") {
     run_chain(escape == "setsid-chain");
   } else if (escape != "plain" && escape != "background") {
@@ -107,6 +115,25 @@ int escape(const std::vector<std::string>& argv) {
   }
   say("ready");
   if (name == "background" || name == "nohup" || name == "abandoned-daemon") return 0;
+  linger();
+}
+
+/// `bystander WITNESS child|orphan|leader [DESCRIPTOR FILE]`. It blocks all signals, so that a test can see
+/// any that came. An orphan's first ancestor exits, and a leader's stays.
+[[noreturn]] void stand_by(const std::vector<std::string>& argv) {
+  sigset_t all;
+  sigfillset(&all);
+  sigdelset(&all, SIGCHLD);
+  sigprocmask(SIG_BLOCK, &all, nullptr);
+  if (argv.size() > 5 && dup2(open(argv[5].c_str(), O_WRONLY), std::stoi(argv[4])) < 0) fail("dup2");
+  if (argv.at(3) == "leader" && fork_or_fail() != 0) linger();
+  if (argv.at(3) != "child") {
+    const pid_t parent = getpid();
+    fork_and_leave_child();
+    setsid();
+    while (getppid() == parent) poll(nullptr, 0, 1);
+  }
+  say("standing " + std::to_string(getpid()));
   linger();
 }
 
@@ -213,6 +240,7 @@ std::optional<int> play_native_role(const std::vector<std::string>& argv) {
   if (role == "escape") return escape(argv);
   if (role == "escapee") announce_escape_and_linger();
   if (role == "outlive-child") outlive_child();
+  if (role == "bystander") stand_by(argv);
   if (role == "breed") breed_when_asked_to_stop();
   if (role == "become-root") become_root();
   return std::nullopt;

@@ -31,6 +31,7 @@ int serve(const std::vector<std::string>& argv) {
   const std::string& ending = argv.at(2);
   if (ending == "wait") {
     const paddock::Status status = range->wait();
+    std::cerr << status.detail;
     return status.confirmed_empty ? status.exit_code.value_or(EXIT_FAILURE) : EXIT_FAILURE;
   }
   std::cin.ignore(std::numeric_limits<std::streamsize>::max());

@@ -4,6 +4,12 @@
 
 namespace paddock::os {
 
+// Start times on macOS are by the wall clock, which can be set back.
+bool is_older(const ProcessEntry& one, const ProcessEntry& other) {
+  if (one.birth.serial != 0 && other.birth.serial != 0) return one.birth.serial < other.birth.serial;
+  return one.id.start < other.id.start;
+}
+
 ProcessTable with_descendants(const ProcessTable& table,
                               const std::function<bool(const ProcessEntry&)>& is_root) {
   ProcessTable found;
@@ -16,11 +22,10 @@ ProcessTable with_descendants(const ProcessTable& table,
     }
   }
   for (std::size_t next = 0; next < found.size(); ++next) {
-    const ProcessId parent = found[next].id;
-    const auto [first, last] = unclaimed.equal_range(parent.pid);
+    const auto [first, last] = unclaimed.equal_range(found[next].id.pid);
     for (auto child = first; child != last; ++child) {
       // One that is older than its "parent" belongs to an earlier holder of that pid.
-      if (child->second->id.start >= parent.start) found.push_back(*child->second);
+      if (!is_older(*child->second, found[next])) found.push_back(*child->second);
     }
     unclaimed.erase(first, last);
   }
@@ -30,7 +35,7 @@ ProcessTable with_descendants(const ProcessTable& table,
 std::optional<ProcessEntry> own_parent() {
   const auto self = inspect(own_pid());
   auto parent = self ? inspect(self->parent) : std::nullopt;
-  return parent && parent->id.start <= self->id.start ? parent : std::nullopt;
+  return parent && !is_older(*self, *parent) ? parent : std::nullopt;
 }
 
 bool is_alive(const ProcessId& process) {

@@ -21,6 +21,14 @@ struct ProcessId {
   bool operator==(const ProcessId&) const = default;
 };
 
+/// macOS numbers each process, and each program that one becomes. All are 0 where they are not known.
+struct Birth {
+  std::uint64_t serial = 0;         ///< Later is greater, whatever is done to the clock.
+  std::uint64_t parent_serial = 0;  ///< It outlasts that parent, until the next exec.
+  std::uint32_t version = 0;
+  std::uint32_t parent_version = 0;  ///< The parent's at the fork, for good.
+};
+
 struct ProcessEntry {
   ProcessId id{};
   Pid parent = 0;
@@ -34,8 +42,11 @@ struct ProcessEntry {
   /// The kernel lists it, but shows nothing more, as under `hidepid`. Its start time is then only a lower
   /// bound.
   bool unreadable = false;
+  Birth birth{};
 };
 using ProcessTable = std::vector<ProcessEntry>;
+
+bool is_older(const ProcessEntry& one, const ProcessEntry& other);
 
 /// A positive value is the system's own number for any other.
 enum class Signal : int { terminate = -7, kill, resume, hangup, interrupt, suspend, freeze };

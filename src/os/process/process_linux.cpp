@@ -1,3 +1,4 @@
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@
 #include "os/file/file.hpp"
 #include "os/process/proc_linux.hpp"
 #include "os/process/signal_posix.hpp"
+#include "os/process/traces.hpp"
 #include "os/system/posix.hpp"
 #include "text/strings.hpp"
 
@@ -97,6 +99,33 @@ void add_newborn(Pid newest_before, ProcessTable& table) {
   }
 }
 
+/// Whether /proc is mounted so that it leaves out some processes without a trace.
+bool proc_hides_from_us() {
+  struct stat init{};
+  if (::stat("/proc/1", &init) == 0 && (::geteuid() == 0 || init.st_uid != ::geteuid())) return false;
+  const std::string mounts = read_file("/proc/self/mounts").value_or("");
+  const std::size_t topmost = mounts.rfind(" /proc proc ");
+  return topmost != std::string::npos &&
+         text::contains(std::string_view(mounts).substr(topmost, mounts.find('\n', topmost) - topmost),
+                        "hidepid=");
+}
+
+/// Its coverage takes no account of those that are not even listed.
+Snapshot read_listed_processes() {
+  const Pid newest_before = newest_pid();
+  Snapshot snapshot{.coverage = Coverage::whole};
+  for (const auto& name : list_folder("/proc")) {
+    const Pid pid = text::to_number<Pid>(name).value_or(0);
+    if (auto entry = inspect(pid)) {
+      snapshot.table.push_back(std::move(*entry));
+    } else if (pid > 0 && (::getpgid(static_cast<pid_t>(pid)) >= 0 || errno != ESRCH)) {
+      snapshot.coverage = Coverage::partial;
+    }
+  }
+  add_newborn(newest_before, snapshot.table);
+  return snapshot;
+}
+
 }  // namespace
 
 Pid newest_pid() {
@@ -176,14 +205,14 @@ Pid tracer_of(Pid pid) {
   return tracer;
 }
 
-ProcessTable process_table() {
-  const Pid newest_before = newest_pid();
-  ProcessTable table;
-  for (const auto& name : list_folder("/proc")) {
-    if (auto entry = inspect(text::to_number<Pid>(name).value_or(0))) table.push_back(std::move(*entry));
-  }
-  add_newborn(newest_before, table);
-  return table;
+ProcessTable process_table() { return read_listed_processes().table; }
+
+Snapshot take_snapshot(Pid /*group*/) {
+  Snapshot snapshot = read_listed_processes();
+  const auto is_ours = [own = own_pid()](const ProcessEntry& entry) { return entry.id.pid == own; };
+  if (std::ranges::none_of(snapshot.table, is_ours) || proc_hides_from_us())
+    snapshot.coverage = Coverage::partial;
+  return snapshot;
 }
 
 ProcessTable descendants(const ProcessId& root) {

@@ -8,7 +8,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "os/process/libproc_macos.hpp"
 #include "os/process/signal_posix.hpp"
+#include "os/process/traces.hpp"
 #include "os/system/posix.hpp"
 #include "text/strings.hpp"
 
@@ -34,6 +36,26 @@ std::vector<T> ask_kernel(std::vector<int> name) {
   return {};
 }
 
+/// What `exec` was given. Apple's own programs hide their environment.
+struct ExecStrings {
+  explicit ExecStrings(Pid pid) {
+    // The count of arguments, the program's path, padding, the arguments, and then the environment.
+    const auto block = ask_kernel<char>({CTL_KERN, KERN_PROCARGS2, static_cast<int>(pid)});
+    int count = 0;
+    if (block.size() < sizeof count) return;
+    std::memcpy(&count, block.data(), sizeof count);
+    std::string_view strings(block.data() + sizeof count, block.size() - sizeof count);
+    strings.remove_prefix(std::min(strings.find_first_not_of('\0', strings.find('\0')), strings.size()));
+    std::size_t size = 0;
+    while (count > 0 && size < strings.size()) count -= strings[size++] == '\0' ? 1 : 0;
+    arguments = strings.substr(0, size);
+    environment = strings.substr(size);
+  }
+
+  std::string arguments;
+  std::string environment;
+};
+
 /// A tick is a nanosecond only on Intel processors.
 Duration from_ticks(std::uint64_t ticks) {
   mach_timebase_info_data_t scale{};
@@ -46,6 +68,7 @@ ProcessEntry to_entry(const kinfo_proc& facts) {
   const extern_proc& process = facts.kp_proc;
   proc_taskinfo task{};
   ::proc_pidinfo(process.p_pid, PROC_PIDTASKINFO, 0, &task, sizeof task);
+  const auto numbers = read_record<IdentifierRecord>(process.p_pid).value_or(IdentifierRecord{});
   const timeval start = process.p_starttime;
   return {
       .id = {process.p_pid, static_cast<std::uint64_t>(start.tv_sec * 1'000'000 + start.tv_usec)},
@@ -57,7 +80,18 @@ ProcessEntry to_entry(const kinfo_proc& facts) {
       .name = process.p_comm,
       .memory_bytes = task.pti_resident_size,
       .cpu = from_ticks(task.pti_total_user + task.pti_total_system),
+      .birth = {numbers.serial, numbers.parent_serial, numbers.version, numbers.parent_version},
   };
+}
+
+ProcessTable list_processes(std::vector<int> name) {
+  ProcessTable table;
+  for (const auto& facts : ask_kernel<kinfo_proc>(std::move(name))) table.push_back(to_entry(facts));
+  return table;
+}
+
+bool shows(const ProcessTable& table, Pid pid) {
+  return std::ranges::any_of(table, [&](const ProcessEntry& entry) { return entry.id.pid == pid; });
 }
 
 }  // namespace
@@ -68,12 +102,19 @@ std::optional<ProcessEntry> inspect(Pid pid) {
   return found.empty() ? std::nullopt : std::optional(to_entry(found.front()));
 }
 
-ProcessTable process_table() {
-  ProcessTable table;
-  for (const auto& facts : ask_kernel<kinfo_proc>({CTL_KERN, KERN_PROC, KERN_PROC_ALL})) {
-    table.push_back(to_entry(facts));
+ProcessTable process_table() { return list_processes({CTL_KERN, KERN_PROC, KERN_PROC_ALL}); }
+
+// A sandbox such as Codex's answers for one process or one group, and refuses the whole table.
+Snapshot take_snapshot(Pid group) {
+  constexpr Pid launchd = 1;
+  ProcessTable table = process_table();
+  if (shows(table, own_pid()) && shows(table, launchd)) return {std::move(table), Coverage::whole};
+  ProcessTable of_group = list_processes({CTL_KERN, KERN_PROC, KERN_PROC_PGRP, static_cast<int>(group)});
+  const Coverage coverage = shows(of_group, group) ? Coverage::one_group : Coverage::partial;
+  for (ProcessEntry& entry : of_group) {
+    if (!shows(table, entry.id.pid)) table.push_back(std::move(entry));
   }
-  return table;
+  return {std::move(table), coverage};
 }
 
 std::filesystem::path folder_of(Pid pid) {
@@ -84,20 +125,12 @@ std::filesystem::path folder_of(Pid pid) {
 }
 
 std::string command_line(Pid pid, std::size_t most_bytes) {
-  // The count of arguments, the program's path, padding, the arguments, and then the environment.
-  const auto block = ask_kernel<char>({CTL_KERN, KERN_PROCARGS2, static_cast<int>(pid)});
-  int count = 0;
-  if (block.size() < sizeof count) return {};
-  std::memcpy(&count, block.data(), sizeof count);
-  const std::string_view strings(block.data() + sizeof count, block.size() - sizeof count);
-  const std::size_t first = strings.find_first_not_of('\0', strings.find('\0'));
-  std::string line;
-  for (const char c : strings.substr(std::min(first, strings.size()), most_bytes)) {
-    if (c == '\0' && --count <= 0) break;
-    line += c == '\0' ? ' ' : c;
-  }
+  std::string line = ExecStrings(pid).arguments.substr(0, most_bytes);
+  std::ranges::replace(line, '\0', ' ');
   return std::string(text::trim(line));
 }
+
+std::string first_environment(Pid pid) { return ExecStrings(pid).environment; }
 
 std::string image_of(Pid pid) {
   // Its lowest mapping is its code, which every exec puts at a new random address.

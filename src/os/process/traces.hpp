@@ -1,0 +1,61 @@
+#pragma once
+
+// What ties a process to a range after it has lost its parent, its group and its session. POSIX only.
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "os/process/process.hpp"
+
+namespace paddock::os {
+
+/// How much of the process table could be read.
+enum class Coverage { whole, one_group, partial };
+
+struct Snapshot {
+  ProcessTable table{};
+  Coverage coverage = Coverage::partial;
+};
+/// The process table. Where a sandbox refuses that, it may still show this group.
+Snapshot take_snapshot(Pid group);
+
+/// Names one range among all that live.
+struct Mark {
+  Pid keeper = 0;
+  std::uint64_t token = 0;
+};
+/// Gives this process the mark, which all its descendants inherit, if the system has a place for one. It is
+/// safe between fork and exec.
+void wear(Mark mark);
+
+enum class Descent { proven, possible, excluded };
+/// Whether it descends from the process that was given this mark, by a child of ours or by ourselves.
+Descent descent_of(Pid pid, Mark mark);
+
+/// The environment that its program was started with: entries that each end in NUL. Empty if it is hidden.
+std::string first_environment(Pid pid);
+
+/// The same for both ends of a pipe, and for all who have one terminal open. Empty if it is not known.
+std::string stream_name(Pid pid, int descriptor);
+
+/// Tells when any of some processes forks, execs or exits. It does not tell who was born.
+class ForkWatch {
+ public:
+  /// Null where only the privileged can be told.
+  static std::unique_ptr<ForkWatch> open();
+  ForkWatch() = default;
+  ForkWatch(const ForkWatch&) = delete;
+  ForkWatch& operator=(const ForkWatch&) = delete;
+  virtual ~ForkWatch() = default;
+
+  /// Readable while there is news.
+  [[nodiscard]] virtual Native handle() const = 0;
+  /// It may be called again for the same process. False if that is exiting, or is not ours to watch.
+  virtual bool add(Pid pid) = 0;
+  /// False if there was none.
+  virtual bool take_news() = 0;
+};
+
+}  // namespace paddock::os

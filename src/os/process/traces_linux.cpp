@@ -1,0 +1,90 @@
+// A mark is the soft limit on file locks, which Linux has not enforced since 2.4. It survives fork, exec,
+// `env -i` and closed descriptors, and anyone may read it, even of a process that hides all else.
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "os/process/proc_linux.hpp"
+#include "os/process/traces.hpp"
+#include "os/system/posix.hpp"
+#include "text/strings.hpp"
+
+namespace paddock::os {
+namespace {
+
+constexpr int pid_bits = 22;
+/// A mark is one of these, plus a part of the token, above the keeper's pid. The narrow kind fits under the
+/// hard limit of a host that adopts orphans.
+constexpr std::uint64_t wide_marks = std::uint64_t{1} << 62;
+constexpr std::uint64_t narrow_marks = std::uint64_t{1} << 29;
+
+/// The topmost are left out, since such a host's own limit lies there.
+constexpr std::uint64_t tokens_in(std::uint64_t marks) { return (marks >> pid_bits) - 1; }
+
+bool is_mark(std::uint64_t limit) {
+  const auto is_among = [&](std::uint64_t marks) {
+    return limit >= marks && (limit - marks) >> pid_bits < tokens_in(marks);
+  };
+  return is_among(wide_marks) || is_among(narrow_marks);
+}
+
+rlimit own_limit() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_LOCKS, &limit);
+  return limit;
+}
+
+/// Nothing if the hard limit leaves no room.
+std::optional<std::uint64_t> limit_for(Mark mark, std::uint64_t hard_limit) {
+  const std::uint64_t marks = hard_limit > wide_marks ? wide_marks : narrow_marks;
+  const std::uint64_t limit =
+      marks | (mark.token % tokens_in(marks)) << pid_bits | static_cast<std::uint64_t>(mark.keeper);
+  return limit <= hard_limit ? std::optional(limit) : std::nullopt;
+}
+
+/// From /proc, since `prlimit` answers only for a process whose ids are all ours.
+std::optional<std::uint64_t> soft_limit_of(Pid pid) {
+  constexpr std::string_view key = "\nMax file locks";
+  const std::string limits = read_file(proc_path(pid, "limits")).value_or("");
+  const std::size_t line = limits.find(key);
+  const std::size_t at = line == std::string::npos ? line : limits.find_first_not_of(' ', line + key.size());
+  if (at == std::string::npos) return std::nullopt;
+  const std::string_view word = std::string_view(limits).substr(at, limits.find(' ', at) - at);
+  return word == "unlimited" ? std::optional<std::uint64_t>(RLIM_INFINITY)
+                             : text::to_number<std::uint64_t>(word);
+}
+
+}  // namespace
+
+void wear(Mark mark) {
+  rlimit limit = own_limit();
+  limit.rlim_cur = static_cast<rlim_t>(limit_for(mark, limit.rlim_max).value_or(limit.rlim_cur));
+  ::setrlimit(RLIMIT_LOCKS, &limit);
+}
+
+Descent descent_of(Pid pid, Mark mark) {
+  const rlimit own = own_limit();
+  const auto wanted = limit_for(mark, own.rlim_max);
+  const auto worn = soft_limit_of(pid);
+  if (!wanted || !worn) return Descent::possible;
+  if (worn == wanted) return Descent::proven;
+  // Another range's mark replaces ours if that range lies inside this one.
+  return is_mark(*worn) && worn != own.rlim_cur ? Descent::possible : Descent::excluded;
+}
+
+Pid keeper_that_marked(Pid pid) {
+  const std::uint64_t worn = soft_limit_of(pid).value_or(0);
+  return is_mark(worn) ? static_cast<Pid>(worn % (std::uint64_t{1} << pid_bits)) : 0;
+}
+
+std::string first_environment(Pid pid) { return read_file(proc_path(pid, "environ")).value_or(""); }
+
+// The link's text, since `stat` on a stranger's file could hang with its mount.
+std::string stream_name(Pid pid, int descriptor) {
+  std::error_code unknown;
+  return std::filesystem::read_symlink(proc_path(pid, "fd/" + std::to_string(descriptor)), unknown);
+}
+
+std::unique_ptr<ForkWatch> ForkWatch::open() { return nullptr; }
+
+}  // namespace paddock::os

@@ -1,6 +1,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -86,6 +87,12 @@ class ChildSetup {
     if (!leads_group(order_)) return callers_group_ == 0 || ::setpgid(0, callers_group_) == 0;
     if (::setpgid(0, 0) != 0) return false;
     if (order_.grouping == wire::Grouping::shared_or_background) return true;
+    // A pager further down the pipeline needs the terminal. The host hands it over if the command stops for
+    // it.
+    if (struct stat output{}; order_.grouping == wire::Grouping::shared &&
+                              ::fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode)) {
+      return true;
+    }
     const int terminal = ::open("/dev/tty", O_RDWR | O_CLOEXEC);
     if (terminal >= 0 && ::tcgetpgrp(terminal) == callers_group_) ::tcsetpgrp(terminal, ::getpid());
     return true;

@@ -32,7 +32,7 @@ enum class Attachment : std::uint8_t {
 /// The process group of a command that is attached to its caller. The containment `process-group` always
 /// needs one of its own.
 enum class Grouping : std::uint8_t {
-  shared,                ///< If it needs its own, that takes over the terminal from the caller's.
+  shared,                ///< If it needs its own, that takes over the terminal; in a pipeline, on demand.
   shared_or_background,  ///< If it needs its own, the caller's keeps the terminal.
   own,                   ///< It takes over the terminal from the caller's.
 };

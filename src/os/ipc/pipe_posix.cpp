@@ -5,7 +5,10 @@
 namespace paddock::os {
 
 Result<Pipe> pipe_from_child() {
-  return make_pipe().map([](auto&& ends) { return Pipe{std::move(ends[0]), std::move(ends[1])}; });
+  return make_pipe().map([](auto&& ends) {
+    restore_sigpipe(ends[1]);
+    return Pipe{std::move(ends[0]), std::move(ends[1])};
+  });
 }
 
 Result<Pipe> pipe_to_child() {

@@ -153,8 +153,7 @@ Handle open_process(const ProcessId& process) {
   return watching && exists(process) ? std::move(queue) : Handle();
 }
 
-// A signal does not tell. Here a command has the foreground to itself, though, so while it runs no key's
-// signal reaches us at all.
+// A signal does not tell. A key's signal reaches us only in a pipeline, though, and there stops the range.
 bool came_from_terminal(const siginfo_t& /*origin*/) { return false; }
 
 void send(const ProcessId& process, std::initializer_list<Signal> signals) {

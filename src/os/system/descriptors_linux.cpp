@@ -23,6 +23,9 @@ Result<std::array<Handle, 2>> make_socket_pair() {
   return std::array{Handle(ends[0]), Handle(ends[1])};
 }
 
+// A pipe has no such setting here: the thread that writes blocks the signal.
+void restore_sigpipe(const Handle& /*pipe*/) {}
+
 Handle make_local_socket() { return Handle(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)); }
 
 bool peer_is_this_user(const Handle& socket) {

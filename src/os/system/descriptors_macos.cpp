@@ -39,6 +39,8 @@ Result<std::array<Handle, 2>> make_socket_pair() {
   return std::array{tame(ends[0]), tame(ends[1])};
 }
 
+void restore_sigpipe(const Handle& pipe) { ::fcntl(pipe.fd(), F_SETNOSIGPIPE, 0); }
+
 Handle make_local_socket() { return tame(::socket(AF_UNIX, SOCK_STREAM, 0)); }
 
 bool peer_is_this_user(const Handle& socket) {

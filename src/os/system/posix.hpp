@@ -47,6 +47,8 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings);
 // Each system has its own way to make these close on exec, and to keep SIGPIPE from the host.
 Result<std::array<Handle, 2>> make_pipe();
 Result<std::array<Handle, 2>> make_socket_pair();
+/// Undoes that for an end that a command will write to, since it would inherit the setting.
+void restore_sigpipe(const Handle& pipe);
 Handle make_local_socket();
 Handle make_unnamed_file();
 /// Of a connected local socket.

@@ -2,6 +2,7 @@
 // names.
 
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
@@ -10,8 +11,10 @@
 #include <algorithm>
 
 #include "os/process/proc_linux.hpp"
+#include "os/process/signal_posix.hpp"
 #include "os/system/posix.hpp"
 #include "os/terminal/pty.hpp"
+#include "os/terminal/pty_posix.hpp"
 #include "text/strings.hpp"
 
 namespace paddock::os {
@@ -113,6 +116,12 @@ std::optional<bool> Pty::is_awaited_by(std::uint64_t device, const ProcessTable&
     }
   }
   return awaited || !denied ? std::optional(awaited) : std::nullopt;
+}
+
+void gather_lines_again(int terminal, const termios& modes) { ::tcsetattr(terminal, TCSANOW, &modes); }
+
+bool Pty::signal_foreground(Signal signal) const {
+  return ::ioctl(master_.fd(), TIOCSIG, signal_number(signal)) == 0;
 }
 
 }  // namespace paddock::os

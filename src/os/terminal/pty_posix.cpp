@@ -7,10 +7,10 @@
 #include <cstdlib>
 
 #include "os/ipc/pipe.hpp"
-#include "os/process/signal_posix.hpp"
 #include "os/system/error.hpp"
 #include "os/system/posix.hpp"
 #include "os/terminal/pty.hpp"
+#include "os/terminal/pty_posix.hpp"
 
 namespace paddock::os {
 namespace {
@@ -28,7 +28,7 @@ class LinesUngathered {
   }
   LinesUngathered(const LinesUngathered&) = delete;
   LinesUngathered& operator=(const LinesUngathered&) = delete;
-  ~LinesUngathered() { ::tcsetattr(terminal_, TCSANOW, &modes_); }
+  ~LinesUngathered() { gather_lines_again(terminal_, modes_); }
 
  private:
   int terminal_;
@@ -42,7 +42,7 @@ Result<Pty::Ends> Pty::open(int cols, int rows) {
   std::array<char, 128> name{};
   if (!master_ || ::grantpt(master_.fd()) != 0 || ::unlockpt(master_.fd()) != 0 ||
       ::ptsname_r(master_.fd(), name.data(), name.size()) != 0) {
-    if (errno == ENOSPC)
+    if (errno == ENOSPC || errno == ENXIO)  // The second is how macOS says it.
       return fail(ErrorCode::system, "cannot open a terminal: the system has no more of them");
     return cannot("open a terminal");
   }
@@ -121,10 +121,6 @@ std::uint64_t Pty::device() const {
   struct stat facts{};
   ::fstat(slave_.fd(), &facts);
   return static_cast<std::uint64_t>(facts.st_rdev);
-}
-
-bool Pty::signal_foreground(Signal signal) const {
-  return ::ioctl(master_.fd(), TIOCSIG, signal_number(signal)) == 0;
 }
 
 }  // namespace paddock::os

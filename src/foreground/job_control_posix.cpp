@@ -2,6 +2,7 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "foreground/job_control.hpp"
@@ -9,6 +10,19 @@
 #include "os/system/posix.hpp"
 
 namespace paddock::foreground {
+
+namespace {
+
+/// macOS answers EPERM for a group of zombies, as it does for another user's.
+bool has_died_out(pid_t group) {
+  if (::killpg(group, 0) == 0) return false;
+  if (errno == ESRCH) return true;
+  os::ProcessTable members = os::process_table();
+  std::erase_if(members, [&](const os::ProcessEntry& entry) { return entry.group != group; });
+  return !members.empty() && std::ranges::all_of(members, &os::ProcessEntry::zombie);
+}
+
+}  // namespace
 
 struct JobControl::State {
   os::Handle terminal = os::open_file("/dev/tty", O_RDWR | O_NONBLOCK);
@@ -141,7 +155,7 @@ bool JobControl::take_back_terminal() {
   const bool command_had_it = state_->has_foreground(state_->command.pid);
   // A shell that was killed in the range leaves the foreground with a group that is no more.
   const pid_t holder = ::tcgetpgrp(state_->terminal.fd());
-  const bool abandoned = holder > 1 && ::killpg(holder, 0) != 0 && errno == ESRCH;
+  const bool abandoned = holder > 1 && has_died_out(holder);
   if (command_had_it || (abandoned && state_->modes)) state_->give_foreground(::getpgrp());
   return command_had_it;
 }

@@ -4,6 +4,10 @@
 # shellcheck disable=SC2034
 
 if [[ $OSTYPE == darwin* ]]; then
+  # A host that was started from the Dock has neither of Homebrew's folders in its PATH.
+  for folder in /opt/homebrew/bin /usr/local/bin; do
+    if ! command -v brew >/dev/null && [[ -x $folder/brew ]]; then PATH=$PATH:$folder; fi
+  done
   build_packages=(cmake:cmake ninja:ninja ccache:ccache asio nlohmann-json cli11 tl-expected utf8proc)
   test_packages=(googletest)
 else

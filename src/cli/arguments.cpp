@@ -146,6 +146,12 @@ void declare_json(CLI::App& command, Options& options) {
   command.add_flag("--json", options.json, "Print JSON");
 }
 
+void declare_doctor(CLI::App& command, Doctor& doctor) {
+  declare_json(command, doctor);
+  command.add_flag("--self-test", doctor.self_test, "Try to escape from each, and show what survived");
+  command.add_option("--self-test-role", doctor.role)->group("");
+}
+
 void declare_ps(CLI::App& command, Ps& ps) {
   declare_json(command, ps);
   command.add_flag("--all,-a", ps.all, "Show finished work too");
@@ -193,7 +199,7 @@ void add_commands(CLI::App& app, Invocation& chosen) {
   add_command(app, chosen, "mcp", "Serve an agent over MCP, on standard input and output",
               "paddock mcp --max-jobs 20", declare_mcp);
   add_command(app, chosen, "doctor", "Try each containment, and say what would fix those that fail",
-              "paddock doctor", declare_json<Doctor>);
+              "paddock doctor", declare_doctor);
   add_command(app, chosen, "ps", "Show what your agents are running", "paddock ps --watch", declare_ps);
   add_command(app, chosen, "follow", "Stream a job's output until it settles, consuming nothing",
               "paddock follow bash-1", declare_target<Follow>);

@@ -55,6 +55,8 @@ struct Mcp {
 
 struct Doctor {
   bool json = false;
+  bool self_test = false;
+  std::vector<std::string> role;  ///< Not empty in the processes that the self-test starts.
 };
 
 struct Ps {

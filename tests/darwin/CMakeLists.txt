@@ -60,3 +60,5 @@ add_dependencies(darwin-paddock-contract-tests darwin-paddock-keeper darwin-padd
 set(program $<TARGET_FILE:darwin-paddock-contract-tests>)
 paddock_add_run(darwin.contract AS root COMMAND ${program} --gtest_filter=-Strangers.*)
 paddock_add_run(darwin.strangers AS root COMMAND ${program} --gtest_filter=Strangers.*)
+paddock_add_run(darwin.pipeline AS root COMMAND env PADDOCK_BIN=$<TARGET_FILE:darwin-paddock> node
+                "${CMAKE_CURRENT_SOURCE_DIR}/pipeline.test.mjs")

@@ -34,13 +34,12 @@ int await_exit(int queue, int pid) {
 
 int add(int queue, const struct kevent& change) {
   const auto pid = static_cast<int>(change.ident);
-  const bool forks = (change.fflags & NOTE_FORK) != 0;
   const std::string now = appearance(pid);
-  if (now.empty() || (forks && darwin::refuses("forks"))) {
-    errno = now.empty() ? ESRCH : EPERM;
+  if (now.empty()) {
+    errno = ESRCH;
     return -1;
   }
-  if (!forks) return await_exit(queue, pid);
+  if ((change.fflags & NOTE_FORK) == 0) return await_exit(queue, pid);
   watched.try_emplace(pid, now);
   constexpr timespec period{.tv_sec = 0, .tv_nsec = 3'000'000};
   const itimerspec ticks{period, period};
@@ -49,7 +48,11 @@ int add(int queue, const struct kevent& change) {
 
 }  // namespace
 
-int kqueue() { return timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK); }
+int kqueue() {
+  if (!darwin::refuses("kqueue")) return timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK);
+  errno = EPERM;
+  return -1;
+}
 
 int kevent(int queue, const struct kevent* changes, int change_count, struct kevent* events, int room,
            const timespec* /*patience*/) {

@@ -29,7 +29,7 @@ struct Stat {
 ///   groups       the list of a group
 ///   others       part of the list of all: it has only those in the caller's session
 ///   environment  every environment, as for Apple's own programs
-///   forks        news of forks
+///   kqueue       news of forks and exits
 bool refuses(const std::string& word);
 
 }  // namespace darwin

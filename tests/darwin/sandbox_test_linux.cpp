@@ -80,13 +80,13 @@ bool catches(const char* refused, const std::string& escape) {
 }
 
 TEST(Traces, AreEachEnoughByThemselves) {
-  EXPECT_TRUE(catches("forks environment", "daemon"));
-  EXPECT_TRUE(catches("forks", "closed-daemon"));
+  EXPECT_TRUE(catches("kqueue environment", "daemon"));
+  EXPECT_TRUE(catches("kqueue", "closed-daemon"));
 }
 
 TEST(Traces, CanAllBeShed) {
-  EXPECT_FALSE(catches("forks", "bare-daemon"));
-  EXPECT_FALSE(catches("forks environment", "closed-daemon"));
+  EXPECT_FALSE(catches("kqueue", "bare-daemon"));
+  EXPECT_FALSE(catches("kqueue environment", "closed-daemon"));
 }
 
 TEST(Forks, ShowADaemonBeforeItLosesItsParent) {

@@ -22,6 +22,8 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: scripts/test
+      - run: build/release/bin/paddock doctor --self-test
+        if: ${{ !cancelled() }}
 
   windows:
     runs-on: windows-2022
@@ -34,3 +36,5 @@ jobs:
           --toolchain "$env:VCPKG_INSTALLATION_ROOT/scripts/buildsystems/vcpkg.cmake"
       - run: cmake --build build/msvc --config Release --parallel
       - run: ctest --test-dir build/msvc --build-config Release --output-on-failure --no-tests=error
+      - run: build/msvc/bin/Release/paddock.exe doctor --self-test
+        if: ${{ !cancelled() }}

@@ -2,6 +2,8 @@
 
 #include "base/failure.hpp"
 #include "cli/commands.hpp"
+#include "cli/self_test.hpp"
+#include "cli/self_test_roles.hpp"
 #include "containment/probe.hpp"
 #include "json/json.hpp"
 #include "os/host/console.hpp"
@@ -34,6 +36,8 @@ std::string remedy_for(Containment kind) {
 
 std::string remedy_for_caps() {
   const auto kinds = containment::preference();
+  if (kinds.front() == Containment::job_object)
+    return "Caps need the job objects of Windows itself, which Wine lacks.";
   if (kinds.front() != Containment::systemd_scope) return "Paddock cannot enforce caps on this system.";
   return "Caps need the controller on cgroup v2 (boot with systemd.unified_cgroup_hierarchy=1), and "
          "systemd-scope, "
@@ -85,7 +89,8 @@ std::string verdict(const Json& report) {
   if (!report.contains("containment")) return "No command can be run.\n";
   const std::string chosen = report["containment"];
   const std::string line = "Commands get " + chosen + ". ";
-  if (chosen == name(Containment::process_group)) return line + "A daemon can leave it unseen.\n";
+  if (chosen == name(Containment::process_group))
+    return line + "A daemon that sheds every trace can leave it unseen.\n";
   if (chosen != name(Containment::subreaper)) return line + "Nothing needs fixing for that.\n";
   return line +
          "It catches every escape, but cannot kill a process that\nhas become another user, or clear up "
@@ -107,6 +112,8 @@ std::string in_words(const Json& report) {
 }  // namespace
 
 int execute(const Doctor& options) {
+  if (!options.role.empty()) return self_test::play(options.role);
+  if (options.self_test) return self_test::run(options);
   Json report;
   for (const Containment kind : containment::preference()) {
     const auto trial = try_range(kind);

@@ -26,8 +26,9 @@ struct Mark {
   Pid keeper = 0;
   std::uint64_t token = 0;
 };
-/// Gives this process the mark, which all its descendants inherit, if the system has a place for one. It is
-/// safe between fork and exec.
+bool has_room_for_marks();
+/// Gives this process the mark, which all its descendants inherit, if there is room for one. It is safe
+/// between fork and exec.
 void wear(Mark mark);
 
 enum class Descent { proven, possible, excluded };

@@ -56,6 +56,8 @@ std::optional<std::uint64_t> soft_limit_of(Pid pid) {
 
 }  // namespace
 
+bool has_room_for_marks() { return own_limit().rlim_max >= 2 * narrow_marks - (1U << pid_bits); }
+
 void wear(Mark mark) {
   rlimit limit = own_limit();
   limit.rlim_cur = static_cast<rlim_t>(limit_for(mark, limit.rlim_max).value_or(limit.rlim_cur));

@@ -37,6 +37,7 @@ class KqueueForkWatch final : public ForkWatch {
 }  // namespace
 
 // No limit of another process can be read here, so there is no place for a mark.
+bool has_room_for_marks() { return false; }
 void wear(Mark /*mark*/) {}
 
 // A coalition is inherited, and only the privileged can leave it. What launchd starts on a command's behalf,

@@ -24,6 +24,14 @@ if(VCPKG_TOOLCHAIN) # Its CLI11 is compiled.
   target_link_libraries(paddock::cli11 INTERFACE CLI11::CLI11)
 endif()
 
+# vcpkg has a library for each configuration, and a search by name finds the debug one. Its package was renamed.
+if(VCPKG_TOOLCHAIN AND NOT TARGET paddock::utf8proc)
+  find_package(utf8proc CONFIG REQUIRED NAMES utf8proc unofficial-utf8proc)
+  add_library(paddock::utf8proc INTERFACE IMPORTED)
+  target_link_libraries(paddock::utf8proc INTERFACE $<TARGET_NAME_IF_EXISTS:utf8proc::utf8proc>
+                                                    $<TARGET_NAME_IF_EXISTS:utf8proc>)
+endif()
+
 # The archive is preferred, so that the programs need no further shared library.
 if(NOT TARGET paddock::utf8proc)
   find_path(utf8proc_INCLUDE_DIR utf8proc.h REQUIRED)

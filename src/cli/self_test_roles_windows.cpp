@@ -17,7 +17,7 @@ constexpr std::string_view detached_orphan = "detached orphan";
 /// Empty if it could not be started.
 os::Handle start(const std::vector<std::string>& argv, DWORD flags) {
   const auto invocation = os::invoke(text::to_path(argv[0]), std::span(argv).subspan(1));
-  auto started = invocation ? os::start_hidden({.invocation = *invocation, .flags = flags}) : std::nullopt;
+  auto started = invocation ? os::start_process({.invocation = *invocation, .flags = flags}) : std::nullopt;
   return started ? std::move(started->process) : os::Handle();
 }
 

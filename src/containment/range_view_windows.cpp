@@ -10,8 +10,8 @@ namespace paddock::containment {
 std::vector<Containment> preference() { return {Containment::job_object, Containment::process_group}; }
 
 Result<Candidate> probe(const Plan& plan) {
-  // A job's memory limit fails allocations, where a cap must stop the range.
-  if (plan.capped()) return fail(ErrorCode::cap_unenforceable, "Paddock sets no caps on Windows");
+  if (plan.capped() && plan.kind != Containment::job_object)
+    return fail(ErrorCode::cap_unenforceable, "it has no caps");
   return Candidate{plan};
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/failure.hpp"
+#include "containment/job_caps_windows.hpp"
 #include "containment/job_windows.hpp"
 #include "containment/tracker.hpp"
 #include "os/system/windows.hpp"
@@ -39,7 +40,8 @@ class ConsoleTracker : public Tracker {
 
 class JobTracker final : public ConsoleTracker {
  public:
-  explicit JobTracker(os::Handle job) : job_(std::move(job)) {}
+  JobTracker(os::Handle job, std::unique_ptr<job::MemoryCap> memory_cap)
+      : job_(std::move(job)), memory_cap_(std::move(memory_cap)) {}
 
   [[nodiscard]] os::Native boundary() const override { return job_.native(); }
 
@@ -62,7 +64,12 @@ class JobTracker final : public ConsoleTracker {
     return {.after = Duration(10)};
   }
 
-  Usage usage() override { return {.cpu = job::account(job_).value_or(job::Account{}).cpu}; }
+  bool out_of_memory() override { return memory_cap_ && memory_cap_->was_passed(); }
+
+  Usage usage() override {
+    return {.cpu = job::account(job_).value_or(job::Account{}).cpu,
+            .peak_memory_bytes = memory_cap_ ? job::peak_memory(job_) : 0};
+  }
 
  private:
   /// A process can leave the job's count before it has let go of its files, so its own end is awaited too.
@@ -76,6 +83,7 @@ class JobTracker final : public ConsoleTracker {
   }
 
   os::Handle job_;
+  std::unique_ptr<job::MemoryCap> memory_cap_;  ///< It uses the job, so it goes first.
   std::vector<job::Member> awaited_;
 };
 
@@ -157,7 +165,13 @@ Result<std::unique_ptr<Tracker>> make_tracker(const Plan& plan) {
   if (plan.kind == Containment::process_group) return std::make_unique<ParentTreeTracker>();
   auto job = job::open(plan.path);
   if (!job) return fail(job.error());
-  return std::make_unique<JobTracker>(std::move(*job));
+  if (plan.max_processes != 0) {
+    if (auto capped = job::cap_processes(*job, plan.max_processes); !capped) return fail(capped.error());
+  }
+  if (plan.memory_bytes == 0) return std::make_unique<JobTracker>(std::move(*job), nullptr);
+  auto memory_cap = job::MemoryCap::set(*job, plan.memory_bytes);
+  if (!memory_cap) return fail(memory_cap.error());
+  return std::make_unique<JobTracker>(std::move(*job), std::move(*memory_cap));
 }
 
 }  // namespace paddock::containment

@@ -48,7 +48,7 @@ tl::unexpected<Error> explain_failure(os::Startup startup, const wire::Launch& o
   // The error does not tell whether the job was at fault. A process that stays suspended can, and runs
   // nothing.
   if (std::exchange(startup.job, os::no_handle) != os::no_handle) {
-    if (const auto trial = os::start_hidden(startup)) {
+    if (const auto trial = os::start_process(startup)) {
       ::TerminateProcess(os::raw(trial->process), os::killed_exit_code);
       return os::cannot("start a process in a job object", cause, ErrorCode::containment_unavailable);
     }
@@ -95,6 +95,8 @@ Result<containment::Leader> Spawner::spawn(const wire::Launch& order, std::vecto
                       .environment = &order.environment,
                       .folder = os::widen(order.folder),
                       .job = boundary};
+  // A person who runs a graphical program this way would otherwise see it hang.
+  if (order.attachment == Attachment::caller) startup.windows = os::Windows::as_the_program_likes;
   const bool owns_console = host.platform().owns_console;
   std::shared_ptr<Pseudoconsole> console;
   if (on_terminal) {
@@ -113,7 +115,7 @@ Result<containment::Leader> Spawner::spawn(const wire::Launch& order, std::vecto
     }
   }
 
-  auto started = os::start_hidden(startup);
+  auto started = os::start_process(startup);
   if (!started) return explain_failure(std::move(startup), order);
   console_ = std::move(console);
   host.report(wire::Spawned{started->pid});

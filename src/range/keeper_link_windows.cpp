@@ -23,7 +23,7 @@ Result<os::NewProcess> spawn_keeper(const std::filesystem::path& program, os::Ha
 
   // Its commands share its console. On the caller's, a group lets it address them and nobody else.
   const bool on_callers_console = with_caller && ::GetConsoleCP() != 0;
-  auto started = os::start_hidden({
+  auto started = os::start_process({
       .invocation = std::move(*invocation),
       .flags = static_cast<DWORD>(on_callers_console ? CREATE_NEW_PROCESS_GROUP : CREATE_NO_WINDOW),
       // A process's folder cannot be removed, so it does not stay in the host's.

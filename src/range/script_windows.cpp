@@ -8,6 +8,10 @@
 namespace paddock::range {
 namespace {
 
+/// PowerShell would turn any failure of the last command into 1. The empty line ends a comment or a backtick.
+constexpr const char* pass_on_exit_code =
+    "\n\nif (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit 1 }";
+
 Result<void> add_cmd_script(wire::Launch& order, std::string_view script) {
   const std::string_view line = script.substr(0, script.find_last_not_of("\r\n") + 1);
   if (line.find_first_of("\r\n") != std::string_view::npos) {
@@ -30,7 +34,7 @@ Result<void> add_script(Request& request, const std::string& script, const std::
   const std::string name = text::lower(text::from_path(program.stem()));
   if (name == "cmd") return add_cmd_script(request.order, script);
   if (name == "powershell" || name == "pwsh") {
-    argv.insert(argv.end(), {"-NoProfile", "-NonInteractive", "-Command", script});
+    argv.insert(argv.end(), {"-NoProfile", "-NonInteractive", "-Command", script + pass_on_exit_code});
   } else {
     // A script that begins like an option must not be taken for one.
     argv.insert(argv.end(),

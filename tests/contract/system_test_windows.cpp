@@ -82,6 +82,57 @@ TEST_P(CommandLines, TakeNamesBeyondAsciiAndVariablesOfAnyCase) {
             "[only]");
 }
 
+TEST_P(CommandLines, MeanGitsBashAndNeverWsls) {
+  const TempFolder temp;
+  const auto& top = temp.path();
+  for (const char* program :
+       {"System32/bash.exe", "WindowsApps/bash.exe", "Git/cmd/git.exe", "Git/mingw64/bin/git.exe"}) {
+    create_directories((top / program).parent_path());
+    std::ofstream(top / program) << "not a program";
+  }
+  create_directory(top / "Git/bin");
+  copy_file(built_program("paddock-test-child"), top / "Git/bin/bash.exe");
+  const std::string launchers =
+      text::from_path(top / "System32") + ";" + text::from_path(top / "WindowsApps");
+  Command command{.argv = {"bash", "arguments", "git"}, .env = {{"PATH", launchers}}};
+  EXPECT_EQ(refusal(Runtime(options()).start(command)).code, ErrorCode::program_not_found);
+  for (const char* folder : {"Git/cmd", "Git/mingw64/bin"}) {
+    command.env["PATH"] = launchers + ";" + text::from_path(top / folder);
+    EXPECT_EQ(output_of(command), "[git]");
+  }
+}
+
+CONTRACT_SUITE(Caps, std::vector{Containment::job_object});
+
+bool is_wine() { return GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "wine_get_version") != nullptr; }
+
+TEST_P(Caps, OnMemoryStopTheRangeOrAreRefused) {
+  Runtime runtime(options());
+  constexpr std::uint64_t cap = std::uint64_t{64} << 20;
+  auto range = runtime.start({.argv = child({"hoard", "256"}), .memory_bytes = cap});
+  if (is_wine()) {
+    EXPECT_EQ(refusal(std::move(range)).code, ErrorCode::cap_unenforceable);
+    return;
+  }
+  ASSERT_TRUE(range) << range.error().message;
+  const Status status = await(*range);
+  EXPECT_TRUE(proven_empty(status, State::killed));
+  EXPECT_EQ(status.reason, "memory limit");
+  EXPECT_GE(status.peak_memory_bytes, cap);
+}
+
+TEST_P(Caps, OnProcessesFailFurtherStartsOrAreRefused) {
+  Runtime runtime(options());
+  auto range = runtime.start({.script = "\"" + child({}).front() + "\" arguments ran", .max_processes = 1});
+  if (is_wine()) {
+    EXPECT_EQ(refusal(std::move(range)).code, ErrorCode::cap_unenforceable);
+    return;
+  }
+  ASSERT_TRUE(range) << range.error().message;
+  EXPECT_TRUE(proven_empty(await(*range), State::completed));
+  EXPECT_FALSE(contains(range->output().bytes, "[ran]"));
+}
+
 CONTRACT_SUITE(Consoles, all_containments());
 
 TEST_P(Consoles, AreHiddenAndSpeakUtf8) {

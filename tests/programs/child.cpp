@@ -51,6 +51,10 @@ int play(const std::vector<std::string>& argv) {
   } else if (role == "sleep") {
     std::cout << "asleep\n" << std::flush;
     std::this_thread::sleep_for(lifetime);
+  } else if (role == "hoard") {
+    const std::string megabytes(std::stoul(argv.at(2)) << 20, 'x');
+    std::cout << megabytes.back() << std::flush;
+    std::this_thread::sleep_for(lifetime);
   } else if (role == "linger" || role == "stubborn") {
     if (role == "stubborn") ignore_requests_to_stop();
     join_witness(argv.at(2));

@@ -59,7 +59,7 @@ Program::Program(const Arguments& argv) {
                                         &inheritable, CREATE_NEW, 0, nullptr),
                             "CreateFile"));
   streams.push_back(os::copy_handle(streams.back().native(), true));
-  auto started = os::start_hidden(
+  auto started = os::start_process(
       {.invocation = os::invoke(text::to_path(argv.at(0)), std::span(argv).subspan(1)).value(),
        .flags = CREATE_NO_WINDOW,
        .handles = streams});

@@ -1,9 +1,11 @@
 // The Windows program as its callers use it. PADDOCK_EMULATOR names Wine, if that is to run it.
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
+import { eventually } from '../clients/support/eventually.js';
 import { paddock, patience, tempFolder } from '../clients/support/harness.js';
 import { assertFields } from '../clients/support/jobs.js';
 import { styles, textOf } from '../clients/support/mcp.js';
@@ -64,8 +66,55 @@ test('run passes on arguments, output and the exit code, and keeps its deadline'
   assert.equal(says('run', '--timeout', '500ms', '--grace', '100ms', '--', ...sleeper.argv).status, 124);
 });
 
-test('doctor finds the job object, and says that there are no caps', () => {
+test('doctor finds the job object, and caps except under Wine', () => {
   const report = JSON.parse(says('doctor', '--json').stdout);
   assert.equal(report.containment, 'job-object');
-  assert.deepEqual(report.caps.map(({ works }) => works), [false, false]);
+  assert.deepEqual(report.caps.map(({ works }) => works), [!emulator, !emulator]);
+});
+
+test('the self-test passes, and only an orphan leaves the parent tree', () => {
+  const { status, stdout } = spawnSync(command, [...first, 'doctor', '--self-test', '--json'], { env, timeout: 30_000 });
+  assert.equal(status, 0, String(stdout));
+  const [job, tree] = JSON.parse(stdout).containments;
+  const odd = ({ trials }) => trials.filter(({ outcome }) => outcome !== 'ended').map(({ name }) => name);
+  assert.equal(job.trials.length, 8);
+  assert.deepEqual([odd(job), odd(tree)], [[], ['orphan', 'detached orphan']]);
+});
+
+test('mcp exits when its input ends', () => {
+  // Node would give it a socket. A shell gives it a pipe.
+  const [shell, ...line] = emulator ? ['sh', '-c', 'true | timeout -s KILL 20 "$@"', 'sh', command] : [command];
+  assert.equal(spawnSync(shell, [...line, ...first, 'mcp'], { env, timeout: 30_000 }).status, 0);
+});
+
+test('only the program that run starts may show its windows', () => {
+  assert.match(says('run', '--', child, 'start-state').stdout, /hidden: false/);
+});
+
+test('wrap passes on the exit code, and refuses to spare', () => {
+  assert.equal(says('wrap', '--', child, 'exit', '7').status, 7);
+  assert.match(says('wrap', '--spare', 'sccache', '--', child, 'exit', '0').stderr, /no process can be let out/);
+});
+
+test('ps shows a wrapped program, and stop ends it', async (t) => {
+  const wrapper = spawn(command, [...first, 'wrap', '--grace', '100ms', '--', ...sleeper.argv], { env });
+  t.after(() => wrapper.kill('SIGKILL'));
+  const ended = once(wrapper, 'exit');
+  await once(wrapper.stdout, 'data');
+  const wrapped = () => JSON.parse(says('ps', '--json').stdout).jobs.find(({ job_id }) => job_id?.startsWith('wrap-'));
+  await eventually(wrapped);
+  assert.equal(says('stop', wrapped().job_id).status, 0);
+  await ended;
+});
+
+test('setup connects a host, and takes that back', () => {
+  const home = tempFolder();
+  const options = { env: { ...env, GEMINI_CLI_HOME: windowsPath(home) }, encoding: 'utf8', timeout: 2 * patience };
+  const setup = (...flags) => spawnSync(command, [...first, 'setup', 'gemini', ...flags], options);
+  const settings = path.join(home, '.gemini/settings.json');
+  const servers = () => (fs.existsSync(settings) ? JSON.parse(fs.readFileSync(settings)).mcpServers : undefined);
+  assertFields(setup(), { status: 0 });
+  assert.match(servers().paddock.command, /paddock\.exe$/);
+  assertFields(setup('--remove'), { status: 0 });
+  assert.equal(servers()?.paddock, undefined);
 });

@@ -46,9 +46,11 @@ bool make_folders(const std::filesystem::path& path) {
 
 std::string_view read_some(Native source, std::span<char> buffer) {
   DWORD count = 0;
-  // A pipe ends with an error. A read of nothing from one is only somebody's empty write.
+  // A pipe ends with an error. A read of nothing from one is only somebody's empty write. But Wine
+  // ends a Unix pipe with such a read, and then refuses a look into it.
   while (::ReadFile(raw(source), buffer.data(), at_most_one_call(buffer.size()), &count, nullptr) &&
-         count == 0 && ::GetFileType(raw(source)) == FILE_TYPE_PIPE) {
+         count == 0 && ::GetFileType(raw(source)) == FILE_TYPE_PIPE &&
+         ::PeekNamedPipe(raw(source), nullptr, 0, nullptr, nullptr, nullptr)) {
   }
   return {buffer.data(), count};
 }

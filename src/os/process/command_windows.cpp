@@ -31,6 +31,22 @@ std::optional<fs::path> complete_name(const fs::path& stem) {
   return std::nullopt;
 }
 
+/// The `bash` in these folders starts WSL, whose work would run outside the job that is then proven empty.
+bool is_launcher_of_wsl(const fs::path& file) {
+  const std::string folder = text::lower(text::from_path(file.parent_path().filename()));
+  return text::lower(text::from_path(file.stem())) == "bash" &&
+         (folder == "system32" || folder == "sysnative" || folder == "windowsapps");
+}
+
+/// Git for Windows puts only `git` in `PATH`, from its folder `cmd` or `mingw64\bin`.
+std::optional<fs::path> git_bash(std::string_view path) {
+  const auto git = locate_program("git", path, {});
+  if (!git) return std::nullopt;
+  const fs::path above = git->parent_path().parent_path();
+  const auto beside = complete_name(above / "bin" / "bash");
+  return beside ? beside : complete_name(above.parent_path() / "bin" / "bash");
+}
+
 bool is_batch_file(const fs::path& program) {
   const std::string extension = text::lower(text::from_path(program.extension()));
   return extension == ".bat" || extension == ".cmd";
@@ -129,9 +145,11 @@ std::optional<fs::path> locate_program(std::string_view name, std::string_view p
   if (name.find_first_of("\\/:") != std::string_view::npos) return complete_name(folder / widen(name));
   for (const auto entry : text::split(path, ';')) {
     const fs::path place = widen(text::replace_all(entry, "\"", ""));
-    if (auto file = place.is_absolute() ? complete_name(place / widen(name)) : std::nullopt) return file;
+    auto file = place.is_absolute() ? complete_name(place / widen(name)) : std::nullopt;
+    if (file && !is_launcher_of_wsl(*file)) return file;
   }
-  return std::nullopt;
+  const std::string wanted = text::lower(name);
+  return wanted == "bash" || wanted == "bash.exe" ? git_bash(path) : std::nullopt;
 }
 
 Result<Invocation> invoke(const fs::path& program, std::span<const std::string> arguments,
@@ -157,7 +175,7 @@ Result<Invocation> invoke(const fs::path& program, std::span<const std::string> 
   return invocation;
 }
 
-std::optional<NewProcess> start_hidden(const Startup& startup) {
+std::optional<NewProcess> start_process(const Startup& startup) {
   std::vector<HANDLE> inherited;
   for (const Handle& handle : startup.handles) {
     if (handle) inherited.push_back(raw(handle));
@@ -178,7 +196,8 @@ std::optional<NewProcess> start_hidden(const Startup& startup) {
   STARTUPINFOEXW info{};
   info.StartupInfo.cb = sizeof info;
   // Named even on a pseudoconsole: as null they become its own, and unnamed they would be copies of ours.
-  info.StartupInfo.dwFlags = STARTF_USESHOWWINDOW | STARTF_FORCEOFFFEEDBACK | STARTF_USESTDHANDLES;
+  info.StartupInfo.dwFlags = STARTF_FORCEOFFFEEDBACK | STARTF_USESTDHANDLES;
+  if (startup.windows == Windows::hidden) info.StartupInfo.dwFlags |= STARTF_USESHOWWINDOW;
   info.StartupInfo.wShowWindow = SW_HIDE;
   info.StartupInfo.hStdInput = stream(0);
   info.StartupInfo.hStdOutput = stream(1);

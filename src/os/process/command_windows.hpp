@@ -21,7 +21,8 @@ inline constexpr std::size_t longest_command_line = 32766;
 std::filesystem::path cmd_program();
 
 /// The file that `name` means, with or without `.com`, `.exe`, `.bat` or `.cmd`. A bare name is looked for in
-/// `path` alone, never in the present folder. Others start from `folder`, if that is not empty.
+/// `path` alone, never in the present folder. Others start from `folder`, if that is not empty. A bare
+/// `bash` never means WSL's, and means Git's if `path` has no other.
 std::optional<std::filesystem::path> locate_program(std::string_view name, std::string_view path,
                                                     const std::filesystem::path& folder);
 
@@ -34,6 +35,8 @@ struct Invocation {
 Result<Invocation> invoke(const std::filesystem::path& program, std::span<const std::string> arguments,
                           std::string_view verbatim = {});
 
+enum class Windows { hidden, as_the_program_likes };
+
 struct Startup {
   Invocation invocation{};
   DWORD flags = 0;
@@ -44,6 +47,7 @@ struct Startup {
   std::span<const Handle> handles{};
   Native job = no_handle;  ///< It is born in this.
   HPCON pseudoconsole = nullptr;
+  Windows windows = Windows::hidden;
 };
 struct NewProcess {
   Pid pid = 0;
@@ -51,7 +55,7 @@ struct NewProcess {
   Handle thread{};
 };
 /// The one call of `CreateProcess`. A failure leaves its cause in `last_error`.
-std::optional<NewProcess> start_hidden(const Startup& startup);
+std::optional<NewProcess> start_process(const Startup& startup);
 
 /// Inheritable copies of our own three streams. One that we lack is empty.
 std::vector<Handle> copy_own_streams();

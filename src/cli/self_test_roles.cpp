@@ -8,7 +8,6 @@
 
 #include "containment/probe.hpp"
 #include "os/file/file.hpp"
-#include "os/host/console.hpp"
 #include "os/host/host.hpp"
 #include "text/path.hpp"
 
@@ -115,7 +114,8 @@ int play(const std::vector<std::string>& role) {
     return 0;
   }
   if (role[0] != leader_role) return stay_witnessed(folder, escapee_role);
-  os::console::write(std::string(greeting) + "\n");
+  if (const os::Handle terminal = open_own_terminal())
+    os::write_all(terminal.native(), std::string(greeting) + "\n");
   start_escapee(folder, role.at(2));
   return stay_witnessed(folder, leader_role);
 }

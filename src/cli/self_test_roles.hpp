@@ -32,7 +32,8 @@ class Witness {
   std::filesystem::path folder_;
 };
 
-/// The command of a range. It prints `greeting`, starts a process that escapes in this way, and stays.
+/// The command of a range. It shows `greeting` on its terminal, if it has one, starts a process that escapes
+/// in this way, and stays.
 std::vector<std::string> leader_command(const std::filesystem::path& folder, std::string_view escape);
 inline constexpr std::string_view greeting = "paddock-self-test";
 /// A host that runs that command.
@@ -56,6 +57,8 @@ std::vector<Escape> escapes();
 /// Returns once the processes between us and the escapee have exited.
 void start_escapee(const std::filesystem::path& folder, std::string_view escape);
 
+/// For writing. Empty if this process has none.
+os::Handle open_own_terminal();
 /// The system's name and version.
 std::string system_name();
 

@@ -67,6 +67,8 @@ void start_escapee(const std::filesystem::path& folder, std::string_view escape)
   if (child > 0 && !keeps_its_parent(escape)) os::retry([&] { return ::waitpid(child, nullptr, 0); });
 }
 
+os::Handle open_own_terminal() { return os::open_file("/dev/tty", O_WRONLY); }
+
 std::string system_name() {
   utsname system{};
   ::uname(&system);

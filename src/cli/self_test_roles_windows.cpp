@@ -2,6 +2,7 @@
 #include "os/process/command_windows.hpp"
 #include "text/path.hpp"
 
+// NOLINTNEXTLINE(readability-identifier-naming): only the headers for drivers declare it.
 extern "C" __declspec(dllimport) LONG WINAPI RtlGetVersion(OSVERSIONINFOW* version);
 
 namespace paddock::cli::self_test {
@@ -40,6 +41,11 @@ void start_escapee(const std::filesystem::path& folder, std::string_view escape)
   // A job that holds it refuses this.
   if (escape == breakaway && start(escapee_command(folder), CREATE_BREAKAWAY_FROM_JOB)) return;
   start(escapee_command(folder), flags);
+}
+
+os::Handle open_own_terminal() {
+  return os::own(::CreateFileW(L"CONOUT$", GENERIC_READ | GENERIC_WRITE, FILE_SHARE_READ | FILE_SHARE_WRITE,
+                               nullptr, OPEN_EXISTING, 0, nullptr));
 }
 
 std::string system_name() {

@@ -155,7 +155,7 @@ bool Keeper::observe() {
     host_.report(wire::Seen{range_.reported});
   }
   // The death of a child that never became the program is not the program's.
-  if (event && !(range_.aborted && event->kind == LeaderEvent::Kind::signalled))
+  if (event && (!range_.aborted || event->kind != LeaderEvent::Kind::signalled))
     host_.report(to_report(*event));
   const BlindSpot blind_spot = tracker_->blind_spot();
   const bool gives_up =

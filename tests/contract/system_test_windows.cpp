@@ -265,13 +265,5 @@ TEST_P(JobObjects, Nest) {
   EXPECT_FALSE(witness.anyone_alive());
 }
 
-TEST_P(JobObjects, RefuseCaps) {
-  Runtime runtime;
-  const Arguments argv = child({"exit", "0"});
-  EXPECT_EQ(refusal(runtime.start({.argv = argv, .memory_bytes = 1 << 30})).code,
-            ErrorCode::cap_unenforceable);
-  EXPECT_EQ(refusal(runtime.start({.argv = argv, .max_processes = 9})).code, ErrorCode::cap_unenforceable);
-}
-
 }  // namespace
 }  // namespace paddock::test

@@ -72,13 +72,14 @@ test('doctor finds the job object, and caps except under Wine', () => {
   assert.deepEqual(report.caps.map(({ works }) => works), [!emulator, !emulator]);
 });
 
-test('the self-test passes, and only an orphan leaves the parent tree', () => {
-  const { status, stdout } = spawnSync(command, [...first, 'doctor', '--self-test', '--json'], { env, timeout: 30_000 });
+test('the self-test passes, and only a detached orphan leaves the parent tree', () => {
+  const line = [...first, 'doctor', '--self-test', '--json'];
+  const { status, stdout } = spawnSync(command, line, { env, timeout: 30_000 });
   assert.equal(status, 0, String(stdout));
   const [job, tree] = JSON.parse(stdout).containments;
   const odd = ({ trials }) => trials.filter(({ outcome }) => outcome !== 'ended').map(({ name }) => name);
   assert.equal(job.trials.length, 8);
-  assert.deepEqual([odd(job), odd(tree)], [[], ['orphan', 'detached orphan']]);
+  assert.deepEqual([odd(job), odd(tree)], [[], ['detached orphan']]);
 });
 
 test('mcp exits when its input ends', () => {

@@ -6,7 +6,7 @@ namespace paddock::os {
 // Each user has a temporary folder of their own.
 Result<std::filesystem::path> runtime_folder() {
   std::error_code error;
-  const auto folder = std::filesystem::temp_directory_path(error) / "paddock";
+  auto folder = std::filesystem::temp_directory_path(error) / "paddock";
   if (!error) std::filesystem::create_directory(folder, error);
   if (error) return cannot("make a temporary folder", error);
   return folder;

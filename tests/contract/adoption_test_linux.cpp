@@ -70,6 +70,19 @@ TEST(Adoption, EndsADaemonThatKeptOnlyTheTerminal) {
   EXPECT_FALSE(witness.anyone_alive());
 }
 
+TEST(Adoption, IsCarriedOnByTheHostWhenTheKeeperIsLost) {
+  Witness witness;
+  Runtime runtime(by_process_group);
+  auto range = start(runtime, {.argv = child({"escape", witness.path(), "closed-daemon"})});
+  witness.await("escaped");
+  witness.await("ready");
+  os::send(os::inspect(os::inspect(range.pid())->parent)->id, {os::Signal::kill});
+  const Status status = await(range);
+  EXPECT_EQ(status.reason, "keeper lost");
+  EXPECT_FALSE(status.confirmed_empty);
+  EXPECT_TRUE(witness.await_all_gone());
+}
+
 TEST(Adoption, GoesByTheOriginalParentForAsLongAsThatCanBeBelieved) {
   // Beyond any real pid, so nothing else is known of them.
   constexpr os::Pid group = 5'000'000;

@@ -23,8 +23,14 @@ function selfTest([program, ...args], flags, env = {}) {
   const result = spawnSync(program, [...args, 'doctor', '--self-test', ...flags], options);
   assert.ifError(result.error);
   const pids = fs.readdirSync('/proc').filter(Number);
-  assert.deepEqual(pids.map(commandLine).filter((line) => line.includes(folder)), []);
-  assert.deepEqual(fs.readdirSync(folder).filter((name) => name.includes('self-test')), []);
+  assert.deepEqual(
+    pids.map(commandLine).filter((line) => line.includes(folder)),
+    [],
+  );
+  assert.deepEqual(
+    fs.readdirSync(folder).filter((name) => name.includes('self-test')),
+    [],
+  );
   return result;
 }
 
@@ -49,7 +55,10 @@ test('prints a table in which all has ended, and says what is not available', ()
   assert.match(stdout, /^- the containment systemd-scope is unavailable/m);
 });
 
-for (const [sabotage, containment] of [['subreaper', 'subreaper'], ['mark', 'process-group']]) {
+for (const [sabotage, containment] of [
+  ['subreaper', 'subreaper'],
+  ['mark', 'process-group'],
+]) {
   test(`exits 1 and blames ${containment} alone, when the kernel only pretends to set a ${sabotage}`, () => {
     const { status, odd } = findings([built('paddock-test-sabotage'), sabotage, paddock]);
     assert.equal(status, 1);
@@ -60,10 +69,22 @@ for (const [sabotage, containment] of [['subreaper', 'subreaper'], ['mark', 'pro
   });
 }
 
+test('where a hard limit leaves no room for a mark, the token and the output still tell', () => {
+  const { status, odd } = findings(['bash', '-c', 'ulimit -x 100 && exec "$@"', 'bash', paddock]);
+  assert.equal(status, 0);
+  assert.deepEqual(
+    odd.map(({ name, outcome }) => [name, outcome]),
+    [['daemon, both', 'escaped']],
+  );
+});
+
 test('under the Darwin layer, passes with the one known limit', () => {
   const { status, odd } = findings([built('darwin/paddock')], { PADDOCK_TEST_DARWIN_REFUSES: 'kqueue' });
   assert.equal(status, 0);
-  assert.deepEqual(odd.map(({ name, outcome }) => [name, outcome]), [['daemon, both', 'escaped']]);
+  assert.deepEqual(
+    odd.map(({ name, outcome }) => [name, outcome]),
+    [['daemon, both', 'escaped']],
+  );
 });
 
 test('under the Darwin layer, fails where a sandbox refuses the process table', () => {

@@ -1,6 +1,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "containment/evidence.hpp"
 #include "keeper/posix.hpp"
 #include "keeper/spawn.hpp"
 #include "os/system/error.hpp"
@@ -65,6 +67,7 @@ class ChildSetup {
     if (!order_.folder.empty() && ::chdir(order_.folder.c_str()) != 0) return {Step::folder, errno};
     if (!announce()) return {Step::announcement, errno};
     if (!take_streams()) return {Step::streams, errno};
+    if (mark_.token != 0) os::wear(mark_);
     restore_limit_and_signals();
     return {Step::program, execute()};
   }
@@ -84,6 +87,12 @@ class ChildSetup {
     if (!leads_group(order_)) return callers_group_ == 0 || ::setpgid(0, callers_group_) == 0;
     if (::setpgid(0, 0) != 0) return false;
     if (order_.grouping == wire::Grouping::shared_or_background) return true;
+    // A pager further down the pipeline needs the terminal. The host hands it over if the command stops for
+    // it.
+    if (struct stat output{}; order_.grouping == wire::Grouping::shared &&
+                              ::fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode)) {
+      return true;
+    }
     const int terminal = ::open("/dev/tty", O_RDWR | O_CLOEXEC);
     if (terminal >= 0 && ::tcgetpgrp(terminal) == callers_group_) ::tcsetpgrp(terminal, ::getpid());
     return true;
@@ -144,7 +153,10 @@ class ChildSetup {
   std::vector<std::string> files_ = candidates(order_);
   std::vector<char*> argv_ = os::c_strings(order_.argv);
   std::vector<char*> script_argv_ = argv_;
-  std::vector<char*> environment_ = os::c_strings(order_.environment);
+  os::Mark mark_{os::own_pid(), order_.plan.token};
+  std::vector<std::string> variables_ =
+      mark_.token == 0 ? order_.environment : containment::with_token(order_.environment, mark_.token);
+  std::vector<char*> environment_ = os::c_strings(variables_);
   std::string announcement_ = wire::encode(wire::Report(wire::Spawned{}));
 };
 
@@ -207,7 +219,6 @@ bool await_exec(pid_t child, const os::Handle& verdict, const HostLink::Platform
 
 }  // namespace
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): the handles close as this returns.
 Result<containment::Leader> Spawner::spawn(const wire::Launch& order, std::vector<os::Handle> handles,
                                            os::Native boundary, HostLink& host) {
   const bool with_caller = order.attachment == Attachment::caller;
@@ -244,7 +255,10 @@ Result<containment::Leader> Spawner::spawn(const wire::Launch& order, std::vecto
     ::setpgid(0, 0);
     os::close_inheritable(0);
   }
-  return containment::Leader{.pid = pid, .leads_group = leads_group(order), .aborted = aborted};
+  containment::Leader leader{.pid = pid, .leads_group = leads_group(order), .aborted = aborted};
+  if (order.attachment == Attachment::terminal && order.plan.token != 0)
+    leader.terminal = std::move(handles[1]);
+  return leader;
 }
 
 // On POSIX the host holds the terminal.

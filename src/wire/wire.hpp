@@ -32,7 +32,7 @@ enum class Attachment : std::uint8_t {
 /// The process group of a command that is attached to its caller. The containment `process-group` always
 /// needs one of its own.
 enum class Grouping : std::uint8_t {
-  shared,                ///< If it needs its own, that takes over the terminal from the caller's.
+  shared,                ///< If it needs its own, that takes over the terminal; in a pipeline, on demand.
   shared_or_background,  ///< If it needs its own, the caller's keeps the terminal.
   own,                   ///< It takes over the terminal from the caller's.
 };
@@ -117,11 +117,12 @@ struct Spared {
 struct Stopping {
   StopCause cause = StopCause::timeout;
 };
-/// The proof. It ends the range.
+/// It ends the range.
 struct Empty {
   bool stopped = false;  ///< False if the range was empty before any stop reached it.
   containment::Usage usage{};
   os::Clock::time_point at{};  ///< A suspended host hears of it later.
+  bool confirmed = true;       ///< False if the keeper sees nobody, but cannot read the whole process table.
 };
 using Report =
     std::variant<Placed, Spawned, Started, NotStarted, Suspended, Exited, Seen, Stopping, Empty, Spared>;

@@ -69,6 +69,9 @@ void cli() {
            spawning("Paddock", {paddock_program(), "run", "--", "true"}, 1.5),
            spawning(paddock_under(Containment::subreaper),
                     {paddock_program(), "run", "--containment", "subreaper", "--", "true"}, 1.5)});
+  compare("`paddock-shell true`", 500,
+          {spawning("bash -c true", {"bash", "-c", "true"}),
+           spawning("Paddock", {paddock_program() + "-shell", "true"})});
 }
 
 void drain() {

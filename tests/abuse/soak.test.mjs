@@ -27,7 +27,7 @@ const commands = [
 ];
 const typed = ['echo hi', 'seq 300', 'sleep 600 &', 'sleep 600', 'setsid -f sleep 600', 'exit'];
 /** What another caller, or a kill, can rightly cause. */
-const fairRefusals = /limit reached|^unknown (job|terminal)|has exited|is closed|first prompt|the keeper ended before|stopped before it started/;
+const fairRefusals = /limit reached|^unknown (job|terminal)|has exited|is closed|first prompt|another send|the keeper ended before|stopped before it started/;
 
 /** One operation's view: a server, an owner, and chance. */
 class Turn {

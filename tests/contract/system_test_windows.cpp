@@ -111,7 +111,7 @@ TEST_P(Caps, OnMemoryStopTheRangeOrAreRefused) {
   constexpr std::uint64_t cap = std::uint64_t{64} << 20;
   auto range = runtime.start({.argv = child({"hoard", "256"}), .memory_bytes = cap});
   if (is_wine()) {
-    EXPECT_EQ(refusal(std::move(range)).code, ErrorCode::cap_unenforceable);
+    EXPECT_EQ(refusal(range).code, ErrorCode::cap_unenforceable);
     return;
   }
   ASSERT_TRUE(range) << range.error().message;
@@ -125,7 +125,7 @@ TEST_P(Caps, OnProcessesFailFurtherStartsOrAreRefused) {
   Runtime runtime(options());
   auto range = runtime.start({.script = "\"" + child({}).front() + "\" arguments ran", .max_processes = 1});
   if (is_wine()) {
-    EXPECT_EQ(refusal(std::move(range)).code, ErrorCode::cap_unenforceable);
+    EXPECT_EQ(refusal(range).code, ErrorCode::cap_unenforceable);
     return;
   }
   ASSERT_TRUE(range) << range.error().message;

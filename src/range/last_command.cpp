@@ -183,10 +183,12 @@ std::optional<LastCommand> find_last_command(std::string_view script) {
   if (program->find_first_of("=(`") != std::string_view::npos || program->starts_with('-'))
     return std::nullopt;
   const char* const first = words.front().data();
+  const char* const end = words.back().data() + words.back().size();
   return LastCommand{.before = {script.data(), first},
                      .assignments = {first, program->data()},
                      .program = *program,
-                     .words = {program->data(), words.back().data() + words.back().size()}};
+                     .words = {program->data(), end},
+                     .after = {end, script.data() + script.size()}};
 }
 
 }  // namespace paddock::range

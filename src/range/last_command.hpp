@@ -11,6 +11,7 @@ struct LastCommand {
   std::string_view assignments;  ///< As in `PORT=80 `.
   std::string_view program;      ///< Its first word, as written.
   std::string_view words;        ///< The program and its arguments.
+  std::string_view after;  ///< Separators, comments, and the here-documents of earlier commands on its line.
 };
 
 /// Finds the command that a shell could replace itself with: one that is not redirected, in a pipeline, in

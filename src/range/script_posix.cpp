@@ -45,7 +45,7 @@ std::string ending_in_exec(const std::string& script, const std::optional<LastCo
   // Before version 4, a substitution does not show the traps of its shell.
   return std::string(last->before) + "if { [[ $- != *[xv]* && $BASH_VERSINFO -gt 3 && $(trap; type -t -- " +
          program + ") == file ]]; } 2>/dev/null; then " + std::string(last->assignments) + "exec " +
-         std::string(last->words) + "; else " + plain + "; fi";
+         std::string(last->words) + "; else " + plain + "; fi" + std::string(last->after);
 }
 
 /// Keeps the text out of the shell's command line, where `pkill -f` would find it and end the shell.

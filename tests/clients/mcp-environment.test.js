@@ -95,6 +95,8 @@ test('gives a script the output, status and signal that bash -c gives it', async
     'true; /bin/echo a \\\n b',
     'true\n\nabsent-program',
     'c=exit; true; $c 4',
+    'cat >made <<END && sh made\necho made; exit 3\nEND',
+    `cat <<END; ${crash} # comment\ntext\nEND\n`,
   ]) {
     const direct = spawnSync('bash', ['-c', command], { cwd, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] });
     const { output, exit_code, signal } = await tool('run', { command });

@@ -42,6 +42,7 @@ std::string ending_in_exec(const std::string& script, const std::optional<LastCo
   if (mentions(plain, {"$?", "${?", "$_", "${_", "PIPESTATUS", "LINENO"})) return script;
   const std::string program(last->program);
   if (mentions(last->before, {program + "()", program + " ()", "function " + program})) return script;
+  if (mentions(plain, {"$(", "`"}) && mentions(last->before, {"$?", "PIPESTATUS"})) return script;
   // Before version 4, a substitution does not show the traps of its shell.
   return std::string(last->before) + "if { [[ $- != *[xv]* && $BASH_VERSINFO -gt 3 && $(trap; type -t -- " +
          program + ") == file ]]; } 2>/dev/null; then " + std::string(last->assignments) + "exec " +

@@ -76,6 +76,7 @@ test('gives a script the output, status and signal that bash -c gives it', async
     `trap 'echo bye' EXIT; /bin/echo hi`,
     'false; /bin/echo $? $# $0',
     'f() { echo $?; }; false; f',
+    'f() { echo $?; }; false; /bin/echo $(f)',
     'ls() { echo mine; }; ls',
     'true; A=1 B="2 3" printenv A B',
     'false && /bin/echo no',

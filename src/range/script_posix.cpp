@@ -43,10 +43,17 @@ std::string ending_in_exec(const std::string& script, const std::optional<LastCo
   const std::string program(last->program);
   if (mentions(last->before, {program + "()", program + " ()", "function " + program})) return script;
   if (mentions(plain, {"$(", "`"}) && mentions(last->before, {"$?", "PIPESTATUS"})) return script;
+  // `exec` makes a relative path absolute, and a script would see that as its `$0`. A fresh `bash -c` becomes
+  // the program under the name that it was given, but would read BASH_ENV a second time.
+  const bool is_relative = text::contains(program, "/") && !program.starts_with('/');
+  const std::string exec = is_relative ? R"(exec "$BASH" --norc -c '"$@"' "$0" )" : "exec ";
   // Before version 4, a substitution does not show the traps of its shell.
-  return std::string(last->before) + "if { [[ $- != *[xv]* && $BASH_VERSINFO -gt 3 && $(trap; type -t -- " +
-         program + ") == file ]]; } 2>/dev/null; then " + std::string(last->assignments) + "exec " +
-         std::string(last->words) + "; else " + plain + "; fi" + std::string(last->after);
+  const std::string can_exec = std::string(is_relative ? "-z ${BASH_ENV-} && " : "") +
+                               "$- != *[xv]* && $BASH_VERSINFO -gt 3 && $(trap; type -t -- " + program +
+                               ") == file";
+  return std::string(last->before) + "if { [[ " + can_exec + " ]]; } 2>/dev/null; then " +
+         std::string(last->assignments) + exec + std::string(last->words) + "; else " + plain + "; fi" +
+         std::string(last->after);
 }
 
 /// Keeps the text out of the shell's command line, where `pkill -f` would find it and end the shell.

@@ -56,11 +56,19 @@ std::string ending_in_exec(const std::string& script, const std::optional<LastCo
          std::string(last->after);
 }
 
+bool looks_for_processes(std::string_view script) {
+  return mentions(script, {"pgrep", "pkill", "killall", "pidof", "ps ", "ps|", "/proc/"});
+}
+
 /// Keeps the text out of the shell's command line, where `pkill -f` would find it and end the shell.
 void pass_script(wire::Launch& order, const std::string& script) {
   const std::string shell = std::filesystem::path(order.argv.front()).filename();
   const auto last = find_last_command(script);
-  if (!text::contains(" bash sh dash ash ksh mksh zsh ", " " + shell + " ") || is_one_program(script, last)) {
+  // Only bash's scripts are made to end in `exec`. The others would report death by a signal as exit 128+N
+  // under `eval`, so they get it only where the script could find its own shell.
+  const bool hides = shell == "bash" || (text::contains(" sh dash ash ksh mksh zsh ", " " + shell + " ") &&
+                                         looks_for_processes(script));
+  if (!hides || is_one_program(script, last)) {
     order.argv.push_back(script);
     return;
   }

@@ -114,6 +114,13 @@ test('gives a script the output, status and signal that bash -c gives it', async
   }
 });
 
+test('tells death by a signal from an exit under zsh', async (t) => {
+  if (spawnSync('zsh', ['-c', 'true']).error) return skip(t, 'zsh is not installed');
+  const { tool } = await agent(t, { flags: ['--structured', '--shell', 'zsh'] });
+  assertFields(await tool('run', { command: `cd . && sh -c 'kill -KILL $$'` }), { signal: 'KILL' });
+  assertFields(await tool('run', { command: 'cd . && exit 137' }), { exit_code: 137, signal: undefined });
+});
+
 test("passes on nothing that describes the host's terminal or process", async (t) => {
   const env = { GPG_TTY: '/dev/pts/9', TMUX: 'x', ELECTRON_RUN_AS_NODE: '1', KITTY_PID: '1', KEPT: 'yes' };
   const show = 'echo "<$GPG_TTY$TMUX$ELECTRON_RUN_AS_NODE$KITTY_PID|$KEPT|$AI_AGENT>"';

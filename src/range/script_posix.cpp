@@ -33,6 +33,23 @@ bool is_one_program(std::string_view script, const std::optional<LastCommand>& l
   return last && text::trim(last->before).empty() && !mentions(script, {"(", "`"});
 }
 
+std::string if_else(const std::string& test, const std::string& yes, const std::string& no) {
+  return "if { [[ " + test + " ]]; } 2>/dev/null; then " + yes + "; else " + no + "; fi";
+}
+
+/// `exec` makes a relative path absolute, and a script would see that as its `$0`. A fresh `bash -c` becomes
+/// the script under the name that it was given. It would read `BASH_ENV` again, and a binary's `LD_PRELOAD`
+/// is not meant for it.
+std::string becoming(const LastCommand& last, const std::string& plain) {
+  const auto through = [&](std::string_view prefix) {
+    return std::string(last.assignments).append(prefix).append(last.words);
+  };
+  if (!text::contains(last.program, "/") || last.program.starts_with('/')) return through("exec ");
+  return if_else("$(IFS= read -rn2 _0 <" + std::string(last.program) + R"( && echo "$_0") == '#!')",
+                 if_else("-z ${BASH_ENV-}", through(R"(exec "$BASH" --norc -c '"$@"' "$0" )"), plain),
+                 through("exec "));
+}
+
 /// `bash -c` replaces itself with its last command, so that a signal reaches that, and death by one is not
 /// taken for exit 128+N. Under `eval` it does not, so the script is made to, where bash itself would.
 std::string ending_in_exec(const std::string& script, const std::optional<LastCommand>& last) {
@@ -43,16 +60,10 @@ std::string ending_in_exec(const std::string& script, const std::optional<LastCo
   const std::string program(last->program);
   if (mentions(last->before, {program + "()", program + " ()", "function " + program})) return script;
   if (mentions(plain, {"$(", "`"}) && mentions(last->before, {"$?", "PIPESTATUS"})) return script;
-  // `exec` makes a relative path absolute, and a script would see that as its `$0`. A fresh `bash -c` becomes
-  // the program under the name that it was given, but would read BASH_ENV a second time.
-  const bool is_relative = text::contains(program, "/") && !program.starts_with('/');
-  const std::string exec = is_relative ? R"(exec "$BASH" --norc -c '"$@"' "$0" )" : "exec ";
   // Before version 4, a substitution does not show the traps of its shell.
-  const std::string can_exec = std::string(is_relative ? "-z ${BASH_ENV-} && " : "") +
-                               "$- != *[xv]* && $BASH_VERSINFO -gt 3 && $(trap; type -t -- " + program +
-                               ") == file";
-  return std::string(last->before) + "if { [[ " + can_exec + " ]]; } 2>/dev/null; then " +
-         std::string(last->assignments) + exec + std::string(last->words) + "; else " + plain + "; fi" +
+  const std::string can_exec =
+      "$- != *[xv]* && $BASH_VERSINFO -gt 3 && $(trap; type -t -- " + program + ") == file";
+  return std::string(last->before) + if_else(can_exec, becoming(*last, plain), plain) +
          std::string(last->after);
 }
 

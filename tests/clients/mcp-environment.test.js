@@ -96,6 +96,7 @@ test('gives a script the output, status and signal that bash -c gives it', async
     'true; /bin/echo a \\\n b',
     'true\n\nabsent-program',
     'c=exit; true; $c 4',
+    `cp /bin/sh copy; ./copy -c 'echo $0; kill -KILL $$'`,
     `printf '#!/bin/sh\\necho $0 $A "$@"; kill -KILL $$' >own; chmod +x own; A=1 ./own 'a  b' ''`,
     'cat >made <<END && sh made\necho made; exit 3\nEND',
     `cat <<END; ${crash} # comment\ntext\nEND\n`,

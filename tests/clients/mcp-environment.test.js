@@ -76,6 +76,7 @@ test('gives a script the output, status and signal that bash -c gives it', async
     `trap 'echo bye' EXIT; /bin/echo hi`,
     'false; /bin/echo $? $# $0',
     'f() { echo $?; }; false; f',
+    'f() { echo $?; }; false; /bin/echo $(f)',
     'ls() { echo mine; }; ls',
     'true; A=1 B="2 3" printenv A B',
     'false && /bin/echo no',
@@ -95,6 +96,10 @@ test('gives a script the output, status and signal that bash -c gives it', async
     'true; /bin/echo a \\\n b',
     'true\n\nabsent-program',
     'c=exit; true; $c 4',
+    `cp /bin/sh copy; ./copy -c 'echo $0; kill -KILL $$'`,
+    `printf '#!/bin/sh\\necho $0 $A "$@"; kill -KILL $$' >own; chmod +x own; A=1 ./own 'a  b' ''`,
+    'cat >made <<END && sh made\necho made; exit 3\nEND',
+    `cat <<END; ${crash} # comment\ntext\nEND\n`,
   ]) {
     const direct = spawnSync('bash', ['-c', command], { cwd, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] });
     const { output, exit_code, signal } = await tool('run', { command });
@@ -108,6 +113,13 @@ test('gives a script the output, status and signal that bash -c gives it', async
       },
     );
   }
+});
+
+test('tells death by a signal from an exit under zsh', async (t) => {
+  if (spawnSync('zsh', ['-c', 'true']).error) return skip(t, 'zsh is not installed');
+  const { tool } = await agent(t, { flags: ['--structured', '--shell', 'zsh'] });
+  assertFields(await tool('run', { command: `cd . && sh -c 'kill -KILL $$'` }), { signal: 'KILL' });
+  assertFields(await tool('run', { command: 'cd . && exit 137' }), { exit_code: 137, signal: undefined });
 });
 
 test("passes on nothing that describes the host's terminal or process", async (t) => {

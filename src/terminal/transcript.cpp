@@ -1,6 +1,7 @@
 #include "terminal/transcript.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "screen/cell.hpp"
@@ -12,7 +13,7 @@ namespace paddock::terminal {
 namespace {
 
 constexpr int tab_size = 8;
-/// Combining marks take no columns, so the width alone does not bound a row.
+/// Combining marks, and tabs at the margin, take no columns, so the width alone does not bound a row.
 constexpr std::size_t longest_row = std::size_t{16} << 10;
 
 struct Extent {
@@ -129,6 +130,7 @@ void Transcript::on_control(char control) {
     case '\t':
       if (column_ < row().width) return move_to_column(column_ + tab_size - column_ % tab_size);
       if (std::exchange(on_fresh_row_, false)) column_ = 0;
+      if (row().text.size() >= longest_row) wrap();
       splice(0, "\t", std::min(tab_size - column_ % tab_size, size_.cols - column_));
       column_ = row().width;
       return;
@@ -142,10 +144,10 @@ void Transcript::on_escape(std::string_view sequence) {
       return on_csi(sequence.back(), sequence.substr(2, std::max<std::size_t>(sequence.size(), 3) - 3));
     case 'D': return line_feed();
     case 'E': return on_csi('E', {});
-    case 'M': return move_down(-1);
+    case 'M': return screen_row_ == 0 ? shift_rows(1) : move_down(-1);
     case '7': return on_csi('s', {});
     case '8': return on_csi('u', {});
-    case 'c': return on_csi('J', "2");
+    case 'c': clear_page(); return on_csi('r', {});
     default: return;
   }
 }
@@ -174,9 +176,21 @@ void Transcript::on_csi(char function, std::string_view parameters) {
     case 'd': return go_to(count - 1, column_);
     case 'f':
     case 'H': return go_to(count - 1, second - 1);
-    case 's': saved_ = {screen_row_, column_}; return;
-    case 'u': return go_to(saved_.row, saved_.col);
-    case 'r': bottom_margin_ = (second == 0 ? size_.rows : second) - 1; return;
+    case 's':
+      saved_ = {screen_row_, column_};
+      on_excursion_ = true;
+      return;
+    case 'u': on_excursion_ = false; return go_to(saved_.row, saved_.col);
+    case 'r': {
+      const int bottom = second == 0 ? size_.rows : std::min(second, size_.rows);
+      if (count >= bottom) return;
+      bottom_margin_ = bottom - 1;
+      return go_to(0, 0);
+    }
+    case 'L': shift_rows(count); return move_to_column(0);
+    case 'M': shift_rows(-count); return move_to_column(0);
+    case 'S': return move_in_page(std::min(count, size_.rows));
+    case 'b': return repeat(count);
     case '@': return column_ < row().width ? splice(0, blanks(count), count) : void();
     case 'P': return column_ < row().width ? splice(count, {}, 0) : void();
     case 'X':
@@ -191,10 +205,7 @@ void Transcript::on_csi(char function, std::string_view parameters) {
     case 'J':
       // What a whole screen held may be a command's only output, so it is passed on before it goes.
       if (first >= 2 || (screen_row_ == 0 && column_ == 0)) {
-        const std::size_t last = last_row();
-        scrolled_away_ += page_.take_news(last, true) + (page_.rows[last].text.empty() ? "" : "\n");
-        page_ = {};
-        row_ = 0;
+        clear_page();
       } else if (first == 0) {
         erase_to_line_end();
         for (std::size_t below = row_ + 1; below < page_.rows.size(); ++below)
@@ -206,7 +217,7 @@ void Transcript::on_csi(char function, std::string_view parameters) {
 }
 
 void Transcript::print(std::string_view text) {
-  if (screen_row_ > bottom_margin_) return;  // A status bar, which the text scrolls above.
+  if (on_excursion_ && screen_row_ > bottom_margin_) return;  // A status bar, which the text scrolls above.
   // A program that has left the terminal without its usual carriage returns would draw a staircase.
   if (std::exchange(on_fresh_row_, false)) column_ = 0;
   while (!text.empty()) {
@@ -216,10 +227,49 @@ void Transcript::print(std::string_view text) {
       column_ += piece.columns;
       text.remove_prefix(piece.bytes);
     } else {
-      row().wraps = true;
-      line_feed();
-      move_to_column(0);
+      wrap();
     }
+  }
+}
+
+void Transcript::wrap() {
+  row().wraps = true;
+  line_feed();
+  move_to_column(0);
+}
+
+void Transcript::repeat(int count) {
+  const std::string_view text = row().text;
+  const std::size_t from = fit(text, 0, column_ - 1).bytes;
+  const std::string last(text.substr(from, std::max(fit(text, 0, column_).bytes, from) - from));
+  constexpr std::size_t longest_character = 4;
+  if (last == "\t" || last.size() > longest_character) return;
+  std::string all;
+  for (; count > 0; --count) all += last;
+  print(all);
+}
+
+void Transcript::clear_page() {
+  const std::size_t last = last_row();
+  scrolled_away_ += page_.take_news(last, true) + (page_.rows[last].text.empty() ? "" : "\n");
+  page_ = {};
+  row_ = 0;
+}
+
+void Transcript::shift_rows(int down) {
+  if (screen_row_ > bottom_margin_) return;
+  auto& rows = page_.rows;
+  const auto reach = static_cast<std::size_t>(bottom_margin_ - screen_row_) + 1;
+  const std::size_t count = std::min(static_cast<std::size_t>(std::abs(down)), reach);
+  const std::size_t end = std::min(row_ + reach, last_row() + 1 + (down > 0 ? count : 0));
+  rows.resize(std::max(rows.size(), end));
+  // What was passed on stays in its place, so that the rows that have moved count as redrawn.
+  for (std::size_t step = 0; row_ + step < end; ++step) {
+    const std::size_t to = down > 0 ? end - 1 - step : row_ + step;
+    Row moved;
+    if (row_ + step + count < end) moved = rows[down > 0 ? to - count : to + count];
+    moved.passed_on = std::move(rows[to].passed_on);
+    rows[to] = std::move(moved);
   }
 }
 
@@ -266,6 +316,7 @@ void Transcript::return_carriage() {
 
 void Transcript::line_feed() {
   on_fresh_row_ = row_ + 1 == page_.rows.size();
+  on_excursion_ = false;
   if (screen_row_ != bottom_margin_) screen_row_ = std::min(screen_row_ + 1, size_.rows - 1);
   if (on_fresh_row_) page_.rows.emplace_back();
   ++row_;
@@ -280,10 +331,16 @@ void Transcript::line_feed() {
 void Transcript::move_down(int rows) {
   rows = std::clamp(screen_row_ + rows, 0, size_.rows - 1) - screen_row_;
   screen_row_ += rows;
+  move_in_page(rows);
+}
+
+void Transcript::move_in_page(int rows) {
   on_fresh_row_ = false;
+  // Margins and origin mode can hold the real cursor back, and then ours would wander without end.
+  if (std::cmp_greater(page_.rows.size(), 2 * size_.rows + 1)) clear_page();
   // Above our first row lie a prompt and earlier commands.
   for (; std::cmp_less(row_, -rows); ++row_, ++page_.open) page_.rows.emplace_front();
-  row_ = static_cast<std::size_t>(static_cast<int>(row_) + rows);
+  row_ = static_cast<std::size_t>(static_cast<std::ptrdiff_t>(row_) + rows);
   page_.rows.resize(std::max(page_.rows.size(), row_ + 1));
 }
 

@@ -53,11 +53,18 @@ class Transcript {
   void on_escape(std::string_view sequence);
   void on_csi(char function, std::string_view parameters);
   void print(std::string_view text);
+  void wrap();
+  /// The character before the cursor.
+  void repeat(int count);
+  void clear_page();
+  /// Inserts blank rows at the cursor's, or with a negative number deletes rows there.
+  void shift_rows(int down);
   /// Puts `text`, which takes `width` columns, in place of `replaced` columns at the cursor.
   void splice(int replaced, std::string_view text, int width);
   void erase_to_line_end();
   void return_carriage();
   void move_down(int rows);
+  void move_in_page(int rows);
   void line_feed();
   void move_to_column(int column);
   [[nodiscard]] std::size_t last_row() const;
@@ -75,6 +82,8 @@ class Transcript {
   int bottom_margin_ = size_.rows - 1;
   /// A line feed has made this row, and no move has followed.
   bool on_fresh_row_ = false;
+  /// The cursor has been saved, and neither restored nor fed a line since.
+  bool on_excursion_ = false;
 };
 
 }  // namespace paddock::terminal

@@ -5,6 +5,7 @@
 #include "output/model.hpp"
 #include "screen/cell.hpp"
 #include "screen/output.hpp"
+#include "terminal/output_sorter.hpp"
 #include "text/utf8.hpp"
 
 namespace paddock::fuzz {
@@ -39,12 +40,52 @@ int check_rows(std::string_view rows, int cols) {
   return count;
 }
 
+/// Takes the output as a watched shell's, with marks and reads at any point.
+class NewOutput {
+ public:
+  explicit NewOutput(Size size) : transcript_(size, [](std::string_view text) { check(text); }) {}
+
+  void feed(std::string_view output, const Screen& before) {
+    sorter_.on_output(output, before.cursor(), before.size());
+  }
+  void resize(Size size) { transcript_.resize(size); }
+
+  void disturb(Dice& dice) {
+    using Sorter = terminal::OutputSorter;
+    switch (dice.below(16)) {
+      case 0: return sorter_.on_typed(dice.ConsumeBytesAsString(dice.below(4)) + "\r");
+      case 1: return static_cast<void>(sorter_.on_hooks_begin());
+      case 2: return static_cast<void>(sorter_.on_prompt_due());
+      case 3: return sorter_.on_prompt_overdue();
+      case 4: return sorter_.on_drawing(dice.below(2) == 0);
+      case 5: return sorter_.on_prompt_ready(static_cast<Sorter::Editor>(dice.below(3)));
+      case 6: return sorter_.on_batch_end(static_cast<Sorter::Editor>(dice.below(3)));
+      case 7: return sorter_.on_redraw();
+      case 8: return sorter_.on_continuation();
+      case 9: others_ = !others_; return;
+      case 10:
+      case 11: return sorter_.on_command_start(static_cast<Sorter::Echo>(dice.below(3)));
+      default: check(transcript_.pending()); return transcript_.flush();
+    }
+  }
+
+ private:
+  static void check(std::string_view text) {
+    require(text.find('\x1b') == std::string_view::npos, "new output has no escape");
+  }
+
+  bool others_ = false;
+  terminal::Transcript transcript_;
+  terminal::OutputSorter sorter_{transcript_, [this] { return others_; }};
+};
+
 /// One screen, a twin that gets the same output byte by byte, and a viewer that joins by a repaint.
 class Trial {
  public:
-  explicit Trial(Size size) : screen_(size), twin_(size), viewer_(size) {}
+  explicit Trial(Size size) : screen_(size), twin_(size), viewer_(size), new_output_(size) {}
 
   void feed(std::string_view output) {
+    new_output_.feed(output, screen_);
     screen_.feed(output);
     in_chunks(output, 1, [&](std::string_view byte) { test::feed_and_draw(twin_, byte); });
     viewer_.feed(output);
@@ -58,11 +99,14 @@ class Trial {
   void resize(Size size) {
     const std::string before = test::characters(screen_);
     for (Screen* each : {&screen_, &twin_, &viewer_}) each->resize(size);
+    new_output_.resize(size);
     require(screen_.on_alternate_screen() || test::characters(screen_) == before, "a resize loses no text");
     repaint();
   }
 
   void repaint() { viewer_.feed(screen_.repaint()); }
+
+  void disturb(Dice& dice) { new_output_.disturb(dice); }
 
   void check() const {
     const auto [cols, rows] = screen_.size();
@@ -80,6 +124,7 @@ class Trial {
   Screen screen_;
   Screen twin_;
   Screen viewer_;
+  NewOutput new_output_;
 };
 
 void run(Dice& dice) {
@@ -90,6 +135,7 @@ void run(Dice& dice) {
       case 14: trial.check(); break;
       case 13: trial.repaint(); break;
       case 12: trial.feed(dice.ConsumeBytesAsString(dice.below(16))); break;
+      case 11: trial.disturb(dice); break;
       default: trial.feed(test::piece_of_output(dice));
     }
   }

@@ -136,6 +136,7 @@ void Session::on_range_changed() {
   scanner_.finish();
   let_go_of_terminal();
   transcript_.break_off();
+  if (screen_->on_alternate_screen() && !std::exchange(kept_last_screen_, true)) keep_last_screen();
   log.close();
   ++frame_number_;
   free_if_closed();
@@ -240,7 +241,7 @@ Deferred<TerminalInfo> Session::describe() {
 }
 
 std::optional<std::string> Session::unread_screen() const {
-  if (!screen_->on_alternate_screen() || frame_read_ == frame_number_) return std::nullopt;
+  if (!screen_->on_alternate_screen() || settled() || frame_read_ == frame_number_) return std::nullopt;
   return screen_->text();
 }
 
@@ -251,7 +252,7 @@ Excerpt Session::excerpt(View view, const ReadOptions& options) {
   if (options.offset) return log.read(options);
   answered_ = false;
   // Output from before a full-screen program stays unread until that has ended.
-  if (screen_->on_alternate_screen()) {
+  if (screen_->on_alternate_screen() && !settled()) {
     frame_read_ = frame_number_;
     Excerpt whole = excerpt_of(screen_->text(), options);
     return {.text = std::move(whole.text), .next_offset = log.cursor()};

@@ -85,6 +85,7 @@ class Session final : public work::RangeEntry {
   void notice_replacement();
   void hook_replacement();
   void tidy_after_command();
+  void keep_last_screen();
   [[nodiscard]] bool shell_is_in_editor() const;
 
   // session_input.cpp
@@ -107,6 +108,7 @@ class Session final : public work::RangeEntry {
   std::uint64_t frame_read_ = 0;
   bool launched_ = false;
   bool closing_ = false;
+  bool kept_last_screen_ = false;
   std::optional<std::vector<Process>> leftovers_;  ///< Set once the program has exited.
 
   Echoes echoes_;  ///< Lines that were sent, and whose echo may be in the unread output.

@@ -106,11 +106,15 @@ void Session::tidy_after_command() {
   keyboard_->forget_unsent_answers();
   screen_->feed("\x1b\\");  // Ends any unfinished sequence, and shows as nothing.
   if (!screen_->on_alternate_screen()) return;
-  // It has ended without leaving that screen, so its last words are there.
+  keep_last_screen();
+  screen_->feed("\x1b[?1049l");
+}
+
+/// A program that has ended without leaving the alternate screen has its last words there.
+void Session::keep_last_screen() {
   const std::string last = screen_->text();
   transcript_.break_off();
   if (const auto words = text::trim(last); !words.empty()) log.append(std::string(words) + "\n");
-  screen_->feed("\x1b[?1049l");
 }
 
 }  // namespace paddock::terminal

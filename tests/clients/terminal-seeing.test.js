@@ -25,12 +25,23 @@ test('output is as the screen shows it, and what is redrawn appears once', async
     [String.raw`ac\033[D\033[@b\n日本語\033[3D!\n`, 'abc\n日 !語\n'],
     [String.raw`a\nb\n\033[2A\033[Jc\n`, 'c\n'],
     [String.raw`gone\n\033[H\033[2Jkept\n`, 'gone\nkept\n'],
+    [String.raw`a\nb\n\033[2A\033[Lnew\033[3E`, 'new\na\nb\n'],
+    [String.raw`a\nb\nc\n\033[3A\033[Mx\033[2E`, 'x\nc\n'],
+    [String.raw`one\033[S\rtwo\n`, 'one\ntwo\n'],
+    [String.raw`x=\033[3b\n`, 'x====\n'],
+    [String.raw`\033[5;2r\n\n\nno margins\n`, '\n\n\nno margins\n'],
+    [String.raw`\033[H\033[2J\033[1;2r\033[3Hbelow\n\0337\033[9Hbar\0338\0337\033[r\0338`, '\n\nbelow\n'],
     [String.raw`\377\0\n`, '\\xff\\x00\n'],
   ]) {
     assertFields(await send(`printf '${format}'`), finished(output));
   }
   const frames = String.raw`echo; echo; for n in {1..200}; do printf '\033[2A\033[Kone %s\n\033[Ktwo %s\n' $n $n; done`;
   assertFields(await send(frames), finished('one 200\ntwo 200\n'));
+});
+
+test('a program that exits on the alternate screen loses nothing from before it', async (t) => {
+  const { opened, wait } = await open(t, python(String.raw`print("before\n\033[?1049hlast words")`));
+  assert.match(opened.output + (await wait()).output, /before\n.*last words/s);
 });
 
 test('a line that changes after it was read comes again', async (t) => {

@@ -33,9 +33,14 @@ std::vector<std::string> lines_of(std::string_view text) {
 
 bool is_blank(std::string_view text) { return text::trim(text).empty(); }
 
-std::string without_digits(std::string line) {
-  std::erase_if(line, [](char c) { return c >= '0' && c <= '9'; });
-  return line;
+/// With 0 for each number, such as a clock's.
+std::string shape_of(std::string_view line) {
+  std::string shape;
+  for (const char c : line) {
+    const bool is_digit = c >= '0' && c <= '9';
+    if (!is_digit || !shape.ends_with('0')) shape += is_digit ? '0' : c;
+  }
+  return shape;
 }
 
 /// Each line of a background job's can have cut the echo short, and then begins with a piece of it.
@@ -162,14 +167,17 @@ bool OutputSorter::on_prompt_due() {
 
 void OutputSorter::pass_on_unfamiliar(std::string_view text) {
   const auto lines = lines_of(text);
+  std::set<std::string> shapes;
+  for (const std::string& line : lines) shapes.insert(shape_of(line));
   if (!has_prompted_) {
-    for (const std::string& line : lines) first_prompts_lines_.insert(without_digits(line));
+    every_prompts_shapes_.merge(shapes);
     return pass_on(text);
   }
+  std::erase_if(every_prompts_shapes_, [&](const std::string& shape) { return !shapes.contains(shape); });
   std::string news;
   for (const std::string& line : lines) {
     const bool repeated = !may_have_others_() && last_prompts_lines_.contains(line);
-    if (!repeated && !first_prompts_lines_.contains(without_digits(line))) news += line;
+    if (!repeated && !every_prompts_shapes_.contains(shape_of(line))) news += line;
   }
   pass_on(news);
   last_prompts_lines_ = {lines.begin(), lines.end()};

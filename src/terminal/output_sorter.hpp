@@ -63,8 +63,8 @@ class OutputSorter {
   int held_from_column_ = 0;
   screen::Size size_;
   std::vector<std::string> typed_lines_{1};  ///< Whose echo may be due. The last is unfinished.
-  /// What themes print at each prompt: the first prompt's lines without their digits, and the last one's.
-  std::set<std::string> first_prompts_lines_;
+  /// What themes print at each prompt: the lines that all have had but for numbers, and the last one's.
+  std::set<std::string> every_prompts_shapes_;
   std::set<std::string> last_prompts_lines_;
   std::optional<std::string> drawing_;  ///< Set while a prompt is being drawn.
   std::string last_drawing_;

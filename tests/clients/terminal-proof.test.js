@@ -30,6 +30,22 @@ test('bash: the exit code is its own, whatever handlers run before ours or are r
   }
 });
 
+// PADDOCK_TEST_OLD_BASH may name a bash 4.4, which numbers its commands in another way.
+test('bash: an old one has exit codes too, and a replayed prompt finishes nothing', async (t) => {
+  const { send } = await open(t, [process.env.PADDOCK_TEST_OLD_BASH ?? 'bash', '--norc']);
+  assertFields(await send('(exit 3)'), finished('', 3));
+  const replay = await send(`echo "\${PS0@P}\${PS1@P}"; sleep .3; (exit 4)`);
+  assertFields(replay, { wait: 'finished', activity: 'idle', exit_code: 4 });
+});
+
+test("a hook's line is taken for a theme's only if every prompt has had it", async (t) => {
+  const rc = `PROMPT_COMMAND='echo; [[ $PWD != ~ ]] || echo blocked; [[ -z $n ]] || echo $n'`;
+  const { send } = await openShell(t, 'bash', { rc });
+  assertFields(await send('cd /'), ended(''));
+  assert.match((await send('cd')).output, /blocked/);
+  assert.match((await send('n=42')).output, /42/);
+});
+
 test('bash: with every hook gone it says that it is unwatched, and what is left brings them back', async (t) => {
   const { send } = await openShell(t, 'bash');
   const lost = await send("PS1='$ '; unset PROMPT_COMMAND");
@@ -174,6 +190,7 @@ test('fish: commands finish with their exit codes, and it is never idle', async 
     ['echo $kept', ended('é !\n')],
     ['', { ...ended(''), exit_code: undefined }],
     ['function fish_prompt; echo one; echo "two $status> "; end; false', ended('', 1)],
+    ['emit fish_postexec; emit fish_prompt; sleep .2; sh -c "exit 4"', ended('', 4)],
     ['emit fish_prompt; sleep .2; echo late; sh -c "exit 3"', ended('late\n', 3)],
     ['if true', { wait: 'finished', exit_code: 123 }],
     ['head -n 1', { wait: 'input' }],

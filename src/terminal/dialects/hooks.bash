@@ -35,10 +35,16 @@ if ((__paddock_version >= 501)); then
 else
   __paddock_revive='${__paddock_semicolon#"${PROMPT_COMMAND:=$__paddock_last}"}'
 fi
-__paddock_in_ps0='${__paddock_open:+${__paddock_open}S'$__paddock_revive'\#$__paddock_start_end}'
-__paddock_before_ps1='${__paddock_open:+$__paddock_hidden${__paddock_open}N;\#'$__paddock_revive'$?$__paddock_start_end${__paddock_open}B;\#$__paddock_hidden_end}'
-__paddock_after_ps1='${__paddock_open:+$__paddock_hidden${__paddock_open}R;\#;$__paddock_token$__paddock_hidden_end}'
-__paddock_in_ps2='${__paddock_open:+$__paddock_hidden${__paddock_open}C;\#$__paddock_hidden_end}'
+# Before bash 5, `\#` moves on before PS0, and is the same for a command as for the prompt after it. So there the
+# command counts as running from PS0 until the last hook.
+__paddock_running=0 __paddock_started='\#' __paddock_awaited='\#'
+if ((__paddock_version < 500)); then
+  __paddock_started='$((\#-(__paddock_running=1)))' __paddock_awaited='$((\#-__paddock_running))'
+fi
+__paddock_in_ps0='${__paddock_open:+${__paddock_open}S'$__paddock_revive$__paddock_started'$__paddock_start_end}'
+__paddock_before_ps1='${__paddock_open:+$__paddock_hidden${__paddock_open}N;'$__paddock_awaited$__paddock_revive'$?$__paddock_start_end${__paddock_open}B;'$__paddock_awaited'$__paddock_hidden_end}'
+__paddock_after_ps1='${__paddock_open:+$__paddock_hidden${__paddock_open}R;'$__paddock_awaited';$__paddock_token$__paddock_hidden_end}'
+__paddock_in_ps2='${__paddock_open:+$__paddock_hidden${__paddock_open}C;'$__paddock_awaited'$__paddock_hidden_end}'
 
 __paddock_begin() {
   __paddock_status=$?
@@ -51,7 +57,7 @@ __paddock_begin() {
 __paddock_note_status() {
   __paddock_status=$?
   if ((__paddock_version < 501)); then __paddock_status=; fi
-  __paddock_token=
+  __paddock_token='' __paddock_running=0
   __paddock_keep_history_private
 }
 

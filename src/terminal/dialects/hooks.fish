@@ -9,11 +9,16 @@ function __paddock_mark
 end
 
 function __paddock_start --on-event fish_preexec
+    set -q argv[1]; or return
+    set -g __paddock_line $argv[1]
     __paddock_mark "S;$__paddock_next"
 end
 
 function __paddock_end --on-event fish_postexec
-    set -g __paddock_status $status
+    set -l result $status
+    # A command may emit the event too, but fish names the line that has ended.
+    contains -- "$argv[1]" $__paddock_line; or return
+    set -g __paddock_status $result
     set -g __paddock_next (builtin math $__paddock_next + 1)
     __paddock_mark "E;;$__paddock_status"
 end

@@ -86,7 +86,8 @@ bool host_has_bare_path() {
 std::string for_reply(const Start& start, const JobReply& reply) {
   const std::string& output = reply.output.text;
   const std::optional<int> code = reply.status.exit_code;
-  if (has_line_with(output, {"/dev/tty"}, {"No such device or address", "Device not configured"}) ||
+  if ((code != 0 &&
+       has_line_with(output, {"/dev/tty"}, {"No such device or address", "Device not configured"})) ||
       has_line_with(output, {"sudo:"}, {"a terminal is required", "no tty present"})) {
     return "It wanted a terminal, and run gives none: use terminal_open";
   }

@@ -71,6 +71,8 @@ class Bash final : public Dialect {
     }
     start.options.insert(start.options.end(), options->short_ones.begin(), options->short_ones.end());
     start.options.emplace_back("-i");
+    start.variables["BASH_SILENCE_DEPRECATION_WARNING"] =
+        "1";  // Apple's bash would open with a notice about zsh.
     return start;
   }
 

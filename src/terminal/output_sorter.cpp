@@ -158,8 +158,11 @@ bool OutputSorter::on_hooks_begin() {
 
 bool OutputSorter::on_prompt_due() {
   if (stretch_ == Stretch::prompt) return false;
-  const bool complained = stretch_ != Stretch::hooks && on_hooks_begin();
-  pass_on_unfamiliar(transcript_.take_pending());
+  // Without our first hook, what the others printed went with the command's output, and shows nothing of a
+  // theme.
+  const bool hooks_were_marked = stretch_ == Stretch::hooks;
+  const bool complained = !hooks_were_marked && on_hooks_begin();
+  if (hooks_were_marked) pass_on_unfamiliar(transcript_.take_pending());
   stretch_ = Stretch::prompt;
   prompt_was_marked_ = false;
   return complained;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -23,6 +25,15 @@ std::vector<T> complete_all(const std::vector<Deferred<T>>& answers) {
   completed.reserve(answers.size());
   for (const auto& answer : answers) completed.push_back(answer());
   return completed;
+}
+
+/// Copies share the first answer. They are for one thread.
+template <class T>
+Deferred<T> asked_once(Deferred<T> ask) {
+  return [ask = std::move(ask), answer = std::make_shared<std::optional<T>>()] {
+    if (!*answer) *answer = ask();
+    return **answer;
+  };
 }
 
 }  // namespace paddock

@@ -77,7 +77,7 @@ class Runner : public foreground::Supervisor {
  private:
   void on_start() override {
     // A subreaper catches all, so scripts are not troubled with the note.
-    const bool weakest = range().status().containment == Containment::process_group;
+    const bool weakest = detail::Access::containment_of(range()) == Containment::process_group;
     if (weakest && !note().empty() && !options_.range.quiet) say(note());
   }
 

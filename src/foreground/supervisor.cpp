@@ -45,8 +45,8 @@ void Supervisor::on_start_outcome(const Result<void>& start, wire::Grouping grou
     return main_.quit();
   }
   os::console::release_inherited();
-  const bool own_group =
-      grouping == wire::Grouping::own || range_->status().containment == Containment::process_group;
+  const bool own_group = grouping == wire::Grouping::own ||
+                         detail::Access::containment_of(*range_) == Containment::process_group;
   job_.started(range_->pid(), grouping, own_group);
   const auto early = std::exchange(early_notices_, std::nullopt);
   on_start();

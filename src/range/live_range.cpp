@@ -294,7 +294,7 @@ void LiveRange::changed() {
   if (tell) tell();
 }
 
-Deferred<Status> LiveRange::status() const {
+Deferred<Status> LiveRange::status(Deferred<os::ProcessTable> list) const {
   Status status = recorded_;
   lifecycle_.describe(status);
   status.unread_input_bytes = input_.unread();
@@ -303,7 +303,7 @@ Deferred<Status> LiveRange::status() const {
   if (!launching() && !has_exited()) status.pid = view_.leader().pid;
   const bool names_processes = has_exited() || lifecycle_.phase() == Phase::unconfirmed;
   if (names_processes && keeper_) keeper_->link->resume();
-  return [status, names_processes, list = members()]() mutable {
+  return [status, names_processes, list = std::move(list)]() mutable {
     const os::ProcessTable table = list();
     if (names_processes) status.processes = describe(table);
     const auto ports = os::listening_ports(table);

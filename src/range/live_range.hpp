@@ -38,7 +38,10 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   [[nodiscard]] bool has_exited() const { return recorded_.exit_code || recorded_.signal; }
   [[nodiscard]] bool output_ended() const { return recorded_.output_ended; }
   [[nodiscard]] os::ProcessId leader() const { return view_.leader(); }
-  [[nodiscard]] Deferred<Status> status() const;
+  [[nodiscard]] Deferred<Status> status() const { return status(members()); }
+  /// With the ports, and any processes, of those that `list` gives.
+  [[nodiscard]] Deferred<Status> status(Deferred<os::ProcessTable> list) const;
+  [[nodiscard]] std::optional<Containment> held_by() const { return recorded_.containment; }
   [[nodiscard]] Deferred<os::ProcessTable> members() const;
   [[nodiscard]] Deferred<std::vector<Process>> processes() const;
   [[nodiscard]] Context& context() const { return context_; }

@@ -23,6 +23,8 @@ struct Access {
   static void make_job(Range& range, const std::string& owner, const std::string& id_prefix);
   /// What comes from there becomes that job's output.
   static void collect_output(Range& range, Stream stream, os::Handle source);
+  /// Unlike `Range::status`, it lists no processes.
+  static std::optional<Containment> containment_of(const Range& range);
   static void stop(Range& range, StopCause cause);
   /// Stops the range when that process has ended.
   static void tie_to(Range& range, const os::ProcessId& process, const std::string& reason);

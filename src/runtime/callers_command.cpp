@@ -82,6 +82,11 @@ void Access::collect_output(Range& range, Stream stream, os::Handle source) {
   range.state_->entry->range().read_output(stream, std::move(source));
 }
 
+std::optional<Containment> Access::containment_of(const Range& range) {
+  const std::lock_guard lock(range.state_->core->loop);
+  return range.state_->entry->range().held_by();
+}
+
 void Access::stop(Range& range, StopCause cause) {
   const std::lock_guard lock(range.state_->core->loop);
   range.state_->entry->stop(cause, {});

@@ -183,7 +183,7 @@ TerminalState Session::state() const {
   return has_exited() || settled() ? TerminalState::exited : TerminalState::open;
 }
 
-Deferred<Judgement> Session::judge() {
+Deferred<Judgement> Session::judge(const Deferred<os::ProcessTable>& members) {
   const auto known = [](Activity activity, std::string reason) {
     return already(Judgement{activity, std::move(reason)});
   };
@@ -200,7 +200,7 @@ Deferred<Judgement> Session::judge() {
 
   // The processes are looked at second, so that any which the shell started before its prompt is there to
   // see.
-  return [found_alone = shell_->when_found_alone(), shell, running, members = range().members(),
+  return [found_alone = shell_->when_found_alone(), shell, running, members,
           leader = range().leader().pid]() -> Judgement {
     os::ProcessTable others = members();
     const bool shell_seen =
@@ -230,7 +230,16 @@ Deferred<TerminalInfo> Session::describe() {
       (watch()->finished() || finish_reported)) {
     info.exit_code = watch()->exit_code();
   }
-  return [info, judgement = judge(), look_up = status()]() mutable {
+  const auto members = asked_once(range().members());
+  // A shell at its prompt listens on no port, and reading its descriptors would slow every command.
+  const bool at_prompt = info.state == TerminalState::open && lifecycle().phase() == Phase::running &&
+                         shell_ && watch()->in_editor();
+  const auto listeners = [members, shell = at_prompt ? range().leader().pid : 0] {
+    os::ProcessTable table = members();
+    std::erase_if(table, [&](const os::ProcessEntry& entry) { return entry.id.pid == shell; });
+    return table;
+  };
+  return [info, judgement = judge(members), look_up = range().status(listeners)]() mutable {
     auto [activity, reason] = judgement();
     info.activity = activity;
     info.activity_reason = std::move(reason);

@@ -71,7 +71,7 @@ class Session final : public work::RangeEntry {
   void stop_leftovers();
   void let_go_of_terminal();
   void free_if_closed();
-  Deferred<Judgement> judge();
+  Deferred<Judgement> judge(const Deferred<os::ProcessTable>& members);
   /// The screen, if it is the alternate one and has changed since it was read.
   [[nodiscard]] std::optional<std::string> unread_screen() const;
   Excerpt excerpt(View view, const ReadOptions& options);

@@ -102,13 +102,15 @@ Result<std::string> Session::text_to_send(const Input& input) {
   if (auto allowed = check_submission(); !allowed) return fail(allowed.error());
   if (shell_) link_->repair(context_.loop);
   if (shell_ && watch()->at_empty_prompt()) return link_->carry(text);
-  if (!screen_->bracketed_paste() || pty_.modes().longest_line || !text::contains(text::trim(text), "\n"))
-    return typed(text);
-  if (screen_->on_alternate_screen()) return pasted(text);
-  // A REPL takes an indented block for finished only after an empty line.
+  if (pty_.modes().longest_line || !text::contains(text::trim(text), "\n")) return typed(text);
+  const auto deliver = screen_->bracketed_paste() ? pasted : typed;
   const std::string_view lines = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
   const char last_line_start = lines[lines.rfind('\n') + 1];
-  return pasted(std::string(lines) + (last_line_start == ' ' || last_line_start == '\t' ? "\n" : ""));
+  // A REPL takes an indented block for finished only after an empty line.
+  const bool ends_block =
+      !screen_->on_alternate_screen() && (last_line_start == ' ' || last_line_start == '\t');
+  if (ends_block) return deliver(std::string(lines) + "\n");
+  return deliver(screen_->bracketed_paste() && !screen_->on_alternate_screen() ? lines : text);
 }
 
 Result<std::shared_ptr<void>> Session::send(const Input& input) {

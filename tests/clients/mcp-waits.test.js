@@ -154,7 +154,10 @@ test('says why a call with no free slot outlasted its wait', async (t) => {
 
 test('job_stop shows the last lines, and consumes nothing', async (t) => {
   const { tool } = await agent(t);
-  await tool('run', { command: `trap 'echo drained; exit' TERM; echo up; while :; do sleep 1 & wait; done`, until: 'up' });
+  await tool('run', {
+    command: `trap 'echo drained; exit' TERM; echo up; while :; do sleep 1 & wait; done`,
+    until: 'up',
+  });
   assert.match((await tool('job_stop', { job_id: 'bash-1' })).text, /drained\n\[bash-1 killed/);
   assert.match((await tool('job_read', { job_id: 'bash-1' })).output, /drained\n$/);
 });

@@ -5,9 +5,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { eventually } from './support/eventually.js';
-import { tempFolder, Witness } from './support/harness.js';
+import { skip, tempFolder, Witness } from './support/harness.js';
 import { agent, assertFields, gate } from './support/jobs.js';
 import { finished, forEachShell, homeWith, open, openIn, openShell } from './support/terminals.js';
+import { tool } from './support/tools.js';
 
 const ended = (output, exit_code = 0) => ({ wait: 'finished', output, exit_code });
 
@@ -30,9 +31,10 @@ test('bash: the exit code is its own, whatever handlers run before ours or are r
   }
 });
 
-// PADDOCK_TEST_OLD_BASH may name a bash 4.4, which numbers its commands in another way.
+// bash 4.4 numbers its commands in another way.
 test('bash: an old one has exit codes too, and a replayed prompt finishes nothing', async (t) => {
-  const { send } = await open(t, [process.env.PADDOCK_TEST_OLD_BASH ?? 'bash', '--norc']);
+  if (!tool('bash').includes('/build/tools/')) return skip(t, 'needs bash 4.4');
+  const { send } = await open(t, [tool('bash'), '--norc']);
   assertFields(await send('(exit 3)'), finished('', 3));
   const replay = await send(`echo "\${PS0@P}\${PS1@P}"; sleep .3; (exit 4)`);
   assertFields(replay, { wait: 'finished', activity: 'idle', exit_code: 4 });
@@ -58,7 +60,11 @@ test('zsh: hooks and prompts that a command runs finish nothing', async (t) => {
   const { send } = await openShell(t, 'zsh');
   const replay = 'for f in $precmd_functions $preexec_functions; do $f; done; print -P $PS1; sleep .3; (exit 4)';
   assertFields(await send(replay), finished('ready> \n', 4));
-  assertFields(await send('precmd_functions=(); echo kept'), { wait: 'finished', output: 'kept\n', exit_code: undefined });
+  assertFields(await send('precmd_functions=(); echo kept'), {
+    wait: 'finished',
+    output: 'kept\n',
+    exit_code: undefined,
+  });
   assertFields(await send('false'), finished('', 1));
 });
 
@@ -66,7 +72,8 @@ forEachShell((shell) => {
   test('stays watched when it replaces itself, and leaves the history alone', async (t) => {
     const history = 'echo old\n'.repeat(3000);
     const files = {
-      '.zshrc': 'HISTSIZE=10 SAVEHIST=10 HISTFILE=~/history; setopt share_history; reload() { exec "$(command -v zsh)" }',
+      '.zshrc':
+        'HISTSIZE=10 SAVEHIST=10 HISTFILE=~/history; setopt share_history; reload() { exec "$(command -v zsh)" }',
       '.bashrc': 'HISTFILE=~/history HISTSIZE=5000 HISTFILESIZE=5000; PROMPT_COMMAND="history -a"',
       history,
     };
@@ -114,7 +121,10 @@ forEachShell((shell) => {
     let all = (await send(`( ${printer} & )`)).output;
     for (let reply = {}; reply.activity !== 'idle'; all += reply.output) reply = await send('echo hi');
     all += (await wait()).output;
-    assert.deepEqual(all.match(/end \d+\n/g), Array.from({ length: 300 }, (_, line) => `end ${line}\n`));
+    assert.deepEqual(
+      all.match(/end \d+\n/g),
+      Array.from({ length: 300 }, (_, line) => `end ${line}\n`),
+    );
   });
 
   test("shows a hook's complaint, and the last words of a full-screen program", async (t) => {
@@ -134,7 +144,10 @@ forEachShell((shell) => {
     await send('exit');
     await send(`setsid -f sh -c 'echo up; exec sleep 61 >&-' | cat`);
     const end = await send('exit');
-    assert.deepEqual(end.leftovers.map(({ command }) => command.includes('sleep 61')), [true]);
+    assert.deepEqual(
+      end.leftovers.map(({ command }) => command.includes('sleep 61')),
+      [true],
+    );
     assert.match(end.text, /stopped what it had left: .*sleep 61/);
   });
 });
@@ -162,7 +175,8 @@ test("whatever way a shell is started, the user's history is unchanged", async (
     const { send, close } = await openIn(server, words.split(' '), { env: { HOME: home } });
     await send('expr 6 "*" 7', { until: '42' });
     await close();
-    for (const name of names) assert.ok(fs.readFileSync(path.join(home, name), 'utf8') === history, `${words}: ${name}`);
+    for (const name of names)
+      assert.ok(fs.readFileSync(path.join(home, name), 'utf8') === history, `${words}: ${name}`);
   }
 });
 
@@ -193,6 +207,7 @@ test('fish: commands finish with their exit codes, and it is never idle', async 
     ['emit fish_postexec; emit fish_prompt; sleep .2; sh -c "exit 4"', ended('', 4)],
     ['emit fish_prompt; sleep .2; echo late; sh -c "exit 3"', ended('late\n', 3)],
     ['if true', { wait: 'finished', exit_code: 123 }],
+    ['# remark', { wait: 'finished', exit_code: undefined }],
     ['head -n 1', { wait: 'input' }],
     ['line', ended('line\n')],
     ['cat', { wait: 'input' }],

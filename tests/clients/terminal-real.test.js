@@ -19,7 +19,9 @@ async function converse(terminal, steps) {
   }
 }
 
-const plugIns = ['autosuggestions', 'syntax-highlighting'].map((name) => `source /usr/share/zsh-${name}/zsh-${name}.zsh`);
+const plugIns = ['autosuggestions', 'syntax-highlighting'].map(
+  (name) => `source /usr/share/zsh-${name}/zsh-${name}.zsh`,
+);
 const starship = (shell) => `eval "$(${tool('starship')} init ${shell})"`;
 
 describe('real programs', { concurrency: 2 }, () => {
@@ -51,6 +53,13 @@ describe('real programs', { concurrency: 2 }, () => {
     ]);
     const { output } = await terminal.send(`print(len("${'x'.repeat(208)}"))`);
     assert.ok(output.endsWith('\n208\n>>> ') && output.length < 260, output);
+  });
+
+  test("Python's classic REPL", async (t) => {
+    await converse(await open(t, ['python3', '-q'], { env: { PYTHON_BASIC_REPL: '1' } }), [
+      ['def double(n):\n    return 2 * n', />>> $/],
+      ['double(21)', /^double\(21\)\n42\n>>> $/],
+    ]);
   });
 
   test('IPython', async (t) => {

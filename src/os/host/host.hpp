@@ -37,6 +37,10 @@ std::filesystem::path state_folder();
 std::uint64_t descriptor_limit();
 void raise_descriptor_limit();
 
+/// For a program of ours, whose threads allocate little: a heap for each would only slow its start. POSIX
+/// only.
+void share_one_heap();
+
 /// A file with no name, open for reading from its start.
 Result<Handle> anonymous_file(std::string_view content);
 

@@ -43,9 +43,11 @@ class Fish final : public Dialect {
         std::to_array<std::string_view>({"and", "begin", "break", "case", "continue", "else", "end", "for",
                                          "function", "if", "not", "or", "switch", "time", "while"});
     const auto words = text::split(line, ' ');
-    return words.empty() || (Dialect::survives_typing(line) &&
-                             line.find_first_of("\"#$&'()*;<>?[\\]{|}") == std::string_view::npos &&
-                             !text::contains(words[0], "=") && std::ranges::count(keywords, words[0]) == 0);
+    const bool is_comment = !words.empty() && words[0].starts_with('#') && Dialect::survives_typing(line);
+    return words.empty() || is_comment ||
+           (Dialect::survives_typing(line) &&
+            line.find_first_of("\"#$&'()*;<>?[\\]{|}") == std::string_view::npos &&
+            !text::contains(words[0], "=") && std::ranges::count(keywords, words[0]) == 0);
   }
 
   // What a sourced file runs gets no job control.

@@ -101,7 +101,8 @@ export class ShellModel {
   }
 
   #allDelivered() {
-    for (const word of this.#due.splice(0)) assert.equal(this.#heard.split(word).length, 2, `${word} in ${this.#heard}`);
+    for (const word of this.#due.splice(0))
+      assert.equal(this.#heard.split(word).length, 2, `${word} in ${this.#heard}`);
     this.#heard = '';
   }
 

@@ -15,16 +15,24 @@ export async function listening(t, onConnection) {
 /** Resolves to its port, and the folder of its keys. */
 export async function startSshd(t, settings) {
   const folder = tempFolder();
-  for (const key of ['host', 'user']) execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', path.join(folder, key)]);
+  for (const key of ['host', 'user'])
+    execFileSync('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', path.join(folder, key)]);
   const placeholder = await listening(t);
   const { port } = placeholder.address();
   await once(placeholder.close(), 'close');
-  const options = [`ListenAddress 127.0.0.1:${port}`, `HostKey ${folder}/host`, `AuthorizedKeysFile ${folder}/user.pub`];
+  const options = [
+    `ListenAddress 127.0.0.1:${port}`,
+    `HostKey ${folder}/host`,
+    `AuthorizedKeysFile ${folder}/user.pub`,
+  ];
   fs.writeFileSync(`${folder}/config`, [...options, 'StrictModes no', 'PidFile none', ...settings, ''].join('\n'));
   const start = `mount -t tmpfs -o mode=755 tmpfs /run && mkdir /run/sshd && exec /usr/sbin/sshd -D -e -f ${folder}/config`;
   const { child, output } = launch(t, ['unshare', '--mount', 'sh', '-c', start]);
   const changes = new Changes();
   child.stderr.on('data', () => changes.notify());
-  await changes.until(() => output.stderr.includes('Server listening'), () => output.stderr);
+  await changes.until(
+    () => output.stderr.includes('Server listening'),
+    () => output.stderr,
+  );
   return { port, folder };
 }

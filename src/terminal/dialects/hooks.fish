@@ -10,6 +10,11 @@ end
 
 function __paddock_start --on-event fish_preexec
     set -q argv[1]; or return
+    # A comment runs nothing, and would end with the status of the command before it.
+    if string match -qr '^\s*#[^\n]*$' -- $argv[1]
+        set -e __paddock_line
+        return
+    end
     set -g __paddock_line $argv[1]
     __paddock_mark "S;$__paddock_next"
 end

@@ -107,25 +107,29 @@ __paddock_wrap_handlers() {
 }
 
 __paddock_mark_prompts() {
-  PS0=${PS0-} PS1=${PS1-} PS2=${PS2-}
-  PS0=${PS0//"$__paddock_in_ps0"/}
+  PS1=${PS1-} PS2=${PS2-}
+  # Only when needed: in bash 5.2, assigning PS0 at every prompt prints garbage after a failed `eval`.
+  if [[ ${PS0-} != *"$__paddock_in_ps0" ]] || ! \builtin shopt -q promptvars; then
+    PS0=${PS0-}
+    PS0=${PS0//"$__paddock_in_ps0"/}
+    if \builtin shopt -q promptvars; then PS0+=$__paddock_in_ps0; fi
+  fi
   PS1=${PS1//"$__paddock_before_ps1"/}
   PS1=${PS1//"$__paddock_after_ps1"/}
   PS2=${PS2//"$__paddock_in_ps2"/}
   if \builtin shopt -q promptvars; then
-    PS0+=$__paddock_in_ps0
     PS1=$__paddock_before_ps1$PS1$__paddock_after_ps1
     PS2+=$__paddock_in_ps2
+    __paddock_marked="$PS0|$PS1|$PS2"
   fi
 }
 
 # Standard output is the FIFO; 8 and 9 are the shell's own. Each line is a reason to doubt that it is idle.
 __paddock_prompt() {
   local __paddock_showing=marks
-  if [[ ${PROMPT_COMMAND[*]-} != "${__paddock_wrapped-}" ]]; then __paddock_wrap_handlers; fi
-  # Only when needed: in bash 5.2, assigning PS0 at every prompt prints garbage after a failed `eval`.
-  if [[ ${PS0-} != *"$__paddock_in_ps0" || ${PS1-} != "$__paddock_before_ps1"*"$__paddock_after_ps1" ||
-    ${PS2-} != *"$__paddock_in_ps2" ]] || ! \builtin shopt -q promptvars; then
+  if \builtin test "${PROMPT_COMMAND[*]-}" != "${__paddock_wrapped-}"; then __paddock_wrap_handlers; fi
+  # `test` compares bytes, and is many times quicker than a pattern in a multibyte locale.
+  if \builtin test "${PS0-}|${PS1-}|${PS2-}" != "${__paddock_marked-}" || ! \builtin shopt -q promptvars; then
     __paddock_mark_prompts
   fi
 

@@ -25,9 +25,9 @@ class Worker {
     bool enter(const std::weak_ptr<Target>& target, const Body& body) {
       bool reached = false;
       enter([&] {
-        const auto held = target.lock();
-        reached = held != nullptr;
-        if (reached) body(*held);
+        const auto alive = target.lock();
+        reached = alive != nullptr;
+        if (reached) body(*alive);
       });
       return reached;
     }

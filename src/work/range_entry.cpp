@@ -18,6 +18,13 @@ RangeEntry::RangeEntry(range::Context& context, Kind its_kind, std::string its_o
               .on_output = [this](Stream stream, std::string_view bytes) { on_output(stream, bytes); },
               .on_suspend = [this](int signal) { on_suspend(signal); }})) {}
 
+Deferred<Status> RangeEntry::status() const {
+  // A reply that comes straight after the start is spared a search for ports, unless one was waited for.
+  constexpr Duration too_young_to_listen{5};
+  const bool has_just_begun = os::since(made_at_) < too_young_to_listen && !port_awaited_ && !has_exited();
+  return has_just_begun ? range_->status(already(os::ProcessTable())) : range_->status();
+}
+
 ConditionPtr launched(const std::shared_ptr<RangeEntry>& entry) {
   return once(entry->changed,
               [entry] { return !entry->range().launching() || entry->lifecycle().at_rest(); });

@@ -14,13 +14,16 @@ class RangeEntry : public Entry {
   [[nodiscard]] range::LiveRange& range() const { return *range_; }
 
   [[nodiscard]] const Lifecycle& lifecycle() const override { return range_->lifecycle(); }
-  [[nodiscard]] Deferred<Status> status() const override { return range_->status(); }
+  [[nodiscard]] Deferred<Status> status() const override;
   [[nodiscard]] Deferred<std::vector<Process>> processes() const override { return range_->processes(); }
   [[nodiscard]] std::optional<Error> start_error() const override { return range_->start_error(); }
   [[nodiscard]] bool claims(const os::ProcessEntry& orphan) const override { return range_->claims(orphan); }
   [[nodiscard]] bool has_exited() const override { return range_->has_exited(); }
 
-  ConditionPtr listens_on(std::uint16_t port) override { return listening(range_, port); }
+  ConditionPtr listens_on(std::uint16_t port) override {
+    port_awaited_ = true;
+    return listening(range_, port);
+  }
 
   void stop(StopCause cause, const std::string& reason) override { range_->stop(cause, reason); }
   void note_persons_stop(PersonsStop extent) override { range_->note_persons_stop(extent); }
@@ -36,6 +39,8 @@ class RangeEntry : public Entry {
 
  private:
   std::shared_ptr<range::LiveRange> range_;
+  os::Clock::time_point made_at_ = os::Clock::now();
+  bool port_awaited_ = false;
 };
 
 /// The start has succeeded or failed, or cannot be called off.

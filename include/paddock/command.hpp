@@ -60,6 +60,8 @@ struct Command {
   /// Standard input stays open after `input`, for `Job::send` and `Range::send`.
   bool keep_stdin = false;
   Preset preset = Preset::none;
+  /// `env` is the whole environment, and nothing of the host's is inherited.
+  bool replace_env = false;
 };
 
 }  // namespace paddock

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <string>
+#include <string_view>
+#include <system_error>
 #include <tl/expected.hpp>
 
 namespace paddock {
@@ -26,9 +28,13 @@ enum class ErrorCode {
 struct Error {
   ErrorCode code = ErrorCode::system;
   std::string message{};  ///< Names the cause, for a person or a model to read.
+  std::errc cause{};      ///< What the operating system said, if it was asked; else 0.
 };
 
 template <class T>
 using Result = tl::expected<T, Error>;
+
+/// As it is spelled above.
+std::string_view name(ErrorCode code);
 
 }  // namespace paddock

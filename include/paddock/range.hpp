@@ -8,6 +8,7 @@
 #include <paddock/callback.hpp>
 #include <paddock/error.hpp>
 #include <paddock/status.hpp>
+#include <paddock/stream.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,8 +20,6 @@ class RangeState;
 struct Access;
 }  // namespace detail
 
-enum class Stream { out, err };
-
 struct RangeOptions {
   /// By default standard error shares standard output's pipe, so that their order holds.
   bool separate_stderr = false;
@@ -29,6 +28,13 @@ struct RangeOptions {
   /// Gets every byte, in order and on the executor, and `Range::output` then keeps none.
   /// If it falls far behind, the command waits for it, as it would for any reader.
   std::function<void(Stream, std::string_view)> on_output{};
+
+  /// A stream that is given a mode here is not subject to the three options above.
+  std::optional<StreamMode> in{};
+  std::optional<StreamMode> out{};
+  std::optional<StreamMode> err{};
+  /// What the command leaves running is stopped this long after it has exited. By default it runs on.
+  std::optional<Duration> linger{};
 };
 
 /// Raw bytes, as the command wrote them.
@@ -57,6 +63,10 @@ class Range {
   Range& operator=(Range&& other) noexcept;
   ~Range();
 
+  /// For one from `Runtime::launch`: waits as `Runtime::start` does, and gives the error that it would.
+  [[nodiscard]] Result<void> started() const;
+  Pending started(Callback<Result<void>> done) const;
+
   /// Also returns when a stop could not be confirmed or the keeper was lost: check the status.
   /// The blocking form does not wait for `on_output` calls that are still queued; the other comes after them.
   Status wait(const WaitOptions& options = {});
@@ -70,12 +80,25 @@ class Range {
   /// These two are as for a `Job`.
   [[nodiscard]] Result<void> send(std::string_view input);
   [[nodiscard]] Result<void> close_input();
+  /// Waits until all that was sent has gone into the pipe, so that a sender can keep to the command's pace.
+  /// Fails if some never will, because nothing is left to read it.
+  [[nodiscard]] Result<void> flush_input();
+  Pending flush_input(Callback<Result<void>> done);
+
+  /// Waits for more of a stream whose mode is `stream::Pipe`, and gives at most `max_bytes` of it. Empty at
+  /// its end. Refused while another read of that stream waits.
+  [[nodiscard]] Result<std::string> read(Stream stream, std::size_t max_bytes = std::size_t{64} << 10);
+  Pending read(Stream stream, std::size_t max_bytes, Callback<Result<std::string>> done);
+  /// Closes such a pipe, with what is unread. A command that goes on writing gets SIGPIPE.
+  void close_output(Stream stream);
 
   [[nodiscard]] Status status() const;
   [[nodiscard]] std::int64_t pid() const;
   /// One snapshot of all that is in the range now.
   [[nodiscard]] std::vector<Process> processes() const;
   [[nodiscard]] Output output(Stream stream = Stream::out) const;
+  /// The same as `output(stream).dropped_bytes`, without a copy of the rest.
+  [[nodiscard]] std::uint64_t dropped_bytes(Stream stream) const;
 
  private:
   friend struct detail::Access;

@@ -72,6 +72,9 @@ class Runtime {
   /// range is `killed` and the program never runs.
   Result<Range> start(const Command& command, RangeOptions options = {});
   Pending start(const Command& command, RangeOptions options, Callback<Result<Range>> done);
+  /// The same without waiting, so that the range can be fed and stopped while it starts. `Range::started`
+  /// tells how that went.
+  Result<Range> launch(const Command& command, RangeOptions options = {});
 
   /// Runs the user's login shell, for at most 10 s, and has all later commands inherit its environment in
   /// place of the host's. Call it before any other thread uses the runtime. Windows has no such shell, and

@@ -97,6 +97,7 @@ struct Status {
 std::string_view name(Containment containment);
 std::string_view name(State state);
 std::string_view name(Proof proof);
+std::string_view name(StopCause cause);
 /// `KILL` for 9.
 std::string signal_name(int signal);
 /// Of `TERM`, `sigterm` or `15`. Nothing if this system has no such signal.

@@ -25,6 +25,10 @@ struct TerminalOptions {
   std::string term = "xterm-256color";
   /// How long opening waits for a watched shell's first prompt. For another program it waits at most 1 s.
   Duration wait = std::chrono::seconds(10);
+  /// Keeps the raw output for `Terminal::read_raw`. Programs that get ahead of that reader wait for it.
+  bool raw_output = false;
+  /// Turn this off if the raw output goes to an emulator that answers the programs' queries itself.
+  bool answer_queries = true;
 };
 
 enum class TerminalState { open, exited, closed };
@@ -122,9 +126,20 @@ class Terminal {
   [[nodiscard]] Frame frame(std::uint64_t after, std::optional<Duration> timeout = std::nullopt) const;
   Pending frame(std::uint64_t after, std::optional<Duration> timeout, Callback<Frame> done) const;
 
+  /// As `Range::read`, with `TerminalOptions::raw_output`: every byte but Paddock's own marks. It changes
+  /// no other read.
+  [[nodiscard]] Result<std::string> read_raw(std::size_t max_bytes = std::size_t{64} << 10) const;
+  Pending read_raw(std::size_t max_bytes, Callback<Result<std::string>> done) const;
+  /// Ends the raw output, so that nothing waits for its reader any more.
+  void close_raw() const;
+
   [[nodiscard]] Result<void> resize(int cols, int rows) const;
   /// Reaches the foreground work. `kill` may not target the terminal's own program: close it instead.
   [[nodiscard]] Result<void> signal(TerminalSignal signal) const;
+
+  /// Waits until the program has exited and its range is gone, or a stop is unconfirmed. It reads nothing.
+  TerminalInfo wait_for_end() const;  // NOLINT(modernize-use-nodiscard)
+  Pending wait_for_end(Callback<TerminalInfo> done) const;
 
   /// Stops the whole range. The state is `closed` only once that is gone; else see `range.detail`.
   TerminalInfo close() const;                     // NOLINT(modernize-use-nodiscard)

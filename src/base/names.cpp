@@ -34,6 +34,40 @@ std::string_view name(Proof proof) {
   return {};
 }
 
+std::string_view name(StopCause cause) {
+  switch (cause) {
+    case StopCause::request: return "request";
+    case StopCause::timeout: return "timeout";
+    case StopCause::memory_limit: return "memory_limit";
+    case StopCause::job_limit: return "job_limit";
+    case StopCause::archive: return "archive";
+    case StopCause::shutdown: return "shutdown";
+    case StopCause::keeper_lost: return "keeper_lost";
+    case StopCause::leftovers: return "leftovers";
+  }
+  return {};
+}
+
+std::string_view name(ErrorCode code) {
+  switch (code) {
+    case ErrorCode::invalid_argument: return "invalid_argument";
+    case ErrorCode::program_not_found: return "program_not_found";
+    case ErrorCode::program_not_executable: return "program_not_executable";
+    case ErrorCode::bad_folder: return "bad_folder";
+    case ErrorCode::containment_unavailable: return "containment_unavailable";
+    case ErrorCode::cap_unenforceable: return "cap_unenforceable";
+    case ErrorCode::untrusted_manager: return "untrusted_manager";
+    case ErrorCode::keeper_missing: return "keeper_missing";
+    case ErrorCode::limit_reached: return "limit_reached";
+    case ErrorCode::unknown_id: return "unknown_id";
+    case ErrorCode::wrong_owner: return "wrong_owner";
+    case ErrorCode::refused: return "refused";
+    case ErrorCode::shut_down: return "shut_down";
+    case ErrorCode::system: return "system";
+  }
+  return {};
+}
+
 std::string_view name(WaitEnd end) {
   switch (end) {
     case WaitEnd::finished: return "finished";

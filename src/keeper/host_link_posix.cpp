@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstring>
-#include <span>
 
 #include "keeper/posix.hpp"
 #include "os/system/error.hpp"
@@ -27,29 +25,6 @@ void mask_termination(int how) {
   sigemptyset(&only);
   sigaddset(&only, SIGTERM);
   ::sigprocmask(how, &only, nullptr);
-}
-
-/// Returns the byte count, as `read` does.
-ssize_t receive(const os::Handle& socket, std::span<char> buffer, std::vector<os::Handle>& handles) {
-  constexpr std::size_t most_handles = 8;
-  alignas(cmsghdr) std::array<char, 64 + most_handles * sizeof(int)> control{};
-  iovec data{buffer.data(), buffer.size()};
-  msghdr message{};
-  message.msg_iov = &data;
-  message.msg_iovlen = 1;
-  message.msg_control = control.data();
-  message.msg_controllen = control.size();
-  const auto count = os::retry([&] { return ::recvmsg(socket.fd(), &message, 0); });
-  const cmsghdr* header = count > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
-  if (header == nullptr || header->cmsg_type != SCM_RIGHTS) return count;
-  for (std::size_t at = 0; CMSG_LEN(at) < header->cmsg_len; at += sizeof(int)) {
-    int fd = -1;
-    std::memcpy(&fd, CMSG_DATA(header) + at, sizeof fd);
-    ::fcntl(fd, F_SETFD, FD_CLOEXEC);
-    handles.emplace_back(fd);
-  }
-  if ((message.msg_flags & MSG_CTRUNC) != 0) handles.clear();  // Out of descriptors: the launch will say so.
-  return count;
 }
 
 }  // namespace
@@ -116,7 +91,9 @@ void HostLink::wait(const containment::Wakeup& wakeup) {
     [[maybe_unused]] const auto rung = ::read(own.alarm.fd(), buffer.data(), buffer.size());
   }
   if (socket.revents != 0) {
-    const auto count = receive(own.socket, buffer, handles_);
+    std::optional<std::vector<os::Handle>> passed;
+    const auto count = os::receive(own.socket.fd(), buffer, passed);
+    if (passed) handles_ = std::move(*passed);  // If some were lost, the launch will say so.
     if (count > 0) orders_.feed({buffer.data(), static_cast<std::size_t>(count)});
     if (count == 0 || (count < 0 && errno != EAGAIN)) gone_ = true;
   }

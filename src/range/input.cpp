@@ -10,13 +10,13 @@ constexpr const char* input_not_kept = "its input is not open: it was started wi
 }  // namespace
 
 void Input::give(os::Loop& loop, os::Handle pipe, std::string_view text) {
-  writer_.emplace(loop, std::move(pipe));
+  writer_.emplace(loop, std::move(pipe), [this] { flushed.notify(); });
   writer_->write(text);
   writer_->close_when_written();
 }
 
 void Input::keep_open(os::Loop& loop, os::Handle pipe, std::string_view text) {
-  writer_.emplace(loop, std::move(pipe));
+  writer_.emplace(loop, std::move(pipe), [this] { flushed.notify(); });
   writer_->count_past_close();
   writer_->write(text);
   stage_ = Stage::open;
@@ -49,8 +49,15 @@ Result<void> Input::close() {
 
 void Input::finish() {
   never_read_ = unread();
+  never_written_ = is_waiting() || !check_written();
   writer_.reset();
   if (stage_ != Stage::not_kept) stage_ = Stage::finished;
+  flushed.notify();
+}
+
+Result<void> Input::check_written() const {
+  if (!never_written_ && !(writer_ && writer_->has_lost())) return {};
+  return fail(ErrorCode::refused, "it closed its input, or ended, before it had taken all that was sent");
 }
 
 std::uint64_t Input::unread() const {

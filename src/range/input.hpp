@@ -3,6 +3,7 @@
 #include <optional>
 #include <paddock/error.hpp>
 
+#include "base/notifier.hpp"
 #include "os/loop/stream.hpp"
 
 namespace paddock::range {
@@ -24,6 +25,12 @@ class Input {
   void finish();
   /// Counted only for input that was kept open.
   [[nodiscard]] std::uint64_t unread() const;
+  [[nodiscard]] bool is_waiting() const { return writer_ && writer_->queued() != 0; }
+  /// Fails if something that was accepted never went into the pipe.
+  [[nodiscard]] Result<void> check_written() const;
+
+  /// Tells when `is_waiting` may have become false.
+  Notifier flushed;
 
  private:
   enum class Stage { not_kept, open, closed, finished };
@@ -31,6 +38,7 @@ class Input {
   Stage stage_ = Stage::not_kept;
   std::optional<os::Writer> writer_;
   std::uint64_t never_read_ = 0;
+  bool never_written_ = false;
 };
 
 }  // namespace paddock::range

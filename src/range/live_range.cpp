@@ -140,10 +140,16 @@ void LiveRange::on_empty(const wire::Empty& empty) {
 }
 
 void LiveRange::on_output_end() {
-  if (!std::ranges::all_of(readers_, [](const auto& reader) { return !reader || reader->ended(); })) return;
-  recorded_.output_ended = true;
-  wake_keeper();
+  if (output_ended(Stream::out) && output_ended(Stream::err)) {
+    recorded_.output_ended = true;
+    wake_keeper();
+  }
   changed();
+}
+
+bool LiveRange::output_ended(Stream stream) const {
+  const auto& reader = readers_[static_cast<std::size_t>(stream)];
+  return !reader || reader->ended();
 }
 
 /// Nothing tells a library that its child was stopped. So whenever a report may be due and does not come,
@@ -322,9 +328,17 @@ Deferred<std::vector<Process>> LiveRange::processes() const {
 }
 
 void LiveRange::pause_output(bool paused) {
-  for (auto& reader : readers_) {
-    if (reader) reader->pause(paused);
-  }
+  for (const Stream stream : {Stream::out, Stream::err}) pause_output(stream, paused);
+}
+
+void LiveRange::pause_output(Stream stream, bool paused) {
+  if (auto& reader = readers_[static_cast<std::size_t>(stream)]) reader->pause(paused);
+}
+
+void LiveRange::close_output(Stream stream) {
+  if (output_ended(stream)) return;
+  readers_[static_cast<std::size_t>(stream)].reset();
+  on_output_end();
 }
 
 void LiveRange::catch_up() {

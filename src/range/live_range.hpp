@@ -37,6 +37,7 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   [[nodiscard]] const std::optional<Error>& start_error() const { return start_error_; }
   [[nodiscard]] bool has_exited() const { return recorded_.exit_code || recorded_.signal; }
   [[nodiscard]] bool output_ended() const { return recorded_.output_ended; }
+  [[nodiscard]] bool output_ended(Stream stream) const;
   [[nodiscard]] os::ProcessId leader() const { return view_.leader(); }
   [[nodiscard]] Deferred<Status> status() const { return status(members()); }
   /// With the ports, and any processes, of those that `list` gives.
@@ -60,6 +61,8 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   /// From now on, what comes from there is its output. Throws as `launch` does.
   void read_output(Stream stream, os::Handle source);
   void pause_output(bool paused);
+  void pause_output(Stream stream, bool paused);
+  void close_output(Stream stream);
   /// Delivers all output that has been written so far.
   void catch_up();
   void resize_terminal(wire::TerminalSize size);

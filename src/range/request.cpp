@@ -4,7 +4,6 @@
 
 #include "os/host/account.hpp"
 #include "os/host/host.hpp"
-#include "os/ipc/pipe.hpp"
 #include "os/system/error.hpp"
 #include "range/environment.hpp"
 #include "text/path.hpp"
@@ -67,20 +66,6 @@ Result<fs::path> expand_home(const fs::path& folder) {
   return expanded;
 }
 
-/// Makes a pipe, gives its far end to the command, and keeps the near one in `ours`.
-Result<void> add_pipe(Request& request, Result<os::Pipe> pipe, os::Handle& ours) {
-  if (!pipe) return fail(pipe.error());
-  request.handles.push_back(std::move(pipe->theirs));
-  ours = std::move(pipe->ours);
-  return {};
-}
-
-Result<void> add_handle(Request& request, Result<os::Handle> handle) {
-  if (!handle) return fail(handle.error());
-  request.handles.push_back(std::move(*handle));
-  return {};
-}
-
 }  // namespace
 
 Result<Request> describe(const Command& command, wire::Attachment attachment, const Defaults& defaults) {
@@ -95,8 +80,9 @@ Result<Request> describe(const Command& command, wire::Attachment attachment, co
     if (!folder) return fail(folder.error());
     order.folder = std::move(*folder);
   }
-  order.environment =
-      environment_for(command, defaults.environment ? *defaults.environment : os::environment());
+  std::vector<std::string> inherited;
+  if (!command.replace_env) inherited = defaults.environment ? *defaults.environment : os::environment();
+  order.environment = environment_for(command, std::move(inherited));
   order.attachment = attachment;
   order.argv = command.argv;
   order.grace = command.grace.value_or(defaults.grace);
@@ -106,29 +92,6 @@ Result<Request> describe(const Command& command, wire::Attachment attachment, co
       defaults.containment,
       {.memory_bytes = command.memory_bytes.value_or(0), .max_processes = command.max_processes.value_or(0)}};
   return request;
-}
-
-Result<Request> with_pipes(const Command& command, const Defaults& defaults, bool separate_stderr) {
-  auto described = describe(command, wire::Attachment::pipes, defaults);
-  if (!described) return described;
-  Request& request = *described;
-  request.input = command.input.value_or("");
-  request.keep_input = command.keep_stdin;
-  auto made = command.input || command.keep_stdin ? add_pipe(request, os::pipe_to_child(), request.in)
-                                                  : add_handle(request, os::null_input());
-  if (made) made = add_pipe(request, os::pipe_from_child(), request.out);
-  if (made) {
-    made = separate_stderr ? add_pipe(request, os::pipe_from_child(), request.err)
-                           : add_handle(request, os::duplicate(request.handles.back()));
-  }
-  if (made && !command.script.empty()) made = add_script(request, command.script, defaults.shell);
-  for (const os::Handle* reader : {&request.out, &request.err}) {
-    if (!made || !*reader) continue;
-    made = add_handle(request, os::duplicate(*reader));
-    ++request.order.spare_readers;
-  }
-  if (!made) return fail(made.error());
-  return described;
 }
 
 }  // namespace paddock::range

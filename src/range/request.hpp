@@ -40,9 +40,6 @@ struct Request {
 /// to the caller.
 Result<Request> describe(const Command& command, wire::Attachment attachment, const Defaults& defaults);
 
-/// The same, with pipes.
-Result<Request> with_pipes(const Command& command, const Defaults& defaults, bool separate_stderr);
-
 /// Has `shell` run `script`, each in the system's own way. The three streams must be there already.
 Result<void> add_script(Request& request, const std::string& script, const std::string& shell);
 

@@ -2,6 +2,7 @@
 #include <paddock/job.hpp>
 
 #include "base/failure.hpp"
+#include "range/streams.hpp"
 #include "runtime/calls.hpp"
 #include "text/strings.hpp"
 #include "text/utf8.hpp"
@@ -20,7 +21,7 @@ std::unique_ptr<Call<Result<JobReply>>> run_call(Core& core, const std::string& 
   if (label.empty()) label = command.argv.empty() ? command.script : text::join(command.argv, " ");
   return std::make_unique<work::RunCall>(core.loop, core.registry,
                                          std::make_shared<work::CommandEntry>(core.context, owner, label),
-                                         range::with_pipes(command, core.defaults, false), options);
+                                         range::with_streams(command, core.defaults), options);
 }
 
 std::unique_ptr<Call<JobReply>> job_read_call(Core& core, const EntryPtr& entry, const ReadOptions& given) {

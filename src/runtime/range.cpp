@@ -1,61 +1,48 @@
 #include <paddock/range.hpp>
 
 #include "base/failure.hpp"
-#include "output/ring.hpp"
 #include "runtime/calls.hpp"
+#include "runtime/captured_range.hpp"
+#include "runtime/outflow_call.hpp"
 #include "runtime/range_state.hpp"
 
 namespace paddock {
 namespace detail {
 
-/// A range of the host's own, whose raw output goes into rings or to the host's function.
-class CapturedRange final : public work::RangeEntry {
- public:
-  CapturedRange(const std::shared_ptr<Core>& core, RangeOptions options)
-      : RangeEntry(core->context, work::Kind::range, {}, {}),
-        rings{output::Ring(options.keep_bytes), output::Ring(options.keep_bytes)},
-        core_(core) {
-    if (options.on_output) on_output_ = core->keep(std::move(options.on_output));
-  }
-
-  std::array<output::Ring, 2> rings;
-
- private:
-  void on_output(Stream stream, std::string_view bytes) override {
-    if (!on_output_) return rings[static_cast<std::size_t>(stream)].append(bytes);
-    const auto core = core_.lock();
-    set_backlog(backlog_ + bytes.size());
-    core->call_host([core, self = std::static_pointer_cast<CapturedRange>(shared_from_this()), stream,
-                     copy = std::string(bytes)] {
-      (*self->on_output_)(stream, copy);
-      const std::lock_guard lock(core->loop);
-      self->set_backlog(self->backlog_ - copy.size());
-    });
-  }
-
-  void set_backlog(std::size_t bytes) {
-    constexpr std::size_t most = std::size_t{1} << 20;
-    const bool was_behind = std::exchange(backlog_, bytes) > most;
-    if (was_behind != (bytes > most)) range().pause_output(!was_behind);
-  }
-
-  std::weak_ptr<Core> core_;
-  std::shared_ptr<std::function<void(Stream, std::string_view)>> on_output_;
-  std::size_t backlog_ = 0;
-};
-
 namespace {
+
+/// Null for the command of `paddock run` and its kin.
+CapturedRange* captured(const RangeState& state) {
+  return state.entry->kind == work::Kind::range ? static_cast<CapturedRange*>(state.entry.get()) : nullptr;
+}
+
+const output::Ring* ring_of(const RangeState& state, Stream stream) {
+  return captured(state) != nullptr ? captured(state)->ring(stream) : nullptr;
+}
+
+/// A range, and the request that will start it. Make it without the lock.
+struct Prepared {
+  Prepared(const std::shared_ptr<Core>& core, const Command& command, RangeOptions options)
+      : request(options.linger.value_or(Duration(0)) < Duration(0)
+                    ? fail(ErrorCode::invalid_argument, "the time to linger cannot be negative")
+                    : range::with_streams(command, core->defaults, streams_for(options))),
+        state(std::make_shared<RangeState>(
+            RangeState{core, std::make_shared<CapturedRange>(core, std::move(options))})) {}
+
+  Result<void> launch() { return state->core->registry.launch(state->entry, std::move(request)); }
+
+  Result<range::Request> request;
+  std::shared_ptr<RangeState> state;
+};
 
 std::unique_ptr<Call<Result<Range>>> start_call(const std::shared_ptr<Core>& core, const Command& command,
                                                 RangeOptions options) {
-  const auto request = std::make_shared<Result<range::Request>>(
-      range::with_pipes(command, core->defaults, options.separate_stderr));
-  const auto state = std::make_shared<RangeState>(
-      RangeState{core, std::make_shared<CapturedRange>(core, std::move(options))});
+  const auto prepared = std::make_shared<Prepared>(core, command, std::move(options));
+  const auto state = prepared->state;
   const auto begun = std::make_shared<Result<void>>();
   return wait_call<Result<Range>>(
       [=] {
-        *begun = state->core->registry.launch(state->entry, std::move(*request));
+        *begun = prepared->launch();
         return *begun ? work::launched(state->entry) : nullptr;
       },
       [=](WaitEnd /*why*/) -> Deferred<Result<Range>> {
@@ -66,6 +53,29 @@ std::unique_ptr<Call<Result<Range>>> start_call(const std::shared_ptr<Core>& cor
         };
       },
       [state] { state->entry->stop(StopCause::request, {}); });
+}
+
+std::unique_ptr<Call<Result<void>>> started_call(const std::shared_ptr<work::RangeEntry>& entry) {
+  return wait_call<Result<void>>([=] { return work::launched(entry); },
+                                 [=](WaitEnd /*why*/) {
+                                   const auto error = entry->start_error();
+                                   return already(error ? fail(*error) : Result<void>());
+                                 });
+}
+
+std::unique_ptr<Call<Result<void>>> flush_call(const std::shared_ptr<work::RangeEntry>& entry) {
+  return wait_call<Result<void>>(
+      [=] {
+        range::Input& input = entry->range().input();
+        return work::once(input.flushed, [&input] { return !input.is_waiting(); });
+      },
+      [=](WaitEnd /*why*/) { return already(entry->range().input().check_written()); });
+}
+
+std::unique_ptr<Call<Result<std::string>>> pipe_read_call(const RangeState& state, Stream stream,
+                                                          std::size_t max_bytes) {
+  CapturedRange* const range = captured(state);
+  return outflow_call(state.entry, range != nullptr ? range->pipe(stream) : nullptr, max_bytes);
 }
 
 std::unique_ptr<Call<Status>> range_wait_call(const RangeState& state, const WaitOptions& options) {
@@ -93,6 +103,12 @@ Pending Runtime::start(const Command& command, RangeOptions options, Callback<Re
   return detail::call_back(core_, detail::start_call(core_, command, std::move(options)), std::move(done));
 }
 
+Result<Range> Runtime::launch(const Command& command, RangeOptions options) {
+  detail::Prepared prepared(core_, command, std::move(options));
+  const auto begun = core_->look_up([&] { return already(prepared.launch()); });
+  return begun.map([&] { return Range(prepared.state); });
+}
+
 Range::Range(std::shared_ptr<detail::RangeState> state) : state_(std::move(state)) {}
 Range::Range(Range&& other) noexcept = default;
 
@@ -104,6 +120,14 @@ Range& Range::operator=(Range&& other) noexcept {
 
 Range::~Range() {
   if (state_ && !state_->core->is_forked_copy()) stop();
+}
+
+Result<void> Range::started() const {
+  return detail::wait_for(*state_->core, detail::started_call(state_->entry));
+}
+
+Pending Range::started(Callback<Result<void>> done) const {
+  return detail::call_back(state_->core, detail::started_call(state_->entry), std::move(done));
 }
 
 Status Range::wait(const WaitOptions& options) {
@@ -134,6 +158,27 @@ Result<void> Range::close_input() {
   return state_->entry->range().input().close();
 }
 
+Result<void> Range::flush_input() {
+  return detail::wait_for(*state_->core, detail::flush_call(state_->entry));
+}
+
+Pending Range::flush_input(Callback<Result<void>> done) {
+  return detail::call_back(state_->core, detail::flush_call(state_->entry), std::move(done));
+}
+
+Result<std::string> Range::read(Stream stream, std::size_t max_bytes) {
+  return detail::wait_for(*state_->core, detail::pipe_read_call(*state_, stream, max_bytes));
+}
+
+Pending Range::read(Stream stream, std::size_t max_bytes, Callback<Result<std::string>> done) {
+  return detail::call_back(state_->core, detail::pipe_read_call(*state_, stream, max_bytes), std::move(done));
+}
+
+void Range::close_output(Stream stream) {
+  const std::lock_guard lock(state_->core->loop);
+  if (auto* const range = detail::captured(*state_)) range->close_pipe(stream);
+}
+
 Status Range::status() const {
   return state_->core->look_up([&] { return state_->entry->status(); });
 }
@@ -149,10 +194,14 @@ std::vector<Process> Range::processes() const {
 
 Output Range::output(Stream stream) const {
   const std::lock_guard lock(state_->core->loop);
-  if (state_->entry->kind != work::Kind::range) return {};
-  const output::Ring& ring =
-      static_cast<const detail::CapturedRange&>(*state_->entry).rings[static_cast<std::size_t>(stream)];
-  return {std::string(ring.from(0)), ring.begin()};
+  const output::Ring* const ring = detail::ring_of(*state_, stream);
+  return ring != nullptr ? Output{std::string(ring->from(0)), ring->begin()} : Output();
+}
+
+std::uint64_t Range::dropped_bytes(Stream stream) const {
+  const std::lock_guard lock(state_->core->loop);
+  const output::Ring* const ring = detail::ring_of(*state_, stream);
+  return ring != nullptr ? ring->begin() : 0;
 }
 
 }  // namespace paddock

@@ -2,6 +2,7 @@
 
 #include "base/failure.hpp"
 #include "runtime/calls.hpp"
+#include "runtime/outflow_call.hpp"
 #include "terminal/session.hpp"
 #include "work/run_call.hpp"
 
@@ -107,6 +108,11 @@ std::unique_ptr<Call<Frame>> frame_call(Core& core, const SessionPtr& session, s
       [=](WaitEnd /*why*/) { return already(session->frame()); });
 }
 
+std::unique_ptr<Call<TerminalInfo>> end_call(const SessionPtr& session) {
+  return detail::wait_call<TerminalInfo>([=] { return work::at_rest(session); },
+                                         [=](WaitEnd /*why*/) { return session->describe(); });
+}
+
 std::unique_ptr<Call<TerminalInfo>> close_call(const SessionPtr& session, Requester requester) {
   return detail::wait_call<TerminalInfo>(
       [=] {
@@ -205,6 +211,20 @@ Pending Terminal::frame(std::uint64_t after, std::optional<Duration> timeout, Ca
   return detail::call_back(core_, frame_call(*core_, session_, after, timeout), std::move(done));
 }
 
+Result<std::string> Terminal::read_raw(std::size_t max_bytes) const {
+  return detail::wait_for(*core_, detail::outflow_call(session_, session_->raw_output(), max_bytes));
+}
+
+Pending Terminal::read_raw(std::size_t max_bytes, Callback<Result<std::string>> done) const {
+  return detail::call_back(core_, detail::outflow_call(session_, session_->raw_output(), max_bytes),
+                           std::move(done));
+}
+
+void Terminal::close_raw() const {
+  const std::lock_guard lock(core_->loop);
+  if (work::Outflow* const raw = session_->raw_output()) raw->abandon();
+}
+
 Result<void> Terminal::resize(int cols, int rows) const {
   const std::lock_guard lock(core_->loop);
   return session_->resize(cols, rows);
@@ -214,6 +234,12 @@ Result<void> Terminal::signal(TerminalSignal signal) const {
   os::ProcessTable members = core_->look_up([&] { return session_->range().members(); });
   const std::lock_guard lock(core_->loop);
   return session_->signal(signal, std::move(members));
+}
+
+TerminalInfo Terminal::wait_for_end() const { return detail::wait_for(*core_, end_call(session_)); }
+
+Pending Terminal::wait_for_end(Callback<TerminalInfo> done) const {
+  return detail::call_back(core_, end_call(session_), std::move(done));
 }
 
 TerminalInfo Terminal::close() const { return close(Requester::program); }

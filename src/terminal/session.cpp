@@ -39,7 +39,10 @@ Session::Session(range::Context& context, std::string its_owner, const Command& 
                                     }}),
       screen_(std::make_unique<screen::Screen>(screen::Size{options.cols, options.rows})),
       transcript_(screen_->size(), [this](std::string_view text) { log.append(text); }),
-      hooks_overdue_(context.loop) {}
+      answers_queries_(options.answer_queries),
+      hooks_overdue_(context.loop) {
+  if (options.raw_output) raw_.emplace([this](bool held) { range().pause_output(held); });
+}
 
 Result<range::Request> Session::prepare(Command command, const TerminalOptions& options,
                                         const range::Defaults& defaults) {
@@ -49,7 +52,7 @@ Result<range::Request> Session::prepare(Command command, const TerminalOptions& 
   for (const char* name : {"TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TERM_SESSION_ID"})
     command.env.try_emplace(name);
   const auto is_set = [&](const char* name) { return command.env.contains(name) || os::variable(name); };
-  if (std::ranges::none_of(std::array{"LANG", "LC_ALL", "LC_CTYPE"}, is_set))
+  if (!command.replace_env && std::ranges::none_of(std::array{"LANG", "LC_ALL", "LC_CTYPE"}, is_set))
     command.env.merge(utf8_locale());
   auto link = ShellLink::open(command, link_handlers());
   if (!link) return fail(link.error());
@@ -97,6 +100,7 @@ void Session::on_output(Stream /*stream*/, std::string_view bytes) {
 }
 
 void Session::on_piece(std::string_view bytes) {
+  if (raw_) raw_->append(bytes);
   // What is drawn on the alternate screen makes no sense as a stream, and is read as a screen.
   const bool on_main_screen = !screen_->on_alternate_screen();
   const screen::Position cursor = screen_->cursor();
@@ -107,7 +111,7 @@ void Session::on_piece(std::string_view bytes) {
     screen_->feed(bytes);
   }
   const std::string replies = screen_->take_replies();
-  if (!shell_ || !watch()->would_take_answers()) keyboard_->answer(replies);
+  if (answers_queries_ && (!shell_ || !watch()->would_take_answers())) keyboard_->answer(replies);
   if (!shell_ || !watch()->in_editor()) note_answer(bytes);
   if (!on_main_screen) return;
   if (shell_) return shell_->on_output(bytes, cursor, screen_->size());
@@ -134,6 +138,7 @@ void Session::on_range_changed() {
   if (has_exited() && lifecycle().phase() == Phase::running) return stop_leftovers();
   if (!settled()) return;
   scanner_.finish();
+  if (raw_) raw_->end();
   let_go_of_terminal();
   transcript_.break_off();
   if (screen_->on_alternate_screen() && !std::exchange(kept_last_screen_, true)) keep_last_screen();

@@ -6,6 +6,7 @@
 #include "screen/screen.hpp"
 #include "terminal/views.hpp"
 #include "terminal/watched_shell.hpp"
+#include "work/outflow.hpp"
 #include "work/registry.hpp"
 
 namespace paddock::terminal {
@@ -59,6 +60,8 @@ class Session final : public work::RangeEntry {
 
   [[nodiscard]] std::uint64_t frame_number() const { return frame_number_; }
   [[nodiscard]] Frame frame() const;
+  /// Null unless it was asked for.
+  [[nodiscard]] work::Outflow* raw_output() { return raw_ ? &*raw_ : nullptr; }
 
  private:
   friend class InputEstimate;
@@ -104,6 +107,8 @@ class Session final : public work::RangeEntry {
   MarkScanner scanner_;
   std::unique_ptr<screen::Screen> screen_;
   Transcript transcript_;
+  std::optional<work::Outflow> raw_;
+  bool answers_queries_;
   std::uint64_t frame_number_ = 1;
   std::uint64_t frame_read_ = 0;
   bool launched_ = false;

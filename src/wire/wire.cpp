@@ -29,7 +29,7 @@ void fields(auto& io, Signal& m) { io(m.signal); }
 void fields(auto& io, Placed& m) { io(m.path); }
 void fields(auto& io, Spawned& m) { io(m.pid); }
 void fields(auto& /*io*/, Started& /*m*/) {}
-void fields(auto& io, NotStarted& m) { io(m.error.code, m.error.message); }
+void fields(auto& io, NotStarted& m) { io(m.error.code, m.error.message, m.error.cause); }
 void fields(auto& io, Suspended& m) { io(m.signal); }
 void fields(auto& io, Exited& m) { io(m.code, m.signal); }
 void fields(auto& io, Seen& m) { io(m.processes); }

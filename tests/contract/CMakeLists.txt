@@ -5,6 +5,7 @@ paddock_add_tests(contract NO_RUN SOURCES
   contract_windows.cpp
   command_test.cpp
   stop_test.cpp
+  stream_test.cpp
   escape_test_posix.cpp
   shell_test_posix.cpp
   guest_test_posix.cpp

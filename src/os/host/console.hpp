@@ -3,10 +3,13 @@
 // The process's own standard streams. These calls block, and only the `paddock` program makes them.
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "os/system/handle.hpp"
 
 namespace paddock::os::console {
 
@@ -25,6 +28,10 @@ bool detach(const std::function<void()>& work);
 
 /// Empty at the end of the input.
 std::string_view read(std::span<char> buffer);
+/// The same. If the input is a local socket and descriptors came with the bytes, `handles` is set.
+std::string_view receive(std::span<char> buffer, std::optional<std::vector<Handle>>& handles);
+/// Descriptors 3, 4 and 5, if we were started with all three. Call it before anything is opened.
+std::vector<Handle> take_three_more();
 /// Whether the writer of our input has gone, even if some of it is unread.
 bool input_hung_up();
 

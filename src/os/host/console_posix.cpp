@@ -1,6 +1,8 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "os/file/file.hpp"
 #include "os/host/console.hpp"
 #include "os/host/host.hpp"
@@ -44,6 +46,22 @@ bool detach(const std::function<void()>& work) {
 }
 
 std::string_view read(std::span<char> buffer) { return read_some(STDIN_FILENO, buffer); }
+
+std::string_view receive(std::span<char> buffer, std::optional<std::vector<Handle>>& handles) {
+  while (true) {
+    const auto count = os::receive(STDIN_FILENO, buffer, handles);
+    if (count >= 0) return {buffer.data(), static_cast<std::size_t>(count)};
+    if (errno == ENOTSOCK) return read(buffer);
+    pollfd input{STDIN_FILENO, POLLIN, 0};
+    if (errno != EAGAIN || retry([&] { return ::poll(&input, 1, -1); }) < 0) return {};
+  }
+}
+
+std::vector<Handle> take_three_more() {
+  constexpr std::array numbers{3, 4, 5};
+  if (!std::ranges::all_of(numbers, [](int fd) { return ::fcntl(fd, F_SETFD, FD_CLOEXEC) == 0; })) return {};
+  return std::vector<Handle>(numbers.begin(), numbers.end());
+}
 
 bool input_hung_up() {
   pollfd input{STDIN_FILENO, POLLIN, 0};

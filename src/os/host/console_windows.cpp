@@ -70,6 +70,12 @@ std::string_view read(std::span<char> buffer) {
   return {buffer.data(), narrow({units.data(), count}).copy(buffer.data(), buffer.size())};
 }
 
+std::string_view receive(std::span<char> buffer, std::optional<std::vector<Handle>>& /*handles*/) {
+  return read(buffer);
+}
+
+std::vector<Handle> take_three_more() { return {}; }
+
 // A pipe admits to its end only once it is empty. A client that has gone also fails our next write.
 bool input_hung_up() {
   return !::PeekNamedPipe(::GetStdHandle(STD_INPUT_HANDLE), nullptr, 0, nullptr, nullptr, nullptr) &&

@@ -1,5 +1,7 @@
 #include "os/ipc/pipe_windows.hpp"
 
+#include <array>
+
 #include <algorithm>
 
 #include "os/host/host.hpp"
@@ -37,15 +39,29 @@ Result<Pipe> two_way_pipe() {
   return make_named_pipe(PIPE_ACCESS_DUPLEX, GENERIC_READ | GENERIC_WRITE, FILE_FLAG_OVERLAPPED);
 }
 
-Result<Handle> null_input() {
-  Handle device = own(::CreateFileW(L"NUL", GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE, nullptr,
-                                    OPEN_EXISTING, 0, nullptr));
-  if (!device) return cannot("open NUL");
-  return device;
+Native own_stream(StandardStream which) {
+  constexpr std::array names{STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE};
+  return native(::GetStdHandle(names.at(static_cast<std::size_t>(which))));
 }
 
-Result<Handle> duplicate(const Handle& handle, const std::string& what) {
-  Handle copy = copy_handle(handle.native());
+std::filesystem::path null_device() { return "NUL"; }
+
+Handle open_for_child(const std::filesystem::path& path, FileUse use) {
+  const auto open = [&](DWORD access, DWORD disposition) {
+    return own(::CreateFileW(path.c_str(), access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
+                             nullptr, disposition, FILE_ATTRIBUTE_NORMAL, nullptr));
+  };
+  if (use == FileUse::read) return open(GENERIC_READ, OPEN_EXISTING);
+  if (use == FileUse::append) return open(FILE_GENERIC_WRITE & ~FILE_WRITE_DATA, OPEN_ALWAYS);
+  return open(GENERIC_WRITE, CREATE_ALWAYS);
+}
+
+void make_blocking(const Handle& /*stream*/) {}
+
+Result<Handle> duplicate(Native handle, const std::string& what) {
+  // As a handle, this number would mean our own process.
+  if (handle == no_handle) return fail(ErrorCode::invalid_argument, what + " is not open");
+  Handle copy = copy_handle(handle);
   if (!copy) return cannot("duplicate " + what);
   return copy;
 }

@@ -39,7 +39,8 @@ class Reader {
 /// Writes to a pipe or a terminal, and queues what does not fit. It never blocks, and never raises SIGPIPE.
 class Writer {
  public:
-  Writer(Loop& loop, Handle sink);
+  /// `on_idle` is called whenever the queue has run empty. It must not destroy the writer.
+  Writer(Loop& loop, Handle sink, std::function<void()> on_idle = {});
   Writer(const Writer&) = delete;
   Writer& operator=(const Writer&) = delete;
   ~Writer();
@@ -49,6 +50,9 @@ class Writer {
   /// Forgets what is queued.
   void discard();
   [[nodiscard]] std::size_t queued() const;
+
+  /// Whether something that was queued could not be written.
+  [[nodiscard]] bool has_lost() const;
 
   /// For a pipe: whether its far end is known to be closed.
   [[nodiscard]] bool reader_gone() const;

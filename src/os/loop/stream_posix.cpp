@@ -88,6 +88,7 @@ struct Writer::State {
   bool is_terminal = false;
   bool counts_past_close = false;
   std::uint64_t lost = 0;
+  std::function<void()> on_idle;
   Handle reading_end;  ///< Never read. It shows what is left, and does not hold back the end of the input.
 
   void close() {
@@ -111,10 +112,12 @@ struct Writer::State {
     queue = {};
     written = 0;
     if (closing) close();
+    if (on_idle) on_idle();
   }
 };
 
-Writer::Writer(Loop& loop, Handle sink) : state_(std::make_shared<State>()) {
+Writer::Writer(Loop& loop, Handle sink, std::function<void()> on_idle) : state_(std::make_shared<State>()) {
+  state_->on_idle = std::move(on_idle);
   state_->is_terminal = ::isatty(sink.fd()) == 1;
   state_->sink.emplace(loop, std::move(sink));
 }
@@ -140,6 +143,8 @@ void Writer::close_when_written() {
 void Writer::discard() { state_->written = state_->queue.size(); }
 
 std::size_t Writer::queued() const { return state_->queue.size() - state_->written; }
+
+bool Writer::has_lost() const { return state_->lost != 0; }
 
 bool Writer::reader_gone() const {
   if (state_->lost != 0) return true;

@@ -87,6 +87,7 @@ struct Writer::State {
   bool closing = false;
   std::size_t last_write = 0;
   std::uint64_t lost = 0;
+  std::function<void()> on_idle;
 
   /// Only on the loop's thread: a caller's might end, which would cancel the write halfway.
   void flush() {
@@ -97,6 +98,7 @@ struct Writer::State {
         queue = std::string();
         written = 0;
         if (closing) sink.reset();
+        if (on_idle) on_idle();
         return;
       }
       const std::size_t from = std::exchange(written, std::min(written + chunk_size, queue.size()));
@@ -112,7 +114,8 @@ struct Writer::State {
   }
 };
 
-Writer::Writer(Loop& loop, Handle sink) : state_(std::make_shared<State>()) {
+Writer::Writer(Loop& loop, Handle sink, std::function<void()> on_idle) : state_(std::make_shared<State>()) {
+  state_->on_idle = std::move(on_idle);
   state_->sink.emplace(loop, std::move(sink));
   ::SetEvent(raw(state_->sink->io.event()));
 }
@@ -135,6 +138,8 @@ void Writer::discard() { state_->written = state_->queue.size(); }
 std::size_t Writer::queued() const {
   return state_->queue.size() - state_->written + (state_->sink ? state_->sink->io.in_flight() : 0);
 }
+
+bool Writer::has_lost() const { return state_->lost != 0; }
 
 bool Writer::reader_gone() const { return state_->lost != 0; }
 

@@ -2,9 +2,11 @@
 #include "text/strings.hpp"
 
 #include <dirent.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <memory>
 
 #include "os/system/error.hpp"
@@ -66,6 +68,30 @@ void close_inheritable(int first) {
     const int fd = text::to_number<int>(name).value_or(-1);
     if (fd >= first && ::fcntl(fd, F_GETFD) == 0) ::close(fd);
   }
+}
+
+ssize_t receive(int socket, std::span<char> buffer, std::optional<std::vector<Handle>>& handles) {
+  constexpr std::size_t most_handles = 8;
+  alignas(cmsghdr) std::array<char, 64 + most_handles * sizeof(int)> control{};
+  iovec data{buffer.data(), buffer.size()};
+  msghdr message{};
+  message.msg_iov = &data;
+  message.msg_iovlen = 1;
+  message.msg_control = control.data();
+  message.msg_controllen = control.size();
+  const auto count = retry([&] { return ::recvmsg(socket, &message, 0); });
+  const cmsghdr* header = count > 0 ? CMSG_FIRSTHDR(&message) : nullptr;
+  if (header != nullptr && header->cmsg_type == SCM_RIGHTS) {
+    handles.emplace();
+    for (std::size_t at = 0; CMSG_LEN(at) < header->cmsg_len; at += sizeof(int)) {
+      int fd = -1;
+      std::memcpy(&fd, CMSG_DATA(header) + at, sizeof fd);
+      ::fcntl(fd, F_SETFD, FD_CLOEXEC);
+      handles->emplace_back(fd);
+    }
+  }
+  if (count > 0 && (message.msg_flags & MSG_CTRUNC) != 0) handles.emplace();
+  return count;
 }
 
 void set_nonblocking(const Handle& handle) {

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <optional>
 #include <paddock/error.hpp>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,6 +41,9 @@ std::vector<std::string> list_folder(const std::string& path);
 Handle connect_local_socket(const std::string& path);
 /// Closes those from `first` up that do not close on exec, and so are not our own.
 void close_inheritable(int first);
+/// Reads a local socket as `read` would. If descriptors came with the bytes, `handles` is set: to none, if
+/// some were lost for want of room.
+ssize_t receive(int socket, std::span<char> buffer, std::optional<std::vector<Handle>>& handles);
 void set_nonblocking(const Handle& handle);
 /// The null-terminated array that `exec` takes. It points into `strings`.
 std::vector<char*> c_strings(const std::vector<std::string>& strings);

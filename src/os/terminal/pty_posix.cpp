@@ -62,7 +62,7 @@ Result<Pty::Ends> Pty::open(int cols, int rows) {
                                 {ends.theirs.data(), &theirs},
                                 {&ends.theirs[1], &theirs},
                                 {&ends.theirs[2], &theirs}}) {
-    auto made = duplicate(*original, "a terminal");
+    auto made = duplicate(original->native(), "a terminal");
     if (!made) return fail(made.error());
     *copy = std::move(*made);
   }

@@ -129,19 +129,28 @@ std::vector<std::string> take_program(std::vector<std::string>& arguments) {
   return program;
 }
 
+void add_server_flags(CLI::App& command, ServerFlags& server, const std::string& usual_wait) {
+  command.add_option("--owner", server.owner, "The owner of calls that name none")->type_name("NAME");
+  command.add_option("--shell", server.shell, "The shell for commands (bash)")->type_name("PROGRAM");
+  add_count(command, "--max-jobs", server.max_jobs, "Jobs in progress for each owner (10)");
+  add_duration(command, "--max-wait", server.max_wait, "The longest that a call waits (" + usual_wait + ")");
+  add(command, "--log-size", "SIZE", server.log_size, text::parse_size, "a size such as 64M, or 0",
+      "Most of a job's output to keep in a file; 0 for none (64M)");
+  command.add_flag("--login", server.login, "Give commands the environment of your login shell");
+  command.add_flag("--no-control", server.no_control,
+                   "Stay out of sight of ps, follow, attach, stop and archive");
+  add_range_flags(command, server.range);
+}
+
 void declare_mcp(CLI::App& command, Mcp& mcp) {
   command.add_flag("--structured", mcp.structured, "Add structuredContent to replies");
-  command.add_option("--owner", mcp.owner, "The owner of calls that name none")->type_name("NAME");
-  command.add_option("--shell", mcp.shell, "The shell for commands (bash)")->type_name("PROGRAM");
-  add_count(command, "--max-jobs", mcp.max_jobs, "Jobs in progress for each owner (10)");
-  add_duration(command, "--max-wait", mcp.max_wait, "The longest that a call waits (50s)");
-  add(command, "--log-size", "SIZE", mcp.log_size, text::parse_size, "a size such as 64M, or 0",
-      "Most of a job's output to keep in a file; 0 for none (64M)");
-  command.add_flag("--login", mcp.login, "Give commands the environment of your login shell");
-  command.add_flag("--no-control", mcp.no_control,
-                   "Stay out of sight of ps, follow, attach, stop and archive");
   command.add_flag("--no-notifications", mcp.no_notifications, "Never tell the host of its jobs unasked");
-  add_range_flags(command, mcp.range);
+  add_server_flags(command, mcp, "50s");
+}
+
+void declare_serve(CLI::App& command, Serve& serve) {
+  serve.max_wait = std::chrono::hours(24);  // No host is there to give up on a call.
+  add_server_flags(command, serve, "24h");
 }
 
 template <class Options>
@@ -201,6 +210,8 @@ void add_commands(CLI::App& app, Invocation& chosen) {
               "paddock run --timeout 10m -- make -j8", declare_run);
   add_command(app, chosen, "mcp", "Serve an agent over MCP, on standard input and output",
               "paddock mcp --max-jobs 20", declare_mcp);
+  add_command(app, chosen, "serve", "Serve an app, such as one that uses the Node or Python package",
+              "paddock serve --grace 1s", declare_serve);
   add_command(app, chosen, "doctor", "Try each containment, and say what would fix those that fail",
               "paddock doctor", declare_doctor);
   add_command(app, chosen, "ps", "Show what your agents are running", "paddock ps --watch", declare_ps);

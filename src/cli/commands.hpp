@@ -42,18 +42,23 @@ struct Wrap : Run {
   Sparing spare;
 };
 
-struct Mcp {
+struct ServerFlags {
   RangeFlags range;
-  bool structured = false;
   std::string owner;
   std::string shell;
   std::uint32_t max_jobs = 10;
   Duration max_wait = std::chrono::seconds(50);
   bool no_control = false;
-  bool no_notifications = false;
   std::uint64_t log_size = std::uint64_t{64} << 20;
   bool login = false;
 };
+
+struct Mcp : ServerFlags {
+  bool structured = false;
+  bool no_notifications = false;
+};
+
+struct Serve : ServerFlags {};
 
 struct Doctor {
   bool json = false;
@@ -112,7 +117,7 @@ struct Exit {
 };
 
 using Invocation =
-    std::variant<Exit, Run, Wrap, Mcp, Doctor, Ps, Follow, Attach, Stop, Wait, Archive, Setup, Hook>;
+    std::variant<Exit, Run, Wrap, Mcp, Serve, Doctor, Ps, Follow, Attach, Stop, Wait, Archive, Setup, Hook>;
 
 Invocation parse(std::vector<std::string> arguments);
 
@@ -120,6 +125,7 @@ inline int execute(const Exit& exit) { return exit.status; }
 int execute(const Run& options);
 int execute(const Wrap& options);
 int execute(const Mcp& options);
+int execute(const Serve& options);
 int execute(const Doctor& options);
 int execute(const Ps& options);
 int execute(const Follow& options);

@@ -29,6 +29,8 @@ class LineReader {
   explicit LineReader(std::function<void(Line)> on_line) : on_line_(std::move(on_line)) {}
 
   void feed(std::string_view bytes);
+  /// For a stream that is cut up by other means: line ends are white space, and `finish` ends the value.
+  void add(std::string_view bytes) { scan_.add(bytes); }
   /// A last line needs no line end.
   void finish();
 

@@ -26,7 +26,6 @@ constexpr const char* capabilities_key = "io.modelcontextprotocol/clientCapabili
 constexpr int unsupported_version = -32022;
 /// The stateless revision wants a server's own codes outside the range that JSON-RPC reserves.
 constexpr int refused = -32000;
-constexpr int refused_when_stateless = 1000;
 
 constexpr const char* instructions =
     "Paddock runs commands so that all they start can be stopped, and reports only what it can prove. Prefer "
@@ -175,7 +174,7 @@ Pending Server::call_host_method(const rpc::Method& method, Json parameters, con
   };
   const auto on_answer = [respond, style](Result<rpc::Answer> answer) {
     if (answer) return respond(std::move(answer->fields));
-    int code = style == Style::stateless ? refused_when_stateless : refused;
+    int code = style == Style::stateless ? RpcError::refused : refused;
     if (answer.error().code == ErrorCode::invalid_argument) code = RpcError::invalid_params;
     respond(tl::unexpected(RpcError{code, answer.error().message}));
   };
@@ -197,11 +196,9 @@ Json Server::tool_result(const rpc::Method& tool, const std::string& owner, Resu
     finished.push_back(wording::in_passing(job));
     if (settings_.structured) answer->fields["finished_jobs"].push_back(json::describe(job));
   }
-  std::string words = std::move(answer->output);
-  if (!words.empty() && !words.ends_with('\n')) words += '\n';
   const std::string notice = finished.empty() ? "" : "Finished meanwhile: " + text::join(finished, "; ");
-  words += "[" + wording::sentences({answer->status, notice}) + "]";
-  Json result{{"content", content(std::move(words))}};
+  const std::string status = wording::sentences({answer->status, notice});
+  Json result{{"content", content(wording::for_model(std::move(answer->output), status))}};
   if (settings_.structured) result["structuredContent"] = std::move(answer->fields);
   return result;
 }

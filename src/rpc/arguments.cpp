@@ -98,6 +98,7 @@ Checked check_value(const Parameter& parameter, Json value) {
       if (value.is_array() && std::all_of(value.begin(), value.end(), std::mem_fn(&Json::is_number_integer)))
         return value;
       return refuse("must be a list of bytes");
+    case Type::object: return value.is_object() ? Checked(std::move(value)) : refuse("must be an object");
     case Type::environment: break;
   }
   return check_environment(std::move(value));
@@ -114,6 +115,7 @@ Json schema_of(const Parameter& parameter) {
     case Type::argv:
     case Type::phrases: return {{"type", "array"}, {"items", {{"type", "string"}}}};
     case Type::bytes: return {{"type", "array"}, {"items", {{"type", "integer"}}}};
+    case Type::object:
     case Type::environment: break;
   }
   return {{"type", "object"}};

@@ -22,7 +22,8 @@ struct Parameter {
     argv,
     phrases,  ///< A string counts as a list of one.
     environment,
-    bytes,  ///< As numbers, because they need not be whole characters of UTF-8.
+    object,  ///< Its method checks what is in it.
+    bytes,   ///< As numbers, because they need not be whole characters of UTF-8.
   };
   std::string_view name{};
   Type type = Type::text;
@@ -50,6 +51,7 @@ class Arguments {
   [[nodiscard]] std::vector<std::string> list(const char* name) const;
   [[nodiscard]] std::string bytes(const char* name) const;
   [[nodiscard]] Environment environment(const char* name) const;
+  [[nodiscard]] Json object(const char* name) const { return values_.value(name, Json::object()); }
 
  private:
   Json values_ = Json::object();

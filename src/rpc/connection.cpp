@@ -149,7 +149,10 @@ void Connection::cancel(const Json& id) {
   const Pending pending = open->second.pending;
   lock.unlock();
   // If it comes too late, the output has been taken, and the reply had better carry it.
-  if (pending.cancel()) close_call(key);
+  const Sink sink = pending.cancel() ? close_call(key) : nullptr;
+  if (!sink || !answers_cancelled_) return;
+  later(sink,
+        response(id, tl::unexpected(RpcError{RpcError::refused, "cancelled", {{"code", "cancelled"}}})));
 }
 
 void Connection::later(const Sink& sink, Json response) {

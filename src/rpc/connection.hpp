@@ -20,6 +20,8 @@ struct RpcError {
   static constexpr int method_not_found = -32601;
   static constexpr int invalid_params = -32602;
   static constexpr int internal_error = -32603;
+  /// Our own, outside the range that JSON-RPC reserves.
+  static constexpr int refused = 1000;
 
   int code = internal_error;
   std::string message{};
@@ -45,7 +47,11 @@ class Connection {
   ~Connection();
 
   void feed(std::string_view bytes) { lines_.feed(bytes); }
+  /// In place of `feed`, where messages come in frames. `finish` ends each.
+  void add_to_message(std::string_view bytes) { lines_.add(bytes); }
   void finish() { lines_.finish(); }
+  /// In MCP, a call that is cancelled in time gets no answer.
+  void answer_cancelled_calls() { answers_cancelled_ = true; }
   /// Only one revision of the protocol has them.
   void allow_batches(bool allowed) { batches_allowed_ = allowed; }
 
@@ -81,6 +87,7 @@ class Connection {
   Handler handler_;
   json::LineReader lines_;
   bool batches_allowed_ = false;
+  bool answers_cancelled_ = false;
 
   std::mutex mutex_;  ///< For all below.
   std::map<std::string, OpenCall> open_;

@@ -1,7 +1,6 @@
 #include "rpc/method.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "base/failure.hpp"
 #include "rpc/mistaken_id.hpp"
@@ -10,14 +9,28 @@
 namespace paddock::rpc {
 
 const std::vector<Method>& methods_for(Audience audience) {
-  static const auto table = [] {
-    std::vector<Method> tools = job_methods();
-    std::ranges::move(terminal_methods(), std::back_inserter(tools));
-    return std::map<Audience, std::vector<Method>>{{Audience::model, std::move(tools)},
-                                                   {Audience::host, host_methods()},
-                                                   {Audience::person, person_methods()}};
-  }();
-  return table.at(audience);
+  // Each part is made when it is first wanted, since a short-lived program needs one at most.
+  const auto joined = [](std::vector<Method> first, std::vector<Method> second) {
+    std::ranges::move(second, std::back_inserter(first));
+    return first;
+  };
+  switch (audience) {
+    case Audience::model: {
+      static const auto tools = joined(job_methods(), terminal_methods());
+      return tools;
+    }
+    case Audience::host: {
+      static const auto for_hosts = host_methods();
+      return for_hosts;
+    }
+    case Audience::app: {
+      static const auto for_apps = joined(process_methods(), raw_terminal_methods());
+      return for_apps;
+    }
+    case Audience::person: break;
+  }
+  static const auto for_persons = person_methods();
+  return for_persons;
 }
 
 const Method* find_method(Audience audience, std::string_view name) {
@@ -54,12 +67,14 @@ ReadOptions Request::read_options(Duration default_wait) const {
 }
 
 Command Request::command() const {
+  const bool replaces_env = arguments.flag("replace_env", false);
   return {.argv = arguments.list("argv"),
           .cwd = text::to_path(arguments.text("cwd")),
           .env = arguments.environment("env"),
           .memory_bytes = settings.memory_bytes,
           .max_processes = settings.max_processes,
-          .preset = Preset::agent};
+          .preset = replaces_env ? Preset::none : Preset::agent,
+          .replace_env = replaces_env};
 }
 
 namespace parameter {

@@ -1,13 +1,15 @@
 #pragma once
 
-// The one table of methods. MCP and the control socket are adapters, which bring requests here and carry the
-// answers back in their own forms.
+// The one table of methods. MCP, `paddock serve` and the control socket are adapters, which bring requests
+// here and carry the answers back in their own forms.
 
 #include <paddock/runtime.hpp>
 
 #include "rpc/arguments.hpp"
 
 namespace paddock::rpc {
+
+struct App;
 
 struct Settings {
   bool structured = false;
@@ -36,13 +38,14 @@ struct Request {
   Callback<Result<Answer>> answer;
   /// Tells the host of something later.
   std::function<void(std::string method, Json parameters)> notify{};
+  App* app = nullptr;  ///< Set for the methods of `Audience::app`.
   Arguments arguments{};
 
   /// `wait_ms`, within the server's limit. With something to wait for, it defaults to 10 s.
   [[nodiscard]] Duration wait(Duration otherwise) const;
   [[nodiscard]] bool wait_is_clamped() const;
   [[nodiscard]] ReadOptions read_options(Duration default_wait) const;
-  /// `argv`, `cwd` and `env`, with the server's caps and `Preset::agent`.
+  /// `argv`, `cwd`, `env` and `replace_env`, with the server's caps and `Preset::agent`.
   [[nodiscard]] Command command() const;
 
   /// Answers at once.
@@ -56,6 +59,7 @@ struct Request {
 enum class Audience {
   model,   ///< As an MCP tool.
   host,    ///< The program around the model, on the same connection.
+  app,     ///< A program that uses `paddock serve` as its process layer. It may call the two above as well.
   person,  ///< Through `paddock ps` and its kin. Each such caller has a thread, so these methods may block.
 };
 
@@ -88,6 +92,8 @@ Pending call(const Method& method, Json arguments, Request request);
 std::vector<Method> job_methods();
 std::vector<Method> terminal_methods();
 std::vector<Method> host_methods();
+std::vector<Method> process_methods();
+std::vector<Method> raw_terminal_methods();
 std::vector<Method> person_methods();
 
 /// Arguments that several methods have.

@@ -3,6 +3,7 @@
 
 #include "base/failure.hpp"
 #include "rpc/method.hpp"
+#include "rpc/stream_modes.hpp"
 #include "rpc/terminal_wording.hpp"
 #include "rpc/wording.hpp"
 
@@ -41,19 +42,50 @@ Pending with_terminal(const Request& request) {
   return terminal ? Handle(request, *terminal) : request.conclude(fail(terminal.error()));
 }
 
+TerminalOptions options_in(const Request& request) {
+  const TerminalOptions usual;
+  return {.cols = size(request, "cols", usual.cols),
+          .rows = size(request, "rows", usual.rows),
+          .term = request.arguments.text("term", usual.term),
+          .wait = request.wait(usual.wait),
+          .raw_output = request.arguments.has("channel"),
+          .answer_queries = request.arguments.flag("answer_queries", true)};
+}
+
+Answer answer_with(const OpenedTerminal& opened) {
+  return answer_with(opened.reply, wording::terminal_opened(opened.reply));
+}
+
 Pending open(const Request& request) {
-  TerminalOptions options;
-  options = {.cols = size(request, "cols", options.cols),
-             .rows = size(request, "rows", options.rows),
-             .term = request.arguments.text("term", options.term),
-             .wait = request.wait(options.wait)};
-  return request.runtime.open_terminal(request.owner, request.command(), options,
-                                       [answer = request.answer](const Result<OpenedTerminal>& result) {
-                                         answer(result.map([](const OpenedTerminal& opened) {
-                                           return answer_with(opened.reply,
-                                                              wording::terminal_opened(opened.reply));
-                                         }));
-                                       });
+  return request.runtime.open_terminal(
+      request.owner, request.command(), options_in(request),
+      [answer = request.answer](const Result<OpenedTerminal>& result) {
+        answer(result.map([](const OpenedTerminal& opened) { return answer_with(opened); }));
+      });
+}
+
+Pending open_raw(const Request& request) {
+  Channels& channels = request.app->channels;
+  const auto channel = static_cast<Channel>(request.arguments.number("channel").value_or(0));
+  if (auto free = channels.check_free({channel}); !free) return request.conclude(fail(free.error()));
+  return request.runtime.open_terminal(
+      request.owner, request.command(), options_in(request),
+      [=, &channels, answer = request.answer, notify = request.notify](const Result<OpenedTerminal>& result) {
+        if (!result) return answer(fail(result.error()));
+        const Terminal terminal = result->terminal;
+        channels.open(channel, {.read =
+                                    [=](std::size_t most, Callback<Result<std::string>> done) {
+                                      terminal.read_raw(most, std::move(done));
+                                    },
+                                .close = [=] { terminal.close_raw(); }});
+        answer(answer_with(*result));
+        terminal.wait_for_end(
+            [=](const TerminalInfo& info) { notify("terminal/exited", json::describe(info)); });
+      });
+}
+
+Pending type_raw(const Request& request, const Terminal& terminal) {
+  return request.conclude(terminal.type(request.arguments.text("text")).map([] { return Answer(); }));
 }
 
 Pending send(const Request& request, const Terminal& terminal) {
@@ -99,13 +131,34 @@ Pending close(const Request& request, const Terminal& terminal) {
   return terminal.close([answer = request.answer](const TerminalInfo& info) { answer(answer_with(info)); });
 }
 
+Parameter extent(std::string_view name, std::int64_t least, bool required) {
+  return {.name = name, .type = Type::number, .required = required, .least = least, .most = 1000};
+}
+
+Parameters opening_parameters() {
+  return {{.name = "argv", .type = Type::argv, .required = true},
+          {"cwd"},
+          {"env", Type::environment},
+          extent("cols", 2, false),
+          extent("rows", 1, false),
+          {"term"}};
+}
+
 }  // namespace
+
+std::vector<Method> raw_terminal_methods() {
+  Parameters opening = opening_parameters();
+  opening.insert(opening.end(),
+                 {{"replace_env", Type::flag}, {"answer_queries", Type::flag}, parameter::wait_ms({})});
+  opening.emplace_back(channel_parameter()).required = true;
+  return {{.name = "terminal/open", .parameters = std::move(opening), .handle = open_raw},
+          {.name = "terminal/type",
+           .parameters = {{.name = "terminal_id", .required = true}, {.name = "text", .required = true}},
+           .handle = with_terminal<type_raw>}};
+}
 
 std::vector<Method> terminal_methods() {
   const Parameter id{.name = "terminal_id", .required = true};
-  const auto extent = [](std::string_view name, std::int64_t least, bool required) {
-    return Parameter{.name = name, .type = Type::number, .required = required, .least = least, .most = 1000};
-  };
   const decltype(Method::fields) brief{{"terminal_id", "string"}, {"state", "string"}};
   const decltype(Method::fields) full{{"terminal_id", "string"}, {"state", "string"},  {"activity", "string"},
                                       {"exit_code", "integer"},  {"output", "string"}, {"wait", "string"}};
@@ -113,12 +166,7 @@ std::vector<Method> terminal_methods() {
       {"terminal_open",
        "Open a real terminal, for prompts, REPLs, editors, debuggers, or a shell that keeps its state. "
        "With argv [\"bash\"], zsh or fish, each command's end and exit code are reported.",
-       {{.name = "argv", .type = Type::argv, .required = true},
-        {"cwd"},
-        {"env", Type::environment},
-        extent("cols", 2, false),
-        extent("rows", 1, false),
-        {"term"}},
+       opening_parameters(),
        Method::Effect::anything,
        full,
        open,

@@ -205,6 +205,11 @@ std::string refusal(const Error& error, std::pair<ErrorCode, std::string_view> a
   return sentences({error.message, applies ? std::string(advice.second) : next_step(error)});
 }
 
+std::string for_model(std::string output, const std::string& status) {
+  if (!output.empty() && !output.ends_with('\n')) output += '\n';
+  return std::move(output) + "[" + status + "]";
+}
+
 std::string in_passing(const JobInfo& job) {
   return job.id + " " + outcome(job.status) +
          (job.status.persons_stop != PersonsStop::none ? ", by a person's 'paddock stop'" : "") +

@@ -46,4 +46,7 @@ std::string log_file(const JobInfo& job);
 /// Joins those that are not empty.
 std::string sentences(std::initializer_list<std::string> parts);
 
+/// A whole reply: the output, and then the status line in brackets.
+std::string for_model(std::string output, const std::string& status);
+
 }  // namespace paddock::rpc::wording

@@ -38,7 +38,7 @@ endfunction()
 
 paddock_add_darwin_program(paddock-keeper ${keeper})
 paddock_add_darwin_program(paddock)
-paddock_assemble(darwin-paddock json rpc mcp control setup foreground cli)
+paddock_assemble(darwin-paddock json rpc mcp serve control setup foreground cli)
 paddock_add_darwin_program(paddock-test-host ../programs/host.cpp)
 paddock_add_darwin_program(paddock-test-child ../programs/child.cpp ../programs/child_posix.cpp)
 paddock_add_darwin_program(paddock-contract-tests

@@ -1,3 +1,5 @@
+// `paddock mcp` and `paddock serve`: a server on standard input and output.
+
 #include <array>
 #include <atomic>
 #include <cstdlib>
@@ -11,6 +13,7 @@
 #include "os/host/host.hpp"
 #include "os/thread/thread.hpp"
 #include "runtime/access.hpp"
+#include "serve/server.hpp"
 
 namespace paddock::cli {
 namespace {
@@ -22,9 +25,28 @@ using foreground::Notice;
 constexpr std::size_t most_unwritten = 10'000;
 constexpr Duration time_for_last_replies{100};
 
-rpc::Settings settings_for(const Mcp& options) {
-  return {.structured = options.structured,
-          .owner = options.owner.empty() ? "server-" + os::random_token().substr(0, 8) : options.owner,
+enum class Input { goes_on, ended, malformed };
+
+Input read_once(mcp::Server& server, std::span<char> buffer) {
+  const std::string_view bytes = os::console::read(buffer);
+  bytes.empty() ? server.finish() : server.feed(bytes);
+  return bytes.empty() ? Input::ended : Input::goes_on;
+}
+
+Input read_once(serve::Server& server, std::span<char> buffer) {
+  std::optional<std::vector<os::Handle>> handles;
+  const std::string_view bytes = os::console::receive(buffer, handles);
+  const auto fed = server.feed(bytes, std::move(handles));
+  if (fed) return bytes.empty() ? Input::ended : Input::goes_on;
+  say(fed.error().message);
+  return Input::malformed;
+}
+
+void pass_on_note(mcp::Server& /*MCP has no place for it*/, const std::string& /*note*/) {}
+void pass_on_note(serve::Server& server, const std::string& note) { server.on_note(note); }
+
+rpc::Settings settings_for(const ServerFlags& options) {
+  return {.owner = options.owner.empty() ? "server-" + os::random_token().substr(0, 8) : options.owner,
           .max_wait = options.max_wait,
           .memory_bytes = options.range.memory_bytes,
           .max_processes = options.range.max_processes,
@@ -32,12 +54,18 @@ rpc::Settings settings_for(const Mcp& options) {
 }
 
 /// Standard input and output each have a thread that may block on them. The main thread takes signals.
+template <class Server>
 class Service {
  public:
-  explicit Service(const Mcp& options)
+  /// `particular` is the last argument of the server's constructor.
+  Service(const ServerFlags& options, rpc::Settings settings, auto particular)
       : runtime_({.grace = options.range.grace,
                   .containment = options.range.containment,
-                  .on_note = options.range.quiet ? Callback<std::string>() : say,
+                  .on_note =
+                      [this, quiet = options.range.quiet](const std::string& note) {
+                        if (!quiet) say(note);
+                        pass_on_note(server_, note);
+                      },
                   .reuse_keepers = true,
                   .shell = options.shell,
                   .executor = [this](std::function<void()> task) { outbox_.post(std::move(task)); },
@@ -45,12 +73,11 @@ class Service {
                   .on_job_settled = [this](const JobInfo& job) { server_.on_job_settled(job); },
                   .log_size = options.log_size}),
         server_(
-            runtime_, settings_for(options), outbox_,
-            [this](std::string_view line) {
-              if (!os::console::write(line)) main_.quit();
+            runtime_, std::move(settings), outbox_,
+            [this](std::string_view bytes) {
+              if (!os::console::write(bytes)) main_.quit();
             },
-            options.no_notifications ? mcp::Notifications::never
-                                     : mcp::Notifications::once_it_shows_interest) {
+            std::move(particular)) {
     detail::Access::pin_folder(runtime_);
     detail::Access::adopt_orphans(runtime_);
     detail::Access::raise_descriptor_limit(runtime_);
@@ -81,8 +108,9 @@ class Service {
       }
     });
     leave();
+    if (input_ == Input::malformed) status = own_failure;
     // A thread that is blocked on one of the client's pipes cannot be joined.
-    if (!outbox_.wait_below(1, time_for_last_replies) || !input_ended_) std::_Exit(status);
+    if (!outbox_.wait_below(1, time_for_last_replies) || input_ == Input::goes_on) std::_Exit(status);
     reader.join();
     return status;
   }
@@ -95,12 +123,9 @@ class Service {
 
   void read_input() {
     std::array<char, std::size_t{64} << 10> buffer;
-    for (auto bytes = os::console::read(buffer); !bytes.empty(); bytes = os::console::read(buffer)) {
-      server_.feed(bytes);
-      if (!wait_for_room()) break;
-    }
-    server_.finish();
-    input_ended_ = true;
+    Input input = Input::goes_on;
+    while (input == Input::goes_on) input = wait_for_room() ? read_once(server_, buffer) : Input::ended;
+    input_ = input;
     main_.quit();
   }
 
@@ -114,13 +139,24 @@ class Service {
   MainLoop main_{MainLoop::Role::server};
   os::SerialQueue outbox_;
   Runtime runtime_;
-  mcp::Server server_;
+  Server server_;
   std::unique_ptr<control::Server> control_;
-  std::atomic<bool> input_ended_ = false;
+  std::atomic<Input> input_ = Input::goes_on;
 };
 
 }  // namespace
 
-int execute(const Mcp& options) { return Service(options).run(); }
+int execute(const Mcp& options) {
+  rpc::Settings settings = settings_for(options);
+  settings.structured = options.structured;
+  const auto notifications =
+      options.no_notifications ? mcp::Notifications::never : mcp::Notifications::once_it_shows_interest;
+  return Service<mcp::Server>(options, std::move(settings), notifications).run();
+}
+
+int execute(const Serve& options) {
+  auto clients_streams = os::console::take_three_more();
+  return Service<serve::Server>(options, settings_for(options), std::move(clients_streams)).run();
+}
 
 }  // namespace paddock::cli

@@ -1,0 +1,83 @@
+import { EventEmitter } from 'node:events';
+import { parse } from 'node:path';
+import { type ChildFor, spawn } from './child.js';
+import { Connection, type Fields } from './connection.js';
+import { PaddockError } from './errors.js';
+import { type Command, type RunOptions, refuseUnknown, type SpawnOptions, words } from './options.js';
+import { Owner } from './owner.js';
+import { programPath } from './program.js';
+import { type OutputFor, type RunResult, run } from './run.js';
+import { type SpawnTerminalOptions, spawnTerminal, type Terminal } from './terminal.js';
+import { type JobInfo, toCamelCase } from './tools.js';
+
+export interface RuntimeOptions {
+  /** What starts the server. `['ssh', 'box', 'paddock', 'serve']` runs everything there. */
+  command?: readonly string[];
+}
+
+export interface RuntimeEvents {
+  jobSettled: [job: JobInfo & { jobId: string; owner: string }];
+  /** Once for each server: commands are held by a weaker containment, and why. */
+  note: [text: string];
+}
+
+/** Commands, jobs and terminals, over one server that starts on first use, and again if it has died. */
+export class Runtime extends EventEmitter<RuntimeEvents> {
+  readonly #command: string[] | undefined;
+  /** The last is in use. Any before it still runs what was started under another user id. */
+  readonly #connections = new Set<Connection>();
+  #current: { connection: Connection; user: string } | undefined;
+  #closed = false;
+
+  constructor(options: RuntimeOptions = {}) {
+    super();
+    refuseUnknown(options, ['command']);
+    this.#command = options.command && words(options.command);
+  }
+
+  /** Resolves once the range is gone, whatever the exit code. What the command leaves running is stopped. */
+  run<Options extends RunOptions = object>(command: Command, options?: Options): Promise<RunResult<OutputFor<Options>>> {
+    return run(this.#connect, command, options ?? {}) as Promise<RunResult<OutputFor<Options>>>;
+  }
+
+  /** Resolves once the program runs. Its streams are pipes unless the options say otherwise. */
+  spawn<Options extends SpawnOptions = object>(command: Command, options?: Options): Promise<ChildFor<Options>> {
+    return spawn(this.#connect, command, options ?? {}) as Promise<ChildFor<Options>>;
+  }
+
+  /** Starts a program on a new terminal, whose raw output is the app's to draw. */
+  spawnTerminal(command: Command, options: SpawnTerminalOptions = {}): Promise<Terminal> {
+    return spawnTerminal(this.#connect, command, options);
+  }
+
+  /** The jobs and terminals of one chat. They do not keep the app alive, and end with it. */
+  owner(name: string): Owner {
+    return new Owner(this.#connect, name);
+  }
+
+  /** Ends all ranges, and waits for the server to exit. Later calls are refused. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all([...this.#connections].map((connection) => connection.close()));
+  }
+
+  readonly #connect = (): Connection => {
+    if (this.#closed) throw new PaddockError('the runtime has been closed', 'shut_down');
+    // An app that has given up its privileges must not get them back through an older server.
+    const user = [process.getuid?.(), process.geteuid?.(), process.getgid?.(), process.getegid?.()].join();
+    if (this.#current?.user === user && this.#current.connection.usable) return this.#current.connection;
+    const command = this.#command ?? [programPath(), 'serve', '--quiet'];
+    // In the root, our own server keeps no folder of the app's from being removed or unmounted.
+    const cwd = this.#command ? undefined : parse(process.execPath).root;
+    const connection = new Connection(command as [string, ...string[]], cwd, this.#onEvent);
+    this.#connections.add(connection);
+    connection.closed.then(() => this.#connections.delete(connection));
+    this.#current = { connection, user };
+    return connection;
+  };
+
+  readonly #onEvent = (method: string, fields: Fields): void => {
+    if (method === 'paddock/job/settled') this.emit('jobSettled', toCamelCase(fields) as RuntimeEvents['jobSettled'][0]);
+    if (method === 'note') this.emit('note', fields.text as string);
+  };
+}

@@ -1,0 +1,132 @@
+// The arguments and replies of jobs and terminals. They are the MCP tools' own, with names in camelCase.
+
+export interface WaitOptions {
+  /** Bounds the call, and stops nothing. */
+  waitMs?: number;
+  /** The wait ends when one of these is printed. */
+  until?: string | string[];
+  /** Or when the range listens on this TCP port; 0 means any. */
+  untilPort?: number;
+  /** Or when new output is followed by this much silence. */
+  quietMs?: number;
+  maxBytes?: number;
+}
+
+interface Place {
+  cwd?: string;
+  /** Laid over the app's environment. `null` removes a variable. */
+  env?: Record<string, string | null>;
+}
+
+export interface JobOptions extends WaitOptions, Place {
+  /** Text for the shell. Give this or `argv`. */
+  command?: string;
+  argv?: string[];
+  stdin?: string;
+  keepStdin?: boolean;
+  background?: boolean;
+  timeoutMs?: number;
+  memoryMb?: number;
+  label?: string;
+}
+
+export interface JobInput extends Pick<WaitOptions, 'waitMs' | 'until' | 'maxBytes'> {
+  text?: string;
+  close?: boolean;
+  /** For the command itself, such as `HUP`. */
+  signal?: string;
+}
+
+export interface TerminalOptions extends Place {
+  argv: string[];
+  cols?: number;
+  rows?: number;
+  term?: string;
+}
+
+export interface TerminalInput extends WaitOptions {
+  text?: string;
+  submit?: boolean;
+  keys?: string[];
+}
+
+export type TerminalSignal = 'interrupt' | 'terminate' | 'kill' | 'suspend' | 'hangup';
+
+export interface ProcessInfo {
+  pid: number;
+  command: string;
+  suspended?: true;
+}
+
+/** Fields that do not apply are left out. */
+interface WorkInfo {
+  label?: string;
+  exitCode?: number;
+  /** Without `SIG`. */
+  signal?: string;
+  reason?: string;
+  detail?: string;
+  containment?: string;
+  /** Set once the range is gone. */
+  proof?: 'kernel' | 'observed';
+  pid?: number;
+  ports?: number[];
+  processes?: ProcessInfo[];
+}
+
+export interface JobInfo extends WorkInfo {
+  /** A command that finished within its call has none. */
+  jobId?: string;
+  state: 'running' | 'stopping' | 'completed' | 'killed' | 'failed';
+  logPath?: string;
+  unreadInputBytes?: number;
+}
+
+export interface TerminalInfo extends WorkInfo {
+  terminalId: string;
+  state: 'open' | 'exited' | 'closed';
+  activity?: 'idle' | 'busy' | 'unknown';
+  activityReason?: string;
+  cols: number;
+  rows: number;
+  cursor: { row: number; col: number };
+}
+
+export interface Reply {
+  /** The whole reply in words, as an MCP host would show it to a model. */
+  text: string;
+}
+
+export type WaitEnd = 'finished' | 'matched' | 'listening' | 'input' | 'exited' | 'quiet' | 'output' | 'elapsed';
+
+export interface Excerpt extends Reply {
+  output: string;
+  nextOffset: number;
+  droppedBytes?: number;
+  skipped?: { from: number; to: number };
+  wait: WaitEnd;
+  matchedLine?: string;
+}
+
+export interface JobReply extends JobInfo, Excerpt {
+  hint?: string;
+}
+
+export interface TerminalReply extends TerminalInfo, Excerpt {
+  waitingForInput?: boolean;
+  highlighted?: { row: number; text: string }[];
+}
+
+/** @internal The values stay as they are, since `env` has names of the user's. */
+export function toSnakeCase(options: object): Record<string, unknown> {
+  const entries = Object.entries(options);
+  return Object.fromEntries(entries.map(([name, value]) => [name.replace(/[A-Z]/g, '_$&').toLowerCase(), value]));
+}
+
+/** @internal */
+export function toCamelCase(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(toCamelCase);
+  if (typeof value !== 'object' || value === null) return value;
+  const camel = (name: string): string => name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
+  return Object.fromEntries(Object.entries(value).map(([name, field]) => [camel(name), toCamelCase(field)]));
+}

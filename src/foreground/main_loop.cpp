@@ -14,13 +14,21 @@ void MainLoop::quit() {
   post([this] { quitting_ = true; });
 }
 
+// What a task has captured may post another from its destructor.
+void MainLoop::drop_tasks() {
+  while (!take_tasks().empty()) {
+  }
+}
+
+std::vector<std::function<void()>> MainLoop::take_tasks() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(tasks_, {});
+}
+
 void MainLoop::run(const std::function<void(Notice)>& on_notice) {
   while (!quitting_) {
     for (const Notice notice : wait()) on_notice(notice);
-    std::unique_lock lock(mutex_);
-    const auto tasks = std::exchange(tasks_, {});
-    lock.unlock();
-    for (const auto& task : tasks) task();
+    for (const auto& task : take_tasks()) task();
   }
 }
 

@@ -46,6 +46,8 @@ class MainLoop {
 
  private:
   struct Platform;
+  std::vector<std::function<void()>> take_tasks();
+  void drop_tasks();
   void wake();
   /// Sleeps until `wake` or a notice.
   std::vector<Notice> wait();

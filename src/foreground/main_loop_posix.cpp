@@ -88,7 +88,10 @@ MainLoop::MainLoop(Role role) : platform_(std::make_unique<Platform>()) {
 }
 
 // The pipe stays open, or a late signal's write would raise SIGPIPE, whose handler writes.
-MainLoop::~MainLoop() { platform_->alarm.release(); }
+MainLoop::~MainLoop() {
+  drop_tasks();
+  platform_->alarm.release();
+}
 
 void MainLoop::wake() { ring(0); }
 

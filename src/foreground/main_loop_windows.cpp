@@ -45,7 +45,7 @@ struct MainLoop::Platform {};
 
 MainLoop::MainLoop(Role /*role*/) { ::SetConsoleCtrlHandler(on_console_event, TRUE); }
 
-MainLoop::~MainLoop() = default;
+MainLoop::~MainLoop() { drop_tasks(); }
 
 void MainLoop::wake() { Inbox::get().ring(std::nullopt); }
 

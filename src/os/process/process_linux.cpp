@@ -1,9 +1,12 @@
+#include <elf.h>
+#include <sys/personality.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
+#include <cstring>
 #include <set>
 
 #include "os/file/file.hpp"
@@ -37,6 +40,30 @@ std::string read_start(const std::string& path) {
   std::array<char, 1024> buffer;
   const auto count = file ? retry([&] { return ::read(file.fd(), buffer.data(), buffer.size()); }) : 0;
   return {buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
+}
+
+/// False under a debugger or `setarch -R`, whose choice our children inherit.
+bool addresses_are_random() {
+  static const bool random = (::personality(0xffffffff) & ADDR_NO_RANDOMIZE) == 0 &&
+                             !read_start("/proc/sys/kernel/randomize_va_space").starts_with('0');
+  return random;
+}
+
+/// The random bytes that the kernel gives each new program. Empty if we may not look.
+std::string seed_of(Pid pid) {
+  const std::string vector = read_start(proc_path(pid, "auxv"));
+  struct {
+    std::uintptr_t type, value;
+  } entry{};
+  for (std::size_t at = 0; entry.type != AT_RANDOM; at += sizeof entry) {
+    if (at + sizeof entry > vector.size()) return {};
+    std::memcpy(&entry, &vector[at], sizeof entry);
+  }
+  const Handle memory = open_file(proc_path(pid, "mem"), O_RDONLY);
+  std::string seed(16, '\0');
+  const bool read =
+      memory && ::pread(memory.fd(), seed.data(), seed.size(), static_cast<off_t>(entry.value)) > 0;
+  return read ? seed : "";
 }
 
 ProcessEntry to_entry(Pid pid, const ProcStat& stat) {
@@ -250,7 +277,7 @@ std::string image_of(Pid pid) {
   if (!stat) return {};
   // Where its code starts and ends, and where its stack starts.
   return std::to_string(stat->fields[26]) + " " + std::to_string(stat->fields[27]) + " " +
-         std::to_string(stat->fields[28]);
+         std::to_string(stat->fields[28]) + (addresses_are_random() ? "" : seed_of(pid));
 }
 
 Handle open_process(const ProcessId& process) {

@@ -35,6 +35,14 @@ struct SerialQueue::State {
     }
     running = false;
   }
+
+  /// Call it under the lock. A thread that is on its way out is joined: detached, winpthreads would give its
+  /// record to the next thread while it still writes to it.
+  void release_thread() {
+    if (!thread.joinable()) return;
+    if (running) return thread.detach();
+    thread.join();
+  }
 };
 
 SerialQueue::SerialQueue(Thread thread) : state_(std::make_shared<State>()) {
@@ -44,7 +52,7 @@ SerialQueue::SerialQueue(Thread thread) : state_(std::make_shared<State>()) {
 }
 
 void SerialQueue::start(const std::shared_ptr<State>& state) {
-  if (state->thread.joinable()) state->thread.detach();
+  state->release_thread();
   state->thread = start_thread([state] { state->run(); });
   state->running = true;
 }
@@ -53,7 +61,7 @@ SerialQueue::~SerialQueue() {
   const std::lock_guard lock(state_->mutex);
   state_->closing = true;
   state_->work.notify_one();
-  if (state_->thread.joinable()) state_->thread.detach();
+  state_->release_thread();
 }
 
 void SerialQueue::post(std::function<void()> task) {

@@ -74,20 +74,21 @@ class InputEstimate final : public work::Condition, public std::enable_shared_fr
       gate.enter([&] {
         const auto session = weak.expired() ? nullptr : weak.lock()->session_;
         if (session) session->catch_up();
-        if (const auto self = weak.lock()) self->on_sample(sample, as_of, cost);
+        if (const auto self = weak.lock()) self->on_sample(sample, as_of, began, cost);
       });
     });
   }
 
-  void on_sample(const InputSample& sample, os::Clock::time_point as_of, Duration cost) {
+  void on_sample(const InputSample& sample, os::Clock::time_point as_of, os::Clock::time_point taken_at,
+                 Duration cost) {
     samples_waiting_ =
         sample.waits_for_input().value_or(false) && as_of == changed_at_ ? samples_waiting_ + 1 : 0;
-    why_ = estimate(sample);
+    why_ = estimate(sample, taken_at);
     if (!why_) return schedule(cost);
     changed.notify();
   }
 
-  std::optional<WaitEnd> estimate(const InputSample& sample) {
+  std::optional<WaitEnd> estimate(const InputSample& sample, os::Clock::time_point taken_at) {
     const Session& session = *session_;
     if (session.state() != TerminalState::open) return std::nullopt;
     const ShellWatch* watch = session.watch();
@@ -102,7 +103,10 @@ class InputEstimate final : public work::Condition, public std::enable_shared_fr
     const Duration silence = os::since(std::max(changed_at_, struck_at_));
     const bool waits = samples_waiting_ >= samples_needed &&
                        (!session.keyboard_->ends_with_escape() || silence >= time_to_act_on_escape);
-    if (!waits && (silence < quiet_time || !silence_ends_it(sample))) return std::nullopt;
+    // On a busy machine samples are slow and far apart. Silence must not overtake what they are about to
+    // show.
+    const bool is_quiet = samples_waiting_ == 0 && silence - os::since(taken_at) >= quiet_time;
+    if (!waits && !(is_quiet && silence_ends_it(sample))) return std::nullopt;
     if (watch != nullptr) {
       // The command has ended, and only an unfinished line was typed ahead of its prompt.
       if (watch->phase() == ShellWatch::Phase::editing && watch->exit_code() && !session.finish_reported)

@@ -4,7 +4,7 @@ enable_language(C)
 # /usr/include also holds Linux's C library, so the compiler gets a folder of links to the portable headers.
 set(borrowed "${PROJECT_BINARY_DIR}/borrowed")
 file(MAKE_DIRECTORY "${borrowed}/include")
-foreach(library IN ITEMS asio CLI nlohmann tl)
+foreach(library IN ITEMS asio CLI nlohmann systemd tl)
   file(CREATE_LINK "/usr/include/${library}" "${borrowed}/include/${library}" SYMBOLIC)
 endforeach()
 list(PREPEND CMAKE_INCLUDE_PATH "${borrowed}/include")

@@ -42,7 +42,7 @@ endif()
 # Loading libstdc++ takes longer than all else that `paddock run -- true` does.
 function(paddock_link_lean target)
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT PADDOCK_SANITIZE)
-    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed,-z,now)
+    target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc -Wl,--gc-sections,--as-needed,-z,now)
   endif()
 endfunction()
 

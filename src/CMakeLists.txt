@@ -1,7 +1,16 @@
 # The layers, lowest first.
 paddock_layer(base FOLDERS base text)
 paddock_layer(lifecycle USES base)
-paddock_layer(os FOLDERS os/file os/host os/ipc os/process os/system os/terminal os/thread USES base)
+
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(M_ARENA_MAX malloc.h PADDOCK_HAS_ARENAS)
+if(PADDOCK_HAS_ARENAS)
+  set(unused_heap os/host/heap_nonglibc_posix.cpp)
+else()
+  set(unused_heap os/host/heap_glibc_linux.cpp)
+endif()
+paddock_layer(os FOLDERS os/file os/host os/ipc os/process os/system os/terminal os/thread USES base
+              WITHOUT ${unused_heap})
 paddock_layer(containment USES os)
 paddock_layer(wire USES containment)
 

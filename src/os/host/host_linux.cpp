@@ -1,4 +1,3 @@
-#include <malloc.h>
 #include "os/host/host.hpp"
 
 namespace paddock::os {
@@ -14,7 +13,5 @@ std::filesystem::path deleted_present_folder() {
   const std::string link = std::filesystem::read_symlink("/proc/self/cwd", unknown);
   return link.ends_with(mark) ? link.substr(0, link.size() - mark.size()) : "";
 }
-
-void share_one_heap() { ::mallopt(M_ARENA_MAX, 1); }
 
 }  // namespace paddock::os

@@ -17,7 +17,4 @@ std::filesystem::path own_program() {
 
 std::filesystem::path deleted_present_folder() { return {}; }
 
-// Its allocator makes none for a thread.
-void share_one_heap() {}
-
 }  // namespace paddock::os

@@ -1,4 +1,4 @@
-#include <sys/mman.h>
+#include <linux/memfd.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -40,7 +40,10 @@ std::int64_t peer_pid(const Handle& socket) {
   return ::getsockopt(socket.fd(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? peer.pid : 0;
 }
 
-Handle make_unnamed_file() { return Handle(::memfd_create("paddock", MFD_CLOEXEC)); }
+// glibc has no function for this call before 2.27.
+Handle make_unnamed_file() {
+  return Handle(static_cast<int>(::syscall(SYS_memfd_create, "paddock", MFD_CLOEXEC)));
+}
 
 void close_descriptors(int first, const std::vector<int>& spared) {
   bool closed = true;

@@ -22,7 +22,8 @@ mingw_packages=(g++-mingw-w64-x86-64-posix)
 wine_packages=(wine:wine wine64 nodejs:node npm:npm)
 lint_packages=(clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19 libclang-rt-19-dev shellcheck:shellcheck git:git
   nodejs:node npm:npm)
-packaging_packages=(git:git dpkg-dev file:file nodejs:node npm:npm man-db:man)
+packaging_packages=(git:git dpkg-dev file:file nodejs:node npm:npm man-db:man python3:python3 python3-venv
+  binutils:readelf qemu-user:qemu-aarch64)
 fuzz_packages=(libgtest-dev clang-19:clang++-19 libclang-rt-19-dev)
 host_packages=(libgtest-dev nodejs:node npm:npm tmux:tmux procps:pgrep iproute2 mount:mount)
 guest_packages=(libgtest-dev qemu-system-x86:qemu-system-x86_64 debootstrap e2fsprogs)

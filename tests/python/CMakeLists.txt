@@ -1,0 +1,10 @@
+# Tests of the Python package, against the built program. Their commands need Linux's tools, such as setsid.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  file(GLOB files CONFIGURE_DEPENDS test_*.py)
+  foreach(file IN LISTS files)
+    get_filename_component(name "${file}" NAME_WE)
+    string(REGEX REPLACE "^test_" "" name "${name}")
+    paddock_add_run(python.${name} COMMAND env PADDOCK_PROGRAM=$<TARGET_FILE:paddock-cli> python3 -B "${file}")
+    set_property(TEST python.${name} APPEND PROPERTY ENVIRONMENT "PADDOCK_SANITIZE=${PADDOCK_SANITIZE}")
+  endforeach()
+endif()

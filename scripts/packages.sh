@@ -103,3 +103,8 @@ install_npm_packages() {
   echo "paddock: installing with npm, into $1/node_modules" >&2
   npm --prefix "$1" ci --ignore-scripts --no-audit --no-fund >&2
 }
+
+build_node_package() {
+  install_npm_packages packages/node
+  packages/node/node_modules/.bin/tsc --project packages/node >&2
+}

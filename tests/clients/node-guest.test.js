@@ -32,7 +32,10 @@ test('an app that has finished exits, and its jobs and unreferenced children end
 });
 
 test('a running child keeps the app alive', async (t) => {
-  const app = launchApp(t, `(await paddock.spawn(['sleep', '0.3'])).exited.then((exit) => console.log(exit.exitCode));`);
+  const app = launchApp(
+    t,
+    `(await paddock.spawn(['sleep', '0.3'])).exited.then((exit) => console.log(exit.exitCode));`,
+  );
   assert.match(await finish(app), /0/);
 });
 
@@ -166,7 +169,8 @@ test('an app that gives up root does not get it back', async (t) => {
 });
 
 async function killAppAmongEscapes(t, command) {
-  const escapes = 'plain background nohup setsid daemon ignores-signals stopped own-group bare-setsid chain setsid-chain';
+  const escapes =
+    'plain background nohup setsid daemon ignores-signals stopped own-group bare-setsid chain setsid-chain';
   const witnesses = escapes.split(' ').map((name) => [name, new Witness(t)]);
   const program = path.join(path.dirname(paddock), 'paddock-test-child');
   const commands = witnesses.map(([name, witness]) => [program, 'escape', witness.path, name]);
@@ -175,7 +179,7 @@ async function killAppAmongEscapes(t, command) {
     `const runtime = new paddock.Runtime(${literal({ command })});
      for (const argv of ${literal(commands)}) await runtime.spawn(argv);`,
   );
-  for (const [, witness] of witnesses) await witness.heard(/ready[^]*escaped|escaped[^]*ready/);
+  for (const [, witness] of witnesses) await witness.heard(/ready.*escaped|escaped.*ready/s);
   assert.equal(witnesses.filter(([, witness]) => witness.anyoneAlive()).length, 11);
   app.child.kill('SIGKILL');
   for (const [, witness] of witnesses) await witness.allGone();

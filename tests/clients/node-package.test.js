@@ -103,7 +103,9 @@ test('many calls at once each get their own answer, and leave no descriptor', as
   const descriptors = () => fs.readdirSync(`/proc/${serverOf(anchor)}/fd`).length;
   const before = descriptors();
   const numbers = Array.from({ length: 100 }, (_, number) => number);
-  const results = await Promise.all(numbers.map((number) => runtime.run(sh(`cat; exit ${number}`), { input: `${number}` })));
+  const results = await Promise.all(
+    numbers.map((number) => runtime.run(sh(`cat; exit ${number}`), { input: `${number}` })),
+  );
   assert.deepEqual(
     results.map(({ stdout, exitCode }) => [stdout, exitCode]),
     numbers.map((number) => [`${number}`, number]),

@@ -20,7 +20,10 @@ class Client {
   #lastId = 0;
 
   constructor(t) {
-    this.server = spawn(paddock, ['serve', '--quiet'], { env: privateEnvironment(), stdio: ['pipe', 'pipe', 'ignore'] });
+    this.server = spawn(paddock, ['serve', '--quiet'], {
+      env: privateEnvironment(),
+      stdio: ['pipe', 'pipe', 'ignore'],
+    });
     t.after(() => this.server.kill('SIGKILL'));
     this.exit = once(this.server, 'close');
     this.server.stdin.on('error', () => {});
@@ -30,7 +33,10 @@ class Client {
   #read(bytes) {
     this.#unread = Buffer.concat([this.#unread, bytes]);
     while (this.#unread.length >= 9) {
-      const [type, channel, amount] = [this.#unread.toString('latin1', 0, 1), ...[1, 5].map((at) => this.#unread.readUInt32BE(at))];
+      const [type, channel, amount] = [
+        this.#unread.toString('latin1', 0, 1),
+        ...[1, 5].map((at) => this.#unread.readUInt32BE(at)),
+      ];
       const end = 9 + ('MD'.includes(type) ? amount : 0);
       if (this.#unread.length < end) break;
       const body = this.#unread.subarray(9, end);
@@ -77,9 +83,18 @@ const pipe = (channel) => ({ mode: 'pipe', channel });
 test('it greets, and carries any bytes in arguments, input and output', async (t) => {
   const client = new Client(t);
   const { params: hello } = await client.next((message) => message.method === 'hello');
-  assert.deepEqual([hello.protocol, hello.pid, hello.parent, hello.inherit], [1, client.server.pid, process.pid, false]);
+  assert.deepEqual(
+    [hello.protocol, hello.pid, hello.parent, hello.inherit],
+    [1, client.server.pid, process.pid, false],
+  );
   const argv = ['sh', '-c', 'printf %s "$0$V"; cat', { bytes: [0xe9] }];
-  const answer = client.call('process/run', { id: 1, argv, env: { V: { bytes: [0xff] } }, stdin: pipe(1), stdout: pipe(2) });
+  const answer = client.call('process/run', {
+    id: 1,
+    argv,
+    env: { V: { bytes: [0xff] } },
+    stdin: pipe(1),
+    stdout: pipe(2),
+  });
   client.send('D', 1, 3, Buffer.from([0, 10, 0x80]));
   client.send('E', 1, 0);
   assert.deepEqual([...(await client.all(2))], [0xe9, 0xff, 0, 10, 0x80]);
@@ -151,7 +166,11 @@ for (const [what, offend, status, complaint] of [
 ]) {
   test(`when ${what}, it ends its ranges and exits`, async (t) => {
     const [client, witness] = [new Client(t), new Witness(t)];
-    await client.call('process/start', { id: 1, script: witness.script(`${stubbornDaemon}; sleep 60`), stdin: pipe(1) });
+    await client.call('process/start', {
+      id: 1,
+      script: witness.script(`${stubbornDaemon}; sleep 60`),
+      stdin: pipe(1),
+    });
     await witness.heard(/ready/);
     offend(client);
     assert.deepEqual([await client.exit, witness.anyoneAlive()], [[status, null], false]);

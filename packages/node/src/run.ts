@@ -62,7 +62,8 @@ export async function run(
   refuseUnknown(given, runOptionNames);
   const options = { ...given, env: given.env && { ...given.env } };
   const { signal, input, encoding = 'utf8', maxBuffer = 100_000_000 } = options;
-  if (encoding && encoding !== 'buffer' && !Buffer.isEncoding(encoding)) throw badArgument(`unknown encoding ${encoding}`);
+  if (encoding && encoding !== 'buffer' && !Buffer.isEncoding(encoding))
+    throw badArgument(`unknown encoding ${encoding}`);
   if (input != null && typeof input !== 'string' && !(input instanceof Uint8Array)) {
     throw badArgument("'input' must be a string or bytes");
   }
@@ -74,7 +75,10 @@ export async function run(
   const id = connection.nextNumber();
   const request: Record<string, unknown> = { id, ...commandArguments(argv, options, surroundings) };
   const plans = streamNames.map((name) => {
-    return [name, planStream(name, options, name === 'stdin' && input == null ? 'ignore' : 'pipe', surroundings)] as const;
+    return [
+      name,
+      planStream(name, options, name === 'stdin' && input == null ? 'ignore' : 'pipe', surroundings),
+    ] as const;
   });
   if (input != null && plans[0]?.[1].mode !== 'pipe') throw badArgument("'input' needs 'stdin' to be a pipe");
 

@@ -36,7 +36,10 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
   }
 
   /** Resolves once the range is gone, whatever the exit code. What the command leaves running is stopped. */
-  run<Options extends RunOptions = object>(command: Command, options?: Options): Promise<RunResult<OutputFor<Options>>> {
+  run<Options extends RunOptions = object>(
+    command: Command,
+    options?: Options,
+  ): Promise<RunResult<OutputFor<Options>>> {
     return run(this.#connect, command, options ?? {}) as Promise<RunResult<OutputFor<Options>>>;
   }
 
@@ -77,7 +80,8 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
   };
 
   readonly #onEvent = (method: string, fields: Fields): void => {
-    if (method === 'paddock/job/settled') this.emit('jobSettled', toCamelCase(fields) as RuntimeEvents['jobSettled'][0]);
+    if (method === 'paddock/job/settled')
+      this.emit('jobSettled', toCamelCase(fields) as RuntimeEvents['jobSettled'][0]);
     if (method === 'note') this.emit('note', fields.text as string);
   };
 }

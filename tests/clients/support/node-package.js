@@ -6,7 +6,9 @@ import { launch, paddock, privateEnvironment, tempFolder } from './harness.js';
 Object.assign(process.env, privateEnvironment({ PADDOCK_PROGRAM: paddock }));
 
 export const packageFolder = fileURLToPath(new URL('../../../packages/node', import.meta.url));
-export const { run, spawn, spawnTerminal, contain, Runtime, PaddockError } = await import(`${packageFolder}/dist/index.js`);
+export const { run, spawn, spawnTerminal, contain, Runtime, PaddockError } = await import(
+  `${packageFolder}/dist/index.js`
+);
 
 /** One whose server ends with the test. */
 export function runtimeFor(t, options) {

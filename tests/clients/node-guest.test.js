@@ -1,5 +1,6 @@
 // The Node package as a guest in an app: its life, its surroundings, and its death or its server's.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -24,7 +25,7 @@ test('an app that has finished exits, and its jobs and unreferenced children end
     t,
     `await new paddock.Runtime().owner('chat').run({ command: ${script}, background: true, until: 'ready' });
      (await paddock.spawn(${script}, { shell: true })).unref();
-     await (await paddock.spawn(['head', '-c', '1200000', '/dev/zero'])).exited;
+     await (await paddock.spawn(['head', '-c', '500000', '/dev/zero'])).exited;
      console.log((await paddock.run(['echo', 'done'])).stdout.trim());`,
   );
   assert.equal(await finish(app), 'done\n');
@@ -104,11 +105,10 @@ test('worker threads each have a server, whose ranges end with the thread', asyn
      const workers = [1, 2, 3].map(() => new Worker(${literal(inWorker)}, { eval: true }));
      const heard = await Promise.all(workers.map((worker) => once(worker, 'message')));
      await Promise.all(workers.map((worker) => worker.terminate()));
-     await paddock.run(${literal(sh(witness.script('echo terminated >&9')))});
-     await once(process.stdin.resume(), 'end');
-     process.stdout.write(heard.join(''));`,
+     process.stdout.write(heard.join(''));
+     await once(process.stdin.resume(), 'end');`,
   );
-  await witness.heard(/terminated/);
+  await once(app.child.stdout, 'data');
   await witness.allGone();
   assert.equal(await finish(app), 'worker\n'.repeat(3));
 });

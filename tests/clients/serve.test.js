@@ -116,7 +116,7 @@ test('it sends exactly as much as it has credit for', async (t) => {
 test('a stop can overtake the start, and the status still has its proof', async (t) => {
   const client = new Client(t);
   const answer = client.call('process/run', { id: 1, argv: ['sleep', '60'] });
-  client.call('process/stop', { id: 1, reason: 'changed my mind' });
+  await client.call('process/stop', { id: 1, reason: 'changed my mind' });
   const { state, reason, proof, exit_code } = (await answer).result;
   assert.deepEqual([state, reason, proof, exit_code], ['killed', 'changed my mind', 'kernel', undefined]);
 });

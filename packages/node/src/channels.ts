@@ -29,12 +29,14 @@ export class ChannelReadable extends Readable {
   readonly #credit: Credit;
   /** Like a socket, it keeps the app alive only while somebody waits for its data. */
   #release: () => void = ignore;
+  #wantsData = false;
+  #keepsAlive = true;
 
   constructor(private readonly connection: Connection) {
     super();
     this.#credit = new Credit(connection);
     const deliver = (bytes: Buffer | null): void => {
-      this.#release();
+      this.#setWanted(false);
       this.#credit.owe(bytes?.length ?? 0);
       this.push(bytes);
     };
@@ -47,14 +49,25 @@ export class ChannelReadable extends Readable {
     this.on('error', ignore);
   }
 
+  keepAlive(alive: boolean): void {
+    this.#keepsAlive = alive;
+    this.#setWanted(this.#wantsData);
+  }
+
+  #setWanted(wanted: boolean): void {
+    const release = this.#release;
+    this.#wantsData = wanted;
+    this.#release = wanted && this.#keepsAlive ? this.connection.hold() : ignore;
+    release();
+  }
+
   override _read(): void {
-    this.#release();
-    this.#release = this.connection.hold();
+    this.#setWanted(true);
     this.#credit.repay(this.channel);
   }
 
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
-    this.#release();
+    this.#setWanted(false);
     this.connection.closeChannel(this.channel);
     done(error);
   }

@@ -57,6 +57,8 @@ class RunningChild implements Child<Writable | null, Readable | null, Readable |
   stderr: Readable | null = null;
   readonly exited: Promise<Exit>;
   readonly settled: Promise<Outcome>;
+  /** Those above, and the relays. */
+  readonly streams: (ChannelReadable | ChannelWritable)[] = [];
 
   readonly #connection: Connection;
   readonly #id: number;
@@ -120,12 +122,17 @@ class RunningChild implements Child<Writable | null, Readable | null, Readable |
   }
 
   unref(): void {
-    this.#release();
+    this.#keepAlive(false);
   }
 
   ref(): void {
+    this.#keepAlive(true);
+  }
+
+  #keepAlive(alive: boolean): void {
     this.#release();
-    if (this.#phase !== 'settled') this.#release = this.#connection.hold();
+    if (alive && this.#phase !== 'settled') this.#release = this.#connection.hold();
+    for (const stream of this.streams) if (stream instanceof ChannelReadable) stream.keepAlive(alive);
   }
 
   #end(): void {
@@ -153,7 +160,7 @@ export async function spawn(
   const request: Record<string, unknown> = { id, ...commandArguments(argv, options, surroundings) };
   const plans = streamNames.map((name) => [name, planStream(name, options, 'pipe', surroundings)] as const);
   const child = new RunningChild(surroundings, id);
-  const streams: (ChannelReadable | ChannelWritable)[] = [];
+  const { streams } = child;
   for (const [name, plan] of plans) {
     request[name] = plan;
     if (plan.mode !== 'relay' && plan.mode !== 'pipe' && plan.mode !== 'collect') continue;

@@ -12,8 +12,10 @@
 #include "os/host/console.hpp"
 #include "os/host/host.hpp"
 #include "os/thread/thread.hpp"
+#include "range/request.hpp"
 #include "runtime/access.hpp"
 #include "serve/server.hpp"
+#include "text/path.hpp"
 
 namespace paddock::cli {
 namespace {
@@ -50,7 +52,8 @@ rpc::Settings settings_for(const ServerFlags& options) {
           .max_wait = options.max_wait,
           .memory_bytes = options.range.memory_bytes,
           .max_processes = options.range.max_processes,
-          .login = options.login};
+          .login = options.login,
+          .shell_name = text::from_path(range::script_shell(options.shell).filename())};
 }
 
 /// Standard input and output each have a thread that may block on them. The main thread takes signals.

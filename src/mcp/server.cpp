@@ -142,7 +142,7 @@ Outcome Server::answer_at_once(const std::string& method, const Json& parameters
                 {"instructions", instructions}};
   }
   if (method == "tools/list") {
-    Json result{{"tools", tool_list(settings_.structured)}};
+    Json result{{"tools", tool_list(settings_)}};
     return style == Style::stateless ? cacheable(std::move(result)) : result;
   }
   return tl::unexpected(RpcError{RpcError::method_not_found, "unknown method " + text::one_line(method)});

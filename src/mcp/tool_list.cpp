@@ -1,7 +1,5 @@
 #include "mcp/tool_list.hpp"
 
-#include "rpc/method.hpp"
-
 namespace paddock::mcp {
 namespace {
 
@@ -20,14 +18,17 @@ Json annotations(Method::Effect effect) {
   return {{"readOnlyHint", false}, {"destructiveHint", true}, {"openWorldHint", true}};
 }
 
-Json describe(const Method& tool, bool structured) {
+Json describe(const Method& tool, const rpc::Settings& settings) {
   Json entry{{"name", tool.name},
              {"description", tool.description},
              {"inputSchema", input_schema(tool.parameters)},
              {"annotations", annotations(tool.effect)}};
-  // Claude Code otherwise shows the model only a tool's name, until that asks for more.
-  if (tool.name == "run") entry["_meta"] = {{"anthropic/alwaysLoad", true}};
-  if (structured) {
+  if (tool.name == "run") {
+    entry["inputSchema"]["properties"]["command"]["description"] = "For " + settings.shell_name;
+    // Claude Code otherwise shows the model only a tool's name, until that asks for more.
+    entry["_meta"] = {{"anthropic/alwaysLoad", true}};
+  }
+  if (settings.structured) {
     Json& schema = entry["outputSchema"] = {{"type", "object"}};
     for (const auto& [field, type] : tool.fields) schema["properties"][field] = {{"type", type}};
   }
@@ -36,10 +37,9 @@ Json describe(const Method& tool, bool structured) {
 
 }  // namespace
 
-Json tool_list(bool structured) {
+Json tool_list(const rpc::Settings& settings) {
   Json tools;
-  for (const Method& tool : rpc::methods_for(rpc::Audience::model))
-    tools.push_back(describe(tool, structured));
+  for (const Method& tool : rpc::methods_for(rpc::Audience::model)) tools.push_back(describe(tool, settings));
   return tools;
 }
 

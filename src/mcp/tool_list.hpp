@@ -1,10 +1,10 @@
 #pragma once
 
-#include "json/json.hpp"
+#include "rpc/method.hpp"
 
 namespace paddock::mcp {
 
-/// The model's methods, as `tools/list` gives them. `structured` adds the schemas of their replies.
-json::Json tool_list(bool structured);
+/// The model's methods, as `tools/list` gives them.
+json::Json tool_list(const rpc::Settings& settings);
 
 }  // namespace paddock::mcp

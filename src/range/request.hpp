@@ -40,6 +40,9 @@ struct Request {
 /// to the caller.
 Result<Request> describe(const Command& command, wire::Attachment attachment, const Defaults& defaults);
 
+/// The shell that was chosen, or else the system's. It is looked for in the host's `PATH`, so that a command
+/// may have any.
+std::filesystem::path script_shell(const std::string& chosen);
 /// Has `shell` run `script`, each in the system's own way. The three streams must be there already.
 Result<void> add_script(Request& request, const std::string& script, const std::string& shell);
 

@@ -16,14 +16,6 @@ constexpr std::size_t longest_argument = std::size_t{100} << 10;
 constexpr std::string_view read_and_run =
     R"(_paddock=$(command -p cat <&3) || exit 126; exec 3<&-; eval "unset _paddock; $_paddock")";
 
-/// Looked for in the host's `PATH`, so that a command may have any.
-std::string shell_program(const std::string& chosen) {
-  if (chosen.find('/') != std::string::npos) return chosen;
-  if (auto found = os::find_program(chosen.empty() ? "bash" : chosen)) return found->string();
-  if (!chosen.empty()) return chosen;
-  return os::is_executable("/bin/bash") ? "/bin/bash" : "/bin/sh";
-}
-
 bool mentions(std::string_view script, std::initializer_list<std::string_view> parts) {
   return std::ranges::any_of(parts, [&](std::string_view part) { return text::contains(script, part); });
 }
@@ -91,9 +83,16 @@ void pass_script(wire::Launch& order, const std::string& script) {
 
 }  // namespace
 
+std::filesystem::path script_shell(const std::string& chosen) {
+  if (chosen.find('/') != std::string::npos) return chosen;
+  if (auto found = os::find_program(chosen.empty() ? "bash" : chosen)) return *found;
+  if (!chosen.empty()) return chosen;
+  return os::is_executable("/bin/bash") ? "/bin/bash" : "/bin/sh";
+}
+
 Result<void> add_script(Request& request, const std::string& script, const std::string& shell) {
   auto& argv = request.order.argv;
-  argv = {shell_program(shell), "-c"};
+  argv = {script_shell(shell).string(), "-c"};
   if (script.size() <= longest_argument) {
     // A script that begins like an option must not be taken for one.
     pass_script(request.order, script.starts_with('-') || script.starts_with('+') ? " " + script : script);

@@ -26,9 +26,12 @@ Result<void> add_cmd_script(wire::Launch& order, std::string_view script) {
 
 }  // namespace
 
+std::filesystem::path script_shell(const std::string& chosen) {
+  return chosen.empty() ? os::cmd_program() : os::find_program(chosen).value_or(os::widen(chosen));
+}
+
 Result<void> add_script(Request& request, const std::string& script, const std::string& shell) {
-  // Looked for in the host's `PATH`, so that a command may have any.
-  const auto program = shell.empty() ? os::cmd_program() : os::find_program(shell).value_or(os::widen(shell));
+  const auto program = script_shell(shell);
   auto& argv = request.order.argv;
   argv = {text::from_path(program)};
   const std::string name = text::lower(text::from_path(program.stem()));

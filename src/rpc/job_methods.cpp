@@ -190,7 +190,7 @@ std::vector<Method> job_methods() {
        "a job. "
        "For a server, use background and until_port. Nothing persists between calls. For prompts, REPLs and "
        "editors use terminal_open.",
-       {{"command", Type::script, "For the shell"},
+       {{"command", Type::script},
         {"argv", Type::argv, "Or this: no shell"},
         {"cwd"},
         {"env", Type::environment, "null removes"},

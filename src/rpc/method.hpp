@@ -17,7 +17,8 @@ struct Settings {
   Duration max_wait = std::chrono::seconds(50);
   std::optional<std::uint64_t> memory_bytes{};
   std::optional<std::uint32_t> max_processes{};
-  bool login = false;  ///< Commands get the login shell's environment.
+  bool login = false;                    ///< Commands get the login shell's environment.
+  std::string shell_name = "the shell";  ///< So that a model writes `command` in the right language.
 };
 
 /// What a method answers.

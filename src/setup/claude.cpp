@@ -40,7 +40,7 @@ Result<void> plan_claude_server(const Request& request, Plan& plan) {
   }
   if (step == Step::add || step == Step::update) {
     plan.commands.push_back(
-        {.argv = {"claude", "mcp", "add", "--scope", "user", "paddock", "--", request.paddock, "mcp"}});
+        {.argv = request.with_server({"claude", "mcp", "add", "--scope", "user", "paddock", "--"})});
   }
   return {};
 }

@@ -83,7 +83,7 @@ Result<Plan> plan_codex(const Request& request) {
   const Step step = step_for_server(request, *server, plan);
   if (step == Step::add || step == Step::update) {
     plan.commands.push_back(
-        codex_command(folder, {"codex", "mcp", "add", "paddock", "--", request.paddock, "mcp"}));
+        codex_command(folder, request.with_server({"codex", "mcp", "add", "paddock", "--"})));
   } else if (step == Step::remove) {
     plan.commands.push_back(codex_command(folder, {"codex", "mcp", "remove", "paddock"}));
   }

@@ -47,6 +47,13 @@ bool names_program(const Json& value, std::string_view name) {
   return path.is_absolute() && text::from_path(path.filename()) == os::program_file(name);
 }
 
+bool is_our_server(const Json& program, const Json& arguments) {
+  if (!names_program(program, "paddock")) return false;
+  const auto has_shell = [&](const char* name) { return arguments == Json::array({"mcp", "--shell", name}); };
+  const bool on_windows = text::to_path(program.get<std::string>()).has_root_name();
+  return arguments == Json::array({"mcp"}) || (on_windows && std::ranges::any_of(windows_shells, has_shell));
+}
+
 Json field(const Json& object, const std::string& key) { return object.contains(key) ? object[key] : Json(); }
 
 Found find_server(const Json& entry) {
@@ -56,8 +63,7 @@ Found find_server(const Json& entry) {
            member.value().empty();
   });
   const Json program = field(entry, "command");
-  const bool ours =
-      plain && names_program(program, "paddock") && field(entry, "args") == Json::array({"mcp"});
+  const bool ours = plain && is_our_server(program, field(entry, "args"));
   return {.exists = !entry.is_null(), .program = ours ? program : Json()};
 }
 

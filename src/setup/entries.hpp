@@ -3,6 +3,7 @@
 // The kinds of entry that several hosts have. Setup keeps no record: it knows its own entries by their form,
 // with any folder in their path. Released forms must stay known, and all others are the person's.
 
+#include <array>
 #include <functional>
 
 #include "setup/request.hpp"
@@ -12,6 +13,10 @@ namespace paddock::setup {
 
 /// Whether it is an absolute path to a program of that name.
 bool names_program(const Json& value, std::string_view name);
+/// What setup may give `--shell` on Windows, best first.
+constexpr std::array windows_shells{"bash", "pwsh", "powershell"};
+/// Whether this program and these arguments are a server that setup could have added.
+bool is_our_server(const Json& program, const Json& arguments);
 /// Null if there is no such member, or no object.
 Json field(const Json& object, const std::string& key);
 

@@ -17,7 +17,7 @@ Result<Plan> plan_gemini(const Request& request) {
   Plan plan;
   const ServerEntry server{.path = servers / "paddock",
                            .program = servers / "paddock" / "command",
-                           .value = {{"command", request.paddock}, {"args", Json::array({"mcp"})}}};
+                           .value = {{"command", request.paddock}, {"args", request.server_arguments}}};
   const Step step = step_for_server(request, find_server(settings->document.get(server.path)), plan);
   edit_server(request, *settings, step, server);
   settings->add_to(plan);

@@ -43,18 +43,17 @@ Settings& holder_of(Layers& layers, const Path& path) {
 }
 
 void edit_opencode_server(const Request& request, Layers& layers, Plan& plan) {
-  const auto entry_for = [](const Json& program) {
-    return Json{{"type", "local"}, {"command", Json::array({program, "mcp"})}};
-  };
   const Path path = Path{"mcp"} / "paddock";
   Settings& settings = holder_of(layers, path);
   const Json present = settings.document.get(path);
   const Json program = settings.document.get(path / "command" / "0");
-  const bool ours = names_program(program, "paddock") && present.size() == 2 &&
-                    field(present, "command") == entry_for(program)["command"];
+  Json arguments = field(present, "command");
+  if (arguments.is_array() && !arguments.empty()) arguments.erase(0);
+  const bool ours = present.size() == 2 && is_our_server(program, arguments);
   const Step step =
       step_for_server(request, {.exists = !present.is_null(), .program = ours ? program : Json()}, plan);
-  edit_server(request, settings, step, {path, path / "command" / "0", entry_for(request.paddock)});
+  const Json entry{{"type", "local"}, {"command", request.with_server()}};
+  edit_server(request, settings, step, {path, path / "command" / "0", entry});
 }
 
 /// The last rule that matches wins. Ours goes right after the catch-all, or else before all others, so that

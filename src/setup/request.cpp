@@ -20,6 +20,15 @@ bool fits_in_settings(const std::string& path) {
          dump(Json::error_handler_t::ignore) == dump(Json::error_handler_t::replace);
 }
 
+/// cmd.exe refuses a command of several lines, which agents often send. The name outlasts an upgrade that
+/// moves the shell.
+std::optional<std::string> better_shell_than_cmd() {
+  for (const char* const name : windows_shells) {
+    if (os::find_program(name)) return name;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Result<Request> Request::make(Goal goal) {
@@ -40,7 +49,15 @@ Result<Request> Request::make(Goal goal) {
   }
   const std::filesystem::path beside = program.parent_path() / os::program_file("paddock-shell");
   if (os::is_executable(beside)) request.shell = text::from_path(beside);
+  if (const auto shell = has_drives ? better_shell_than_cmd() : std::nullopt)
+    request.server_arguments = {"mcp", "--shell", *shell};
   return request;
+}
+
+std::vector<std::string> Request::with_server(std::vector<std::string> words) const {
+  words.push_back(paddock);
+  words.insert(words.end(), server_arguments.begin(), server_arguments.end());
+  return words;
 }
 
 Result<void> Request::check_path(std::string_view host,

@@ -6,6 +6,7 @@
 #include <paddock/error.hpp>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace paddock::setup {
 
@@ -19,9 +20,13 @@ struct Request {
   [[nodiscard]] Result<void> check_path(std::string_view host,
                                         std::initializer_list<std::string_view> special) const;
 
+  /// These words, and then the command that starts the MCP server.
+  [[nodiscard]] std::vector<std::string> with_server(std::vector<std::string> words = {}) const;
+
   Goal goal = Goal::connect;
   std::string paddock{};
   std::optional<std::string> shell{};  ///< `paddock-shell`, if it is beside `paddock`.
+  std::vector<std::string> server_arguments{"mcp"};
   std::filesystem::path home{};
 };
 

@@ -82,10 +82,19 @@ test('the self-test passes, and only a detached orphan leaves the parent tree', 
   assert.deepEqual([odd(job), odd(tree)], [[], ['detached orphan']]);
 });
 
-test('mcp exits when its input ends', () => {
-  // Node would give it a socket. A shell gives it a pipe.
-  const [shell, ...line] = emulator ? ['sh', '-c', 'true | timeout -s KILL 20 "$@"', 'sh', command] : [command];
-  assert.equal(spawnSync(shell, [...line, ...first, 'mcp'], { env, timeout: 30_000 }).status, 0);
+for (const server of ['mcp', 'serve']) {
+  test(`${server} exits when its input ends`, () => {
+    // Node would give it a socket. A shell gives it a pipe.
+    const [shell, ...line] = emulator ? ['sh', '-c', 'true | timeout -s KILL 20 "$@"', 'sh', command] : [command];
+    assert.equal(spawnSync(shell, [...line, ...first, server], { env, timeout: 30_000 }).status, 0);
+  });
+}
+
+test('the tool list names the shell', () => {
+  const input = `${JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/list' })}\n`;
+  const list = (...flags) => spawnSync(command, [...first, 'mcp', ...flags], { env, input, encoding: 'utf8' }).stdout;
+  assert.match(list(), /"For cmd\.exe"/);
+  assert.match(list('--shell', 'powershell'), /"For powershell\.exe"/);
 });
 
 test('only the program that run starts may show its windows', () => {
@@ -118,4 +127,14 @@ test('setup connects a host, and takes that back', () => {
   assert.match(servers().paddock.command, /paddock\.exe$/);
   assertFields(setup('--remove'), { status: 0 });
   assert.equal(servers()?.paddock, undefined);
+  if (!emulator) return;
+  // Wine has a powershell.exe of its own, and puts WINEPATH before its PATH.
+  options.env.WINEPATH = windowsPath(home);
+  for (const shell of ['powershell', 'pwsh', 'bash']) {
+    if (shell !== 'powershell') fs.copyFileSync(paddock, path.join(home, `${shell}.exe`));
+    assertFields(setup(), { status: 0 });
+    assert.deepEqual(servers().paddock.args, ['mcp', '--shell', shell]);
+    assertFields(setup('--remove'), { status: 0 });
+    assert.equal(servers()?.paddock, undefined);
+  }
 });

@@ -81,6 +81,13 @@ async def signals(api):
 
 
 @case
+async def signal_from_another_thread(api):
+    child = await api.create_subprocess_exec("sleep", "60")
+    await asyncio.to_thread(child.kill)
+    return await child.wait()
+
+
+@case
 async def signal_after_exit(api):
     child = await api.create_subprocess_exec("true")
     await child.wait()
@@ -145,21 +152,23 @@ class Local(AsyncTestCase):
 
     async def test_a_start_that_is_cancelled_at_any_step_leaves_nothing(self):
         await self.api.run(["true"])
-        for steps in range(1, 1000):
+        for steps in range(12):
             witness = Witness(self)
             with open(witness.path, "wb") as held:
-                task = asyncio.ensure_future(self.api.create_subprocess_exec("sleep", "60", stdout=held, stdin=PIPE))
-                for _ in range(steps):
-                    await asyncio.sleep(0)
-            if task.done():
+                streams = {"stdin": PIPE, "stdout": held, "stderr": PIPE}
+                task = asyncio.ensure_future(self.api.create_subprocess_shell("echo ready; exec sleep 60", **streams))
+                await asyncio.sleep(0)
+            if steps:
+                witness.hear("ready")  # It holds the loop up, so the steps count from the start.
+            for _ in range(steps - 1):
+                await asyncio.sleep(0)
+            if task.cancel():
+                with self.assertRaises(asyncio.CancelledError):
+                    await task
+            else:
                 await task.result().stop()
                 await task.result().communicate()
-                break
-            task.cancel()
-            with self.assertRaises(asyncio.CancelledError):
-                await task
             await asyncio.to_thread(witness.await_all_gone)
-        self.assertGreater(steps, 1)
 
     async def test_the_command_and_its_range_end_separately(self):
         witness = Witness(self)

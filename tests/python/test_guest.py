@@ -1,5 +1,6 @@
 """The package is a good guest in its app."""
 
+import contextlib
 import os
 import signal
 import subprocess
@@ -82,7 +83,9 @@ class Lifetime(TestCase):
             with self.assertRaises(paddock.PaddockError) as caught:
                 runtime.run(["true"])
             self.assertEqual(caught.exception.code, "shut_down")
-            self.assertRaises(paddock.PaddockError, child.wait_settled)
+            # The server's last word has a proof only if the range ended in time.
+            with contextlib.suppress(paddock.PaddockError):
+                self.assertEqual(child.wait_settled(PATIENCE)["cause"], "shutdown")
 
     def test_a_forgotten_runtime_ends_after_its_last_process(self):
         runtime = paddock.Runtime()
@@ -236,10 +239,13 @@ class ThreadsAndSignals(TestCase):
                 while not over.wait(0.005):
                     answers.append(paddock.check_output(["echo", "whole"]))
 
+            def in_finalizer(frame):
+                return frame and (frame.f_code.co_name == "__del__" or in_finalizer(frame.f_back))
+
             def interrupt_at(count):
                 lines = itertools.count()
                 def trace(frame, event, _):
-                    if not frame.f_code.co_filename.startswith(package) or frame.f_code.co_name == "__del__":
+                    if not frame.f_code.co_filename.startswith(package) or in_finalizer(frame):
                         return None
                     # A real interrupt never comes between a block's last line and the release of its lock.
                     if event == "line" and not no_fork._is_owned() and next(lines) == count:
@@ -279,6 +285,76 @@ class ThreadsAndSignals(TestCase):
             print(child.wait())
         """
         self.assertEqual(self.app_output(code), "kernel\n-15\n")
+
+    def test_a_signal_handler_can_run_commands_whatever_it_interrupted(self):
+        code = """
+            import signal
+            from paddock._descriptor import no_fork
+            from support import RELAYED
+            def handle(*_):
+                for command in (None, RELAYED):
+                    with paddock.Runtime(command) as runtime:
+                        runtime.owner("chat").run("true", background=True)
+                        print(*(runtime.check_output(["cat"], input=word, text=True) for word in "ab"))
+            signal.signal(signal.SIGUSR1, handle)
+            with no_fork:
+                signal.raise_signal(signal.SIGUSR1)
+        """
+        self.assertEqual(self.app_output(code), "a b\n" * 2)
+
+    def test_another_thread_can_change_the_environment(self):
+        code = """
+            import threading
+            over = threading.Event()
+            def change():
+                while not over.wait(0.0001):
+                    os.environ.update(dict.fromkeys(map(str, range(50)), "a"))
+                    for number in range(50):
+                        del os.environ[str(number)]
+            sys.setswitchinterval(1e-5)
+            threading.Thread(target=change).start()
+            try:
+                print(sum(paddock.call(["true"]) for _ in range(50)))
+            finally:
+                over.set()
+        """
+        self.assertEqual(self.app_output(code), "0\n")
+
+
+class Finalizers(TestCase):
+    def test_one_on_the_packages_own_thread_can_signal_and_never_hangs(self):
+        code = """
+            import gc
+            class Holder:
+                def __del__(self):
+                    child.kill()
+                    for use in (paddock.Popen.wait, paddock.Popen.communicate, lambda _: paddock.run(["true"])):
+                        try:
+                            use(bystander)
+                        except paddock.PaddockError as error:
+                            print(error.code)
+            gc.disable()
+            child = paddock.Popen(["sleep", "60"])
+            with paddock.Popen(["cat"], stdin=paddock.PIPE) as bystander:
+                holder = Holder()
+                holder.cycle = holder
+                del holder
+                paddock._default._link.connection().soon(gc.collect)
+                print(child.wait())
+        """
+        self.assertEqual(self.app_output(code), "would_block\n" * 3 + "-9\n")
+
+    def test_one_at_the_apps_exit_never_hangs(self):
+        code = """
+            class Holder:
+                def __del__(self, paddock=paddock, write=os.write):
+                    try:
+                        paddock.run(["true"])
+                    except paddock.PaddockError as error:
+                        write(1, error.code.encode())
+            holder = Holder()
+        """
+        self.assertEqual(self.app_output(code), "shut_down")
 
 
 class Fork(TestCase):

@@ -1,5 +1,6 @@
 """What the package adds to `subprocess`: the whole range, its proof, and streams that lose nothing."""
 
+import fcntl
 import os
 import socket
 import subprocess
@@ -115,6 +116,18 @@ class Local(TestCase):
             with self.assertRaisesRegex(OSError, "too long"):
                 self.runtime.run(["true", *["a"] * 110_000], capture_output=True)
             self.assertEqual(bystander.communicate(b"alive")[0], b"alive")
+
+    def test_input_for_a_closed_pipe_is_refused(self):
+        with self.runtime.Popen(["cat"], stdin=PIPE, stdout=PIPE) as child:
+            child.stdin.close()
+            self.assertRaisesRegex(ValueError, "closed file", child.communicate, b"lost")
+
+    def test_no_copy_of_a_file_outlasts_the_run(self):
+        path = self.folder() / "locked"
+        for _ in range(30):
+            with open(path, "w") as file:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                self.runtime.run(["true"], stdout=file)
 
     def test_blocked_streams_hold_up_no_other(self):
         flood = self.runtime.Popen(["head", "-c", "30M", "/dev/zero"], stdout=PIPE)

@@ -1,6 +1,8 @@
 """The same calls, given to `subprocess` and to Paddock, must have the same results."""
 
+import fcntl
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -41,6 +43,17 @@ def run(args, **options):
 
 def sh(script, **options):
     return run(["sh", "-c", script], **options)
+
+
+def time_out_when_ready(api, script, **options):
+    """The output of a script that timed out after it wrote to stderr. A timeout includes the start, however slow."""
+    for seconds in (0.2, 1, 5, PATIENCE):
+        try:
+            api.run(script, shell=True, capture_output=True, timeout=seconds, **options)
+        except subprocess.TimeoutExpired as expired:
+            if expired.stderr:
+                return expired.stdout, expired.stderr
+    return f"{api} never timed it out when it was ready"
 
 
 CALLS = {
@@ -88,6 +101,7 @@ CALLS = {
     "tuple_as_args": run(("echo", "a")),
     "many_arguments": run(["echo", *map(str, range(20_000))]),
     "too_long_an_argument": run(["echo", "x" * 200_000]),
+    "too_long_an_argument_for_the_protocol": run(["echo", "x" * 2_000_000]),
     "too_long_a_command": run(["echo", *["x" * 100_000] * 100]),
     "shell": run("echo $0; echo a | tr a b; exit 5", shell=True),
     "shell_with_arguments": run(["echo $0 $1", "zero", "one"], shell=True),
@@ -99,6 +113,7 @@ CALLS = {
     "cwd_as_path": run(["pwd", "-P"], cwd=HERE / "bin"),
     "cwd_not_utf_8": run(["pwd", "-P"], cwd=ODD),
     "cwd_relative": run(["pwd", "-P"], cwd=".."),
+    "path_relative_to_cwd": run(["tool"], env={"PATH": "bin"}, cwd=HERE),
     "program_relative_to_cwd": run(["./tool", "x"], cwd=HERE / "bin"),
     "env_inherited": lambda api: sorted(
         each for each in api.check_output(["env", "-0"]).split(b"\0") if not each.startswith(INCIDENTAL)
@@ -120,7 +135,6 @@ CALLS = {
     "not_executable_in_path": run(["forbidden"], env={"PATH": str(HERE / "bin")}),
     "folder_as_program": run([str(HERE)]),
     "program_under_a_file": run([str(HERE / "plain.txt/x")]),
-    "unknown_format": run([str(HERE / "bin/no-format")]),
     "missing_interpreter": run([str(HERE / "bin/no-interpreter")]),
     "cwd_missing": run(["true"], cwd=str(HERE / "missing")),
     "cwd_missing_as_path": run(["true"], cwd=HERE / "missing"),
@@ -144,7 +158,7 @@ CALLS = {
     "timeout": run(["sleep", "60"], timeout=0.1),
     "timeout_zero": run(["sleep", "60"], timeout=0),
     "timeout_without_pipes": lambda api: api.call(["sleep", "60"], timeout=0.1),
-    "timeout_with_output": sh("echo a; echo b >&2; exec sleep 60", timeout=1, text=True),
+    "timeout_with_output": lambda api: time_out_when_ready(api, "echo a; echo ready >&2; exec sleep 60", text=True),
     "timeout_with_input_unread": run(["sleep", "60"], input=LARGE, timeout=0.1),
     "call": lambda api: api.call("exit 7", shell=True),
     "check_call": lambda api: api.check_call(["true"]),
@@ -244,8 +258,9 @@ def communicate_after_a_write(api):
 
 @case
 def communicate_again_after_a_timeout(api):
-    with api.Popen("cat; exec sleep 60", shell=True, stdin=PIPE, stdout=PIPE, stderr=PIPE) as child:
-        expired = outcome(lambda _: child.communicate(b"early", timeout=1), api)
+    with api.Popen("echo early; exec sleep 60", shell=True, stdin=PIPE, stdout=PIPE, stderr=PIPE) as child:
+        select.select([child.stdout], [], [], PATIENCE)
+        expired = outcome(lambda _: child.communicate(b"", timeout=0.05), api)[:3]
         second_input = outcome(lambda _: child.communicate(b"late"), api)
         child.kill()
         return expired, second_input, child.communicate(), child.returncode
@@ -266,6 +281,23 @@ def signal_is_handled(api):
         own_pid = int(child.stdout.readline()) == child.pid
         child.send_signal(signal.SIGUSR1)
         return own_pid, child.communicate(), child.returncode
+
+
+@case
+def odd_signals(api):
+    with api.Popen(["sleep", "60"]) as child:
+        refusals = [outcome(lambda _, each=each: child.send_signal(each), api) for each in (0, -1, 99, "TERM", 1.5)]
+        child.send_signal(40)
+        return refusals, child.wait()
+
+
+@case
+def suspended_is_not_exited(api):
+    with api.Popen(["cat"], stdin=PIPE, stdout=PIPE) as child:
+        child.send_signal(signal.SIGSTOP)
+        suspended = outcome(lambda _: child.wait(0.05), api), child.poll()
+        child.send_signal(signal.SIGCONT)
+        return suspended, child.communicate(b"resumed"), child.returncode
 
 
 @case
@@ -300,8 +332,6 @@ def popen_not_found(api):
 
 @case
 def pipe_size(api):
-    import fcntl
-
     with api.Popen(["true"], stdout=PIPE, pipesize=1 << 18) as child:
         return fcntl.fcntl(child.stdout, fcntl.F_GETPIPE_SZ)
 
@@ -368,13 +398,20 @@ class ListedDifferences(TestCase):
             self.assertEqual((survives(subprocess), survives(paddock)), (True, False))
 
     def test_a_timeout_asks_before_it_kills(self):
-        def output(api):
-            script = "trap 'echo asked; exit 0' TERM; for i in $(seq 3000); do sleep 0.01; done"
-            with self.assertRaises(subprocess.TimeoutExpired) as caught:
-                api.run(script, shell=True, capture_output=True, timeout=1)
-            return caught.exception.stdout
+        script = "trap 'echo asked; exit 0' TERM; echo ready >&2; for i in $(seq 6000); do sleep 0.01; done"
+        self.assertEqual([time_out_when_ready(api, script)[0] for api in (subprocess, paddock)], [None, b"asked\n"])
 
-        self.assertEqual((output(subprocess), output(paddock)), (None, b"asked\n"))
+    def test_a_script_that_names_no_interpreter_runs_under_sh(self):
+        self.assertRaisesRegex(OSError, "Exec format error", subprocess.run, HERE / "bin/no-format")
+        self.assertEqual(paddock.check_output(HERE / "bin/no-format"), b"text without an interpreter\n")
+
+    def test_on_windows_a_signal_stops_the_range(self):
+        with paddock.Runtime(RELAYED) as runtime:
+            child = runtime.Popen(["sleep", "60"])
+            child._range.connection.windows = True
+            self.assertRaisesRegex(ValueError, "Unsupported signal", child.send_signal, signal.SIGINT)
+            child.kill()
+            self.assertEqual(child.wait_settled(PATIENCE)["cause"], "request")
 
     def test_the_command_has_its_own_session_and_another_parent(self):
         code = python("import os; print(os.getsid(0) == os.getpid(), os.getppid())")

@@ -16,7 +16,7 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
-from ._descriptor import Descriptor, no_fork
+from ._descriptor import Descriptor, no_fork_off_main
 from ._server import Server
 from ._types import Event, Fields, PaddockError, Reply
 from ._waiting import Mailbox, Promise, forked, start_thread
@@ -34,6 +34,11 @@ _encode = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, allow_nan=
 _live: set[Connection] = set()
 
 
+def raw_environment() -> dict[Any, Any]:
+    """What is behind `os.environ`. It is compared and copied in one step, whatever other threads do."""
+    return cast("dict[Any, Any]", getattr(os.environ, "_data", os.environ))
+
+
 class Request:
     """Encoded by the caller, who thus gets the error for what cannot be sent."""
 
@@ -43,7 +48,7 @@ class Request:
         self.id = id
         self.body = _encode({"jsonrpc": "2.0", "id": id, "method": method, "params": params}).encode()
         if len(self.body) > _MESSAGE_BYTES:
-            raise OSError(errno.E2BIG, os.strerror(errno.E2BIG))
+            raise PaddockError("the request is too long (limit: 8 MiB)", "limit_reached", errno=errno.E2BIG)
         self.answer: Promise[Any] = Promise()
 
 
@@ -73,7 +78,7 @@ class Connection:
     """Must be made under `no_fork`. What is marked "writer" is only for tasks that were given to `soon`."""
 
     def __init__(self, command: Sequence[str], cwd: str | None, publish: Callable[[Event], None]) -> None:
-        self.first_environment = dict(os.environ)
+        self.first_environment = raw_environment().copy()
         self.hello: Promise[Fields] = Promise()
         self.local = False
         """It shares the app's machine, and began with its environment. Known once `hello` has come."""
@@ -98,8 +103,8 @@ class Connection:
             raise PaddockError(f"could not start '{self._name}': {error}", "server_lost") from error
         _live.add(self)
         try:
-            self._writer = start_thread(self._write_all, "writer")
-            start_thread(self._read_all, "reader")
+            self._writer = start_thread(self._write_all, "writer", serves=True)
+            start_thread(self._read_all, "reader", serves=True)
         except BaseException:
             self._tasks.put(None)
             self._server.kill()
@@ -246,9 +251,9 @@ class Connection:
         method, params = message.get("method"), message.get("params", {})
         if method is None:
             outcome = _refusal(message["error"]) if "error" in message else message.get("result")
-            if promise := self._expected.pop(message["id"], None):
+            if promise := self._expected.pop(message.get("id"), None):
                 promise.settle(outcome)
-            elif message["id"] is None:
+            elif message.get("id") is None:
                 # Nobody can tell whose request this answers, and its caller would wait for ever.
                 raise ValueError(f"it could not read a request: {outcome}")
         elif promise := self._expected.pop((method, params.get("id", params.get("terminal_id"))), None):
@@ -285,7 +290,7 @@ class Connection:
         self._server.kill()
         self._tasks.put(None)
         self._writer.join()
-        with no_fork:
+        with no_fork_off_main:
             self._server.close()
             _live.discard(self)
         self._reaped.settle(None)

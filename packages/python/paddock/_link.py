@@ -9,10 +9,10 @@ import weakref
 from collections.abc import Sequence
 
 from ._connection import Connection, close_all
-from ._descriptor import no_fork
+from ._descriptor import no_fork, no_fork_off_main
 from ._program import program_path
 from ._types import Event, PaddockError
-from ._waiting import Mailbox
+from ._waiting import Mailbox, check_can_wait
 
 # Registered on import, so that it runs after the app's own handlers, which may still start commands.
 atexit.register(close_all)
@@ -24,6 +24,10 @@ def _identity() -> object:
     return os.getuid(), os.geteuid(), os.getgid(), os.getegid(), os.getgroups()
 
 
+def _living(subscribers: set[weakref.ref[Mailbox[Event]]]) -> list[Mailbox[Event]]:
+    return [mailbox for each in subscribers.copy() if (mailbox := each())]
+
+
 class Link:
     """Starts a server on first use, and another after a loss, a fork or a change of the app's user or groups."""
 
@@ -33,7 +37,7 @@ class Link:
             raise ValueError("command must be a list: a program and its arguments")
         self._command = None if command is None else [os.fspath(each) for each in command]
         self._connections: weakref.WeakSet[Connection] = weakref.WeakSet()
-        self._subscribers: weakref.WeakSet[Mailbox[Event]] = weakref.WeakSet()
+        self._subscribers: set[weakref.ref[Mailbox[Event]]] = set()
         self._closed = False
 
     def __del__(self) -> None:
@@ -42,6 +46,7 @@ class Link:
 
     def connection(self) -> Connection:
         """Never waits for the server. Its `hello` may still be to come."""
+        check_can_wait()
         identity = _identity()
         with no_fork:
             if self._closed:
@@ -62,8 +67,8 @@ class Link:
 
         # It does not refer to the link, which can thus be collected while its server runs.
         def publish(event: Event) -> None:
-            with no_fork:
-                for mailbox in list(subscribers):
+            with no_fork_off_main:
+                for mailbox in _living(subscribers):
                     mailbox.put(event)
 
         if self._command:
@@ -76,7 +81,7 @@ class Link:
     def subscribe(self) -> Mailbox[Event]:
         mailbox: Mailbox[Event] = Mailbox()
         with no_fork:
-            self._subscribers.add(mailbox)
+            self._subscribers.add(weakref.ref(mailbox, self._subscribers.discard))
             if self._closed:
                 mailbox.end()
         return mailbox
@@ -86,9 +91,8 @@ class Link:
             self._closed = True
         for connection in list(self._connections):
             connection.close()
-        with no_fork:
-            for mailbox in list(self._subscribers):
-                mailbox.end()
+        for mailbox in _living(self._subscribers):
+            mailbox.end()
 
 
 default_link = Link()

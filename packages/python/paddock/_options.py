@@ -10,7 +10,7 @@ import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import IO, Any, Protocol, TypeAlias, TypedDict
 
-from ._connection import Connection
+from ._connection import Connection, raw_environment
 from ._types import Fields, PaddockError
 
 
@@ -141,15 +141,12 @@ def _environment_changes(connection: Connection) -> Fields:
     """What the app has changed since the server began."""
     global _last_changes
     # Decoding the whole environment takes a tenth as long as running `true`. Its raw form compares at once.
-    raw, first = getattr(os.environ, "_data", os.environ), connection.first_environment
+    raw, first = raw_environment(), connection.first_environment
     last_raw, last_first, changes = _last_changes
     if last_first is not first or last_raw != raw:
-        while True:
-            # Another thread may be changing it, and the two copies must agree.
-            last_raw, now = raw.copy(), os.environ.copy()
-            if last_raw == raw:
-                break
-        names = {name for name, _ in now.items() ^ first.items()}
+        last_raw = raw.copy()
+        then, now = ({os.fsdecode(name): each[name] for name in each} for each in (first, last_raw))
+        names = {name for name in then.keys() | now.keys() if then.get(name) != now.get(name)}
         changes = _wire_environment((name, now.get(name)) for name in names)
         _last_changes = last_raw, first, changes
     return dict(changes)
@@ -231,6 +228,8 @@ class Command:
         """What `subprocess` would raise for a start that was refused."""
         if not isinstance(error, PaddockError):
             return error
+        if error.errno == errno.E2BIG or "too many values" in str(error):
+            return OSError(errno.E2BIG, os.strerror(errno.E2BIG), self._program)
         usual = {"program_not_found": errno.ENOENT, "program_not_executable": errno.EACCES, "bad_folder": errno.ENOENT}
         if error.code in usual or (error.code == "system" and error.errno):
             number = error.errno or usual[error.code]

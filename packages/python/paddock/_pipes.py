@@ -61,6 +61,8 @@ class Pipes:
         """What `exchange` is to write."""
         stdin: Any = self.files[0]
         if stdin and input:
+            if stdin.closed:
+                raise ValueError("I/O operation on closed file")
             if self._text:
                 input = input.replace("\n", os.linesep) if sys.platform == "win32" else input
                 input = input.encode(stdin.encoding, stdin.errors)

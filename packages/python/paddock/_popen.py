@@ -10,7 +10,7 @@ from ._options import Args, Command, Options, is_text
 from ._pipes import Pipes
 from ._range import LINGER_SECONDS, RELAY_SECONDS, Range, exit_code, ignore_if_exited
 from ._types import PaddockError, Proof, Status
-from ._waiting import deadline_after, time_left
+from ._waiting import check_can_wait, deadline_after, time_left
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -117,6 +117,8 @@ class Popen(Generic[AnyStr]):
     def communicate(self, input: AnyStr | None = None, timeout: float | None = None) -> tuple[AnyStr, AnyStr]:
         if self._communicating and input:
             raise ValueError("Cannot send input after starting communication")
+        if not self._range.over.done:
+            check_can_wait()
         pipes, deadline = self._pipes, deadline_after(timeout)
         # The app may have replaced one, as with `stdin = None` after closing it.
         pipes.files = [self.stdin, self.stdout, self.stderr]
@@ -141,12 +143,12 @@ class Popen(Generic[AnyStr]):
         self._signal(sig)
 
     def terminate(self) -> None:
-        self._signal("KILL" if self._range.connection.windows else "TERM")
+        self._signal("SIGTERM")
 
     def kill(self) -> None:
-        self._signal("KILL")
+        self._signal("SIGKILL")
 
-    def _signal(self, signal: int | str) -> None:
+    def _signal(self, signal: int | Literal["SIGTERM", "SIGKILL"]) -> None:
         if self.poll() is None:
             ignore_if_exited(self._range.signal(signal))
 

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import errno
+import operator
+import os
 import signal
 import warnings
-from typing import Any
+from typing import Any, Literal, cast
 
 from ._connection import Connection
 from ._options import DEFAULT_GRACE, Command, milliseconds
@@ -17,6 +20,7 @@ LINGER_SECONDS = 0.1
 RELAY_SECONDS = 1.0
 """How long an exit waits for relayed output to reach its file. What the command left may keep that output open."""
 _ANSWER_SECONDS = 10.0
+_ENDING = ("SIGTERM", "SIGKILL")
 
 
 def exit_code(status: Status) -> int:
@@ -53,7 +57,10 @@ class Range:
             params["timeout_ms"] = max(1, milliseconds(timeout))
         self.streams = Streams(connection, command.options, make_pipe)
         params.update(self.streams.modes, id=self._id)
-        self._request = connection.request("process/run" if whole else "process/start", params)
+        try:
+            self._request = connection.request("process/run" if whole else "process/start", params)
+        except PaddockError as error:
+            raise command.explain(error) from None
         self.started: Promise[Fields] = Promise()
         self.exited: Promise[Status] = Promise()
         self.settled: Promise[Status] = Promise()
@@ -76,11 +83,19 @@ class Range:
         if not self.settled.done:
             self.connection.soon(self._stop)
 
-    def signal(self, number: int | str) -> Promise[Any]:
+    def signal(self, which: int | Literal["SIGTERM", "SIGKILL"]) -> Promise[Any]:
+        connection = self.connection
+        if connection.windows:
+            if which not in (*_ENDING, signal.SIGTERM):
+                raise ValueError(f"Unsupported signal: {which}")
+            return connection.call("process/stop", {"id": self._id})
+        if which not in _ENDING:
+            which = int(operator.index(cast(int, which)))
+        if which == 0:  # It only asks whether the command lives.
+            return self.look()
         # Another machine may number its signals differently.
-        if isinstance(number, int) and not self.connection.local:
-            number = next((each.name for each in signal.Signals if each == number), number)
-        return self.connection.call("process/signal", {"id": self._id, "signal": number})
+        name = which if connection.local else next((each.name for each in signal.Signals if each == which), which)
+        return connection.call("process/signal", {"id": self._id, "signal": str(name)})
 
     def look(self) -> Promise[Status]:
         if self.settled.done:
@@ -156,11 +171,13 @@ class Range:
         outcome = self._request.answer.outcome
         if isinstance(outcome, PaddockError) and outcome.code not in ("server_lost", "shut_down"):
             self._refuse(self._command.explain(outcome))
-        elif self._whole or isinstance(outcome, BaseException):
-            self.started.settle(outcome)
+            return
+        if not isinstance(outcome, BaseException):
+            # The writer may not have come to it yet, and a copy would keep the app's file locked or busy.
+            self.streams.close_passed()
+        self.started.settle(outcome)
+        if self._whole or isinstance(outcome, BaseException):
             self._settle(outcome)
-        else:
-            self.started.settle(outcome)
 
     def _refuse(self, error: BaseException) -> None:
         self.streams.abandon()
@@ -193,6 +210,7 @@ def ignore_if_exited(answer: Promise[Any]) -> None:
         answer.result()
     except PaddockError as error:
         if error.code == "invalid_argument":
-            raise ValueError(str(error)) from None
-        if error.code not in ("refused", "unknown_id"):
+            raise OSError(errno.EINVAL, os.strerror(errno.EINVAL)) from error
+        # A finalizer's signal is sent, although it cannot wait for the answer.
+        if error.code not in ("refused", "unknown_id", "would_block"):
             raise

@@ -51,10 +51,13 @@ class Run:
             self.pipes.close()
             raise
 
+    @property
+    def longest_wait(self) -> float | None:
+        """Seconds after which the range should long have been over."""
+        return None if self._timeout is None else max(0, self._timeout) + self.range.patience
+
     def gather(self) -> None:
-        """Blocks until the range is over, or should long have been."""
-        if not self.gather_for(self._timeout):
-            self.gather_for(self.range.patience)
+        self.gather_for(self.longest_wait)
 
     def gather_for(self, seconds: float | None) -> bool:
         deadline = deadline_after(seconds)

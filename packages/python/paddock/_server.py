@@ -11,7 +11,7 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 
-from ._descriptor import no_fork
+from ._descriptor import no_fork_off_main
 
 _HEADER = struct.Struct(">cII")
 
@@ -93,7 +93,7 @@ class Server:
             return self.process.wait()
 
     def close(self) -> None:
-        with no_fork:
+        with no_fork_off_main:
             self._output.close()
 
     def disown(self) -> None:

@@ -144,10 +144,13 @@ class Streams:
             if index == 0:
                 channel.close()
 
-    def abandon(self) -> None:
-        """The command has not started, and never will."""
+    def close_passed(self) -> None:
         for descriptor in self.passed:
             descriptor.close()
+
+    def abandon(self) -> None:
+        """The command has not started, and never will."""
+        self.close_passed()
         for _, channel, _ in self._relays:
             self._connection.drop(channel.number)
         for output in self.outputs:

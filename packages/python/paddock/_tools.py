@@ -185,6 +185,8 @@ class RawTerminal(ABC, Generic[R]):
                 self._channel.close()
                 self._connection.call("terminal_close", {"owner": self._owner, "terminal_id": self.id})
 
+        self._connection.cancel(self._opening)
+        # The answer may be on its way already.
         self._connection.soon(lambda: self._opening.answer.then(close))
 
     @abstractmethod

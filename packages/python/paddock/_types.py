@@ -89,8 +89,8 @@ class Event(NamedTuple):
 class PaddockError(subprocess.SubprocessError):
     """Paddock refused a request, lost its server, or cannot prove how a range ended.
 
-    `code` is the server's name for a refusal, or else `server_lost`, `shut_down`, `forked`, `unconfirmed`, `stopped`
-    or `relay_failed`. `status` is the range's last one, if there is any.
+    `code` is the server's name for a refusal, or else `server_lost`, `shut_down`, `forked`, `unconfirmed`, `stopped`,
+    `relay_failed` or `would_block`. `status` is the range's last one, if there is any.
     """
 
     def __init__(self, message: str, code: str = "system", status: Status | None = None, errno: int | None = None):

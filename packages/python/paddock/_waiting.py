@@ -21,6 +21,7 @@ from ._types import PaddockError
 T = TypeVar("T")
 
 _forks = 0
+_thread = threading.local()
 
 
 def _count_fork() -> None:
@@ -36,6 +37,14 @@ def forked() -> PaddockError:
     return PaddockError("this belongs to the process that called fork, and its child cannot use it", "forked")
 
 
+def check_can_wait() -> None:
+    """Python may run an app's `__del__` where no answer could ever come."""
+    if sys.is_finalizing():
+        raise PaddockError("Python is exiting, so the runtime is closed", "shut_down")
+    if getattr(_thread, "serves", False):
+        raise PaddockError("a finalizer cannot wait here, on the thread that speaks to the server", "would_block")
+
+
 def deadline_after(timeout: float | None) -> float | None:
     return None if timeout is None else time.monotonic() + timeout
 
@@ -44,10 +53,11 @@ def time_left(deadline: float | None) -> float | None:
     return None if deadline is None else max(0.0, deadline - time.monotonic())
 
 
-def start_thread(work: Callable[[], object], name: str) -> threading.Thread:
+def start_thread(work: Callable[[], object], name: str, *, serves: bool = False) -> threading.Thread:
     """The thread never keeps the app alive, takes none of its signals, and cannot kill it by SIGPIPE."""
 
     def run() -> None:
+        _thread.serves = serves
         if sys.platform != "win32":
             # A fault that is blocked would go round faulthandler.
             faults = {signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGILL}
@@ -105,6 +115,11 @@ class Promise(Generic[T]):
     def wait(self, timeout: float | None = None) -> bool:
         if self._outcomes:
             return True
+        if self._forks != _forks:
+            raise forked()
+        if timeout == 0:
+            return False
+        check_can_wait()
         deadline = deadline_after(timeout)
         gate = threading.Lock()
         gate.acquire()

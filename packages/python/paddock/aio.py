@@ -118,6 +118,7 @@ class Process:
 
     def __init__(self, range: Range) -> None:
         self._range = range
+        self._loop = asyncio.get_running_loop()
         self._transports: list[asyncio.BaseTransport] = []
         self.stdin: asyncio.StreamWriter | None = None
         self.stdout: asyncio.StreamReader | None = None
@@ -142,8 +143,7 @@ class Process:
             raise
 
     async def _attach(self, index: int, end: Any, limit: int) -> None:
-        loop = asyncio.get_running_loop()
-        reader = asyncio.StreamReader(limit)
+        loop, reader = self._loop, asyncio.StreamReader(limit)
         protocol = asyncio.StreamReaderProtocol(reader)
         pipe = open(end.release(), "rb" if index else "wb", 0) if isinstance(end, Descriptor) else end
         if index == 0:
@@ -213,16 +213,15 @@ class Process:
         self._signal(signal)
 
     def terminate(self) -> None:
-        self._signal("KILL" if self._range.connection.windows else "TERM")
+        self._signal("SIGTERM")
 
     def kill(self) -> None:
-        self._signal("KILL")
+        self._signal("SIGKILL")
 
-    def _signal(self, signal: int | str) -> None:
+    def _signal(self, signal: int | Literal["SIGTERM", "SIGKILL"]) -> None:
         if self._range.exited.done:
             exit_code(self._range.exited.result())
             raise ProcessLookupError
-        loop = asyncio.get_running_loop()
         answer = self._range.signal(signal)
 
         # The call cannot wait, so a refusal goes to the loop's exception handler. A lost server shows in `wait`.
@@ -230,7 +229,7 @@ class Process:
             outcome = answer.outcome
             if isinstance(outcome, PaddockError) and outcome.code not in ("server_lost", "shut_down"):
                 with contextlib.suppress(RuntimeError):  # The loop has been closed.
-                    loop.call_soon_threadsafe(ignore_if_exited, answer)
+                    self._loop.call_soon_threadsafe(ignore_if_exited, answer)
 
         answer.then(report)
 
@@ -369,7 +368,10 @@ class Runtime:
 
         try:
             run.range.start()
-            await _result(in_thread(gather, "run"))
+            if any(run.pipes.files):
+                await _result(in_thread(gather, "run"))
+            else:
+                await _wait(run.range.over, run.longest_wait)
         except BaseException as error:
             await _give_up(run.range, error)
             raise

@@ -1,6 +1,7 @@
 """`paddock.aio`: the same results as `asyncio.subprocess`, and cancellation."""
 
 import asyncio
+import contextlib
 import signal
 import subprocess
 import unittest
@@ -106,7 +107,9 @@ async def drain_waits_for_the_reader(api):
     child.stdin.write(LARGE)
     blocked = await outcome(lambda _: asyncio.wait_for(child.stdin.drain(), 0.2), api)
     child.kill()
-    return blocked, await child.communicate(b""), child.returncode
+    with contextlib.suppress(BrokenPipeError):
+        await child.stdin.wait_closed()
+    return blocked, await child.wait()
 
 
 async def outcome(call, api):

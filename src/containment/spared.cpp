@@ -49,7 +49,8 @@ class Program {
     // Each of these two servers renames itself, and so differs from its clients.
     if (is_called("tmux: server") || is_called("SCREEN") || std::ranges::any_of(key_agents, named))
       return true;
-    return std::ranges::any_of(window_programs, named) &&
+    // One that is exiting has no arguments left to tell by.
+    return !line_.empty() && std::ranges::any_of(window_programs, named) &&
            std::ranges::none_of(text::split(line_, ' '), is_impersonal);
   }
 

@@ -429,7 +429,7 @@ class ListedDifferences(TestCase):
                     [api.call(script, shell=True, close_fds=False) for api in (subprocess, runtime)], codes
                 )
 
-    def test_umask_and_putenv_are_those_of_the_servers_start(self):
+    def test_umask_is_that_of_the_servers_start_and_putenv_has_no_effect(self):
         self.addCleanup(os.umask, os.umask(0o022))
         self.addCleanup(os.unsetenv, "BY_PUTENV")
         with paddock.Runtime() as runtime:

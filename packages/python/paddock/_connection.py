@@ -80,7 +80,7 @@ class Connection:
     def __init__(self, command: Sequence[str], cwd: str | None, publish: Callable[[Event], None]) -> None:
         self.first_environment = raw_environment().copy()
         self.hello: Promise[Fields] = Promise()
-        self.local = False
+        self.local = cwd is not None  # Only the package's own program is given a folder.
         """It shares the app's machine, and began with its environment. Known once `hello` has come."""
         self.windows = False
         self.inherited = False
@@ -97,7 +97,8 @@ class Connection:
         self._fault = ""
         self._reaped: Promise[None] = Promise()
         try:
-            self._server = Server(command, cwd)
+            # A copy, since another thread may change the real one during the exec.
+            self._server = Server(command, cwd, self.first_environment)
         except OSError as error:
             # As FileNotFoundError, it would be taken to mean the caller's command.
             raise PaddockError(f"could not start '{self._name}': {error}", "server_lost") from error
@@ -267,7 +268,7 @@ class Connection:
         elif method == "hello":
             if params["protocol"] != _PROTOCOL:
                 raise ValueError(f"it speaks protocol {params['protocol']}, and this package speaks {_PROTOCOL}")
-            self.local = (params["pid"], params["parent"]) == (self._server.process.pid, os.getpid())
+            self.local |= (params["pid"], params["parent"]) == (self._server.process.pid, os.getpid())
             self.windows = params["system"] == "windows"
             self.hello.settle(params)
 

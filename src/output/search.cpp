@@ -21,20 +21,13 @@ void Search::look_further() {
   next_ = std::max(next_, log_.ring().begin());
   next_ += recent_.feed(log_.ring().from(next_), log_.closed());
   const std::string_view seen = recent_.text();
-  std::size_t first = std::string_view::npos;
-  std::size_t last = 0;
-  std::size_t longest = 0;
-  for (const std::string& wanted : wanted_) {
-    longest = std::max(longest, wanted.size());
-    if (const std::size_t at = seen.find(wanted); at < first) {
-      first = at;
-      last = at + std::max<std::size_t>(wanted.size(), 1) - 1;
-    }
-  }
-  if (first == std::string_view::npos) {
+  const auto match = wanted_.find_in(seen);
+  if (!match) {
     line_complete_ = line_.has_value();  // A carriage return has overwritten it.
-    return recent_.keep_last(longest + near_match);
+    return recent_.keep_last(wanted_.longest() + near_match);
   }
+  const std::size_t first = match->at;
+  const std::size_t last = first + std::max<std::size_t>(match->size, 1) - 1;
   const std::size_t line_start = first == 0 ? 0 : seen.rfind('\n', first - 1) + 1;
   std::size_t from = std::max(line_start, first - std::min(first, near_match));
   std::size_t to = std::min({seen.find('\n', last), last + near_match, seen.size()});

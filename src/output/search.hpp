@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "output/log.hpp"
+#include "output/phrases.hpp"
 #include "output/plain_text.hpp"
 
 namespace paddock::output {
@@ -22,7 +23,7 @@ class Search {
   void look_further();
 
   const Log& log_;
-  std::vector<std::string> wanted_;
+  Phrases wanted_;
   bool until_output_;
   Offset start_;
   Offset next_;

@@ -4,7 +4,6 @@
 
 #include "terminal/relays.hpp"
 #include "terminal/session.hpp"
-#include "text/strings.hpp"
 #include "work/listening.hpp"
 
 namespace paddock::terminal {
@@ -17,7 +16,7 @@ constexpr Duration shortest_interval{4};
 constexpr Duration longest_interval{100};
 /// A sample of a large range is slow, and is then taken so seldom that it costs a small part of one
 /// processor.
-constexpr int pause_for_each_cost = 30;
+constexpr int pause_for_each_cost = 60;
 /// One sample can catch a program between taking its input and acting on it in another thread or process.
 constexpr int samples_needed = 3;
 /// An editor waits some 100 ms to see whether Escape begins a longer key, and only then acts on it.
@@ -173,12 +172,12 @@ work::ConditionPtr Session::outcome(const ReadOptions& options) {
   const auto printed = [self, search = EchoProofSearch(log, options, echoes_)]() mutable {
     return search.check(self->transcript_.pending());
   };
-  const auto shown = [self, until = options.until, any = options.until_output]() -> std::optional<WaitEnd> {
+  const auto shown = [self, until = output::Phrases(options.until),
+                      any = options.until_output]() -> std::optional<WaitEnd> {
     const auto screen = self->unread_screen();
     if (!screen) return std::nullopt;
     if (any) return WaitEnd::output;
-    const auto is_shown = [&](const std::string& wanted) { return text::contains(*screen, wanted); };
-    return std::ranges::any_of(until, is_shown) ? std::optional(WaitEnd::matched) : std::nullopt;
+    return until.find_in(*screen) ? std::optional(WaitEnd::matched) : std::nullopt;
   };
   const bool estimates =
       (!names_a_sign(options) || options.until_output) && options.until.empty() && options.wait > Duration(0);

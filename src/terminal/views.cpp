@@ -21,10 +21,6 @@ bool take_echo(std::string_view line, Echoes& echoes) {
   return true;
 }
 
-bool has_any(std::string_view text, const std::vector<std::string>& wanted) {
-  return std::ranges::any_of(wanted, [&](const std::string& one) { return text::contains(text, one); });
-}
-
 void keep_last(std::string& text, std::size_t size) {
   text.erase(0, text.size() - std::min(size, text.size()));
 }
@@ -46,10 +42,9 @@ Excerpt excerpt_of(std::string_view text, const ReadOptions& options) {
 }
 
 std::optional<std::string> first_line_with(std::string_view text, const std::vector<std::string>& wanted) {
-  std::size_t at = std::string_view::npos;
-  for (const std::string& one : wanted) at = std::min(at, text.find(one));
-  if (at == std::string_view::npos) return std::nullopt;
-  text = text.substr(0, text.find('\n', at));
+  const auto match = output::Phrases(wanted).find_in(text);
+  if (!match) return std::nullopt;
+  text = text.substr(0, text.find('\n', match->at));
   return text::one_line(text.substr(text.rfind('\n') + 1), 1000);
 }
 
@@ -74,28 +69,32 @@ EchoProofSearch::EchoProofSearch(const output::Log& log, const ReadOptions& opti
       start_(options.offset.value_or(log.cursor())),
       next_(start_),
       progress_{std::move(echoes)} {
+  std::vector<std::string> plain;
+  std::vector<std::string> echoed;
   for (const std::string& wanted : options.until) {
     const auto holds_it = [&](const Echo& echo) { return text::contains(echo.line, text::trim(wanted)); };
-    (std::ranges::any_of(progress_.echoes, holds_it) ? echoed_ : plain_).push_back(wanted);
+    (std::ranges::any_of(progress_.echoes, holds_it) ? echoed : plain).push_back(wanted);
   }
+  plain_ = output::Phrases(std::move(plain));
+  echoed_ = output::Phrases(std::move(echoed));
 }
 
 bool EchoProofSearch::finds_in(std::string_view text, Progress& progress) const {
   constexpr std::size_t longest_line = std::size_t{64} << 10;
   if (!plain_.empty()) {
-    if (has_any(progress.tail.append(text), plain_)) return true;
-    keep_last(progress.tail, std::ranges::max_element(plain_, {}, &std::string::size)->size());
+    if (plain_.find_in(progress.tail.append(text))) return true;
+    keep_last(progress.tail, plain_.longest());
   }
   if (echoed_.empty()) return false;
   std::string_view rest = progress.line.append(text);
   for (auto end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
     const std::string_view line = rest.substr(0, end + 1);
-    if (!take_echo(line, progress.echoes) && has_any(line, echoed_)) return true;
+    if (!take_echo(line, progress.echoes) && echoed_.find_in(line)) return true;
     rest.remove_prefix(line.size());
   }
   keep_last(progress.line, std::min(rest.size(), longest_line));
   // An unfinished line may yet turn out to be the echo.
-  return progress.echoes.empty() && has_any(progress.line, echoed_);
+  return progress.echoes.empty() && echoed_.find_in(progress.line);
 }
 
 std::optional<WaitEnd> EchoProofSearch::check(std::string_view pending) {

@@ -5,6 +5,7 @@
 #include <paddock/reading.hpp>
 
 #include "output/log.hpp"
+#include "output/phrases.hpp"
 
 namespace paddock::terminal {
 
@@ -41,9 +42,9 @@ class EchoProofSearch {
   bool finds_in(std::string_view text, Progress& progress) const;
 
   const output::Log& log_;
-  std::vector<std::string> plain_;
+  output::Phrases plain_;
   /// The wanted strings that an echo holds. These are looked for line by line.
-  std::vector<std::string> echoed_;
+  output::Phrases echoed_;
   bool until_output_;
   output::Offset start_;
   output::Offset next_;

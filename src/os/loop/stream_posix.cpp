@@ -13,6 +13,8 @@ namespace {
 constexpr std::size_t chunk_size = std::size_t{64} << 10;
 /// How much one reader takes before the others get their turn.
 constexpr std::size_t turn_size = 4 * chunk_size;
+/// And for how long, since a terminal's bytes cost far more than a pipe's.
+constexpr std::chrono::microseconds turn_time{50};
 
 std::size_t bytes_in_pipe(int fd) {
   int waiting = 0;
@@ -30,12 +32,12 @@ struct Reader::State : std::enable_shared_from_this<State> {
     if (!source || paused) return;
     source->when_readable([self = shared_from_this()] {
       if (self->paused) return;
-      self->read(turn_size);
+      self->read(turn_size, Clock::now() + turn_time);
       self->await();
     });
   }
 
-  void read(std::size_t budget) {
+  void read(std::size_t budget, Clock::time_point turn_ends = Clock::time_point::max()) {
     const auto self = shared_from_this();  // A handler may destroy the reader.
     std::array<char, chunk_size> buffer;
     for (std::size_t taken = 0; source && taken < budget;) {
@@ -48,6 +50,7 @@ struct Reader::State : std::enable_shared_from_this<State> {
       }
       taken += static_cast<std::size_t>(count);
       handlers.on_data({buffer.data(), static_cast<std::size_t>(count)});
+      if (Clock::now() >= turn_ends) return;
     }
   }
 };

@@ -3,7 +3,7 @@ import { spawnTerminal } from 'paddock-runtime';
 
 const screen = new xterm.Terminal({ cols: 80, rows: 24, allowProposedApi: true });
 const terminal = await spawnTerminal(['sh'], { cols: screen.cols, rows: screen.rows });
-screen.onData((keys) => terminal.write(keys));
+screen.onData((keys) => terminal.write(keys).catch(console.error));
 screen.onResize(({ cols, rows }) => terminal.resize(cols, rows));
 
 screen.resize(100, 30);

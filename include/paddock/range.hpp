@@ -34,6 +34,7 @@ struct RangeOptions {
   std::optional<StreamMode> out{};
   std::optional<StreamMode> err{};
   /// What the command leaves running is stopped this long after it has exited. By default it runs on.
+  /// While it waits for the reader of a `stream::Pipe`, that is put off, for at most 5 s.
   std::optional<Duration> linger{};
 };
 

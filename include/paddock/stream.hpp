@@ -22,7 +22,8 @@ struct Collect {
 /// The host's own. The command still has no controlling terminal, and on Windows no share in a console.
 struct Inherit {};
 struct Null {};
-/// A relative path begins in the host's present folder, not the command's.
+/// A relative path begins in the host's present folder, not the command's. Output and errors that name one
+/// file share it. A FIFO is refused as input.
 struct File {
   std::filesystem::path path{};
   bool append = false;

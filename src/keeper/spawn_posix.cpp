@@ -137,7 +137,7 @@ class ChildSetup {
         ::execve("/bin/sh", script_argv_.data(), environment_.data());
         return ENOEXEC;
       }
-      if (errno == ENOENT || errno == ENOTDIR) continue;
+      if (errno == ENOENT || (errno == ENOTDIR && file != order_.argv.front())) continue;
       if (errno != EACCES) return errno;
       // A folder in PATH that we may not search is no sign that the program exists.
       if (files_.size() == 1 || ::access(file.c_str(), F_OK) == 0) cause = EACCES;
@@ -174,7 +174,7 @@ tl::unexpected<Error> explain(Failure failure, const wire::Launch& order) {
     case Step::program: break;
   }
   ErrorCode code = ErrorCode::program_not_executable;
-  if (failure.cause == ENOENT) code = ErrorCode::program_not_found;
+  if (failure.cause == ENOENT || failure.cause == ENOTDIR) code = ErrorCode::program_not_found;
   if (failure.cause == ENOMEM || failure.cause == EAGAIN) code = ErrorCode::system;
   return os::cannot("run '" + text::one_line(order.argv.front()) + "'", cause, code);
 }

@@ -16,6 +16,11 @@ Result<os::Handle> open_stream(const std::filesystem::path& path, os::FileUse us
   const std::string name = text::from_path(path);
   if (name.find('\0') != std::string::npos)
     return fail(ErrorCode::invalid_argument, "a file's name cannot hold a NUL character");
+  // To wait for its writer could take for ever, and without one the command would see an empty input.
+  if (std::error_code unknown; use == os::FileUse::read && std::filesystem::is_fifo(path, unknown)) {
+    return fail(ErrorCode::invalid_argument,
+                "'" + text::one_line(name) + "' is a FIFO. Open it yourself, and pass on what it gives");
+  }
   os::Handle file = os::open_for_child(path, use);
   const auto cause = os::last_error();
   if (!file) return os::cannot("open '" + text::one_line(name) + "'", cause);
@@ -55,6 +60,15 @@ Result<os::Handle> far_end(const Request& request, StandardStream which, const S
       mode);
 }
 
+/// Opened twice, one file would have two offsets, and each stream would overwrite the other.
+bool are_one_file(const StreamMode& out, const StreamMode& err) {
+  const auto* const first = std::get_if<stream::File>(&out);
+  const auto* const second = std::get_if<stream::File>(&err);
+  std::error_code unknown;
+  return first != nullptr && second != nullptr &&
+         std::filesystem::equivalent(first->path, second->path, unknown);
+}
+
 }  // namespace
 
 Result<Request> with_streams(const Command& command, const Defaults& defaults, const Streams& streams) {
@@ -72,7 +86,8 @@ Result<Request> with_streams(const Command& command, const Defaults& defaults, c
   };
   auto made = give(far_end(request, StandardStream::in, in, request.in));
   if (made) made = give(far_end(request, StandardStream::out, streams.out, request.out));
-  if (made) made = give(far_end(request, StandardStream::err, streams.err, request.err));
+  const StreamMode err = are_one_file(streams.out, streams.err) ? stream::Merge{} : streams.err;
+  if (made) made = give(far_end(request, StandardStream::err, err, request.err));
   if (made && !command.script.empty()) made = add_script(request, command.script, defaults.shell);
   // A `Pipe` gets no spare reader, since closing it must break it.
   for (const auto& [mode, reader] : {std::pair(&streams.out, &request.out), {&streams.err, &request.err}}) {

@@ -9,6 +9,7 @@
 namespace paddock::rpc {
 namespace {
 
+using Type = Parameter::Type;
 using RangePtr = std::shared_ptr<Range>;
 
 /// A process that has been launched, with its channels open.
@@ -103,6 +104,7 @@ Result<Launched> launch(const Request& request, std::optional<Duration> default_
                                                  .out = streams[1].mode,
                                                  .err = streams[2].mode,
                                                  .linger = linger ? linger : default_linger});
+  app.passed.clear();  // Before any answer, after which the client may count on a lock or a pipe being free.
   if (!range) return fail(range.error());
   launched.range = std::make_shared<Range>(std::move(*range));
   app.processes.add(launched.id, launched.range);
@@ -208,7 +210,6 @@ Pending process_status(const Request& request) {
 }  // namespace
 
 std::vector<Method> process_methods() {
-  using Type = Parameter::Type;
   const Parameter id{.name = "id", .type = Type::number, .required = true};
   const Parameters command{id,
                            {"argv", Type::argv},

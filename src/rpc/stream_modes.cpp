@@ -1,5 +1,6 @@
 #include "rpc/stream_modes.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "base/failure.hpp"
@@ -7,6 +8,15 @@
 
 namespace paddock::rpc {
 namespace {
+
+using Type = Parameter::Type;
+
+bool names_own_descriptor(const std::string& path) {
+  const std::string plain = text::from_path(text::to_path(path).lexically_normal());
+  return std::ranges::any_of(
+      std::array{"/dev/fd/", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/proc/self/", "/proc/thread-self/"},
+      [&](const char* start) { return plain.starts_with(start); });
+}
 
 Result<AskedStream> stream_for(const Arguments& asked, os::StandardStream which, const App& app) {
   const auto refuse = [](std::string message) {
@@ -17,6 +27,8 @@ Result<AskedStream> stream_for(const Arguments& asked, os::StandardStream which,
   if (mode == "merge") return AskedStream{stream::Merge{}};
   if (mode == "file") {
     if (!asked.has("path")) return refuse("'path' is required");
+    if (names_own_descriptor(asked.text("path")))
+      return refuse("that path would mean a descriptor of the server's. Use 'inherit', or a pipe");
     return AskedStream{stream::File{text::to_path(asked.text("path")), asked.flag("append", false)}};
   }
   if (mode == "inherit") {
@@ -44,7 +56,6 @@ Parameter channel_parameter() {
 }
 
 Result<AskedStream> read_stream(const Arguments& arguments, os::StandardStream which, const App& app) {
-  using Type = Parameter::Type;
   static const Parameters parameters{
       {.name = "mode",
        .type = Type::choice,

@@ -1,9 +1,12 @@
 #include "runtime/captured_range.hpp"
 
+#include <algorithm>
+
 namespace paddock::detail {
 namespace {
 
 constexpr std::array both_streams{Stream::out, Stream::err};
+constexpr Duration longest_reprieve = std::chrono::seconds(5);
 
 }  // namespace
 
@@ -23,8 +26,10 @@ CapturedRange::CapturedRange(const std::shared_ptr<Core>& core, RangeOptions opt
     if (!given && options.on_output) continue;
     const StreamMode mode = given.value_or(stream::Collect{options.keep_bytes});
     if (std::holds_alternative<stream::Pipe>(mode)) {
-      destination(stream).emplace<work::Outflow>(
-          [this, stream](bool held) { range().pause_output(stream, held); });
+      destination(stream).emplace<work::Outflow>([this, stream](bool held) {
+        was_held_ = true;
+        range().pause_output(stream, held);
+      });
     } else {
       const auto* const collect = std::get_if<stream::Collect>(&mode);
       destination(stream).emplace<output::Ring>(collect != nullptr ? collect->keep_bytes : 0);
@@ -52,9 +57,19 @@ void CapturedRange::on_range_changed() {
     if (pipe(stream) != nullptr && range().output_ended(stream)) pipe(stream)->end();
   }
   if (settled()) return leftovers_due_.cancel();
-  if (has_exited() && linger_) {
-    leftovers_due_.start(*std::exchange(linger_, std::nullopt), [this] { stop(StopCause::leftovers, {}); });
-  }
+  if (has_exited() && linger_) linger(*std::exchange(linger_, std::nullopt), os::from_now(longest_reprieve));
+}
+
+/// A leftover that we ourselves have held up, such as the `tee` in `> >(tee log)`, gets its time anew.
+void CapturedRange::linger(Duration time, os::Clock::time_point last_reprieve) {
+  was_held_ = std::ranges::any_of(both_streams, [this](Stream stream) {
+    return pipe(stream) != nullptr && pipe(stream)->holds_source();
+  });
+  leftovers_due_.start(time, [=, this] {
+    if (was_held_ && time > Duration(0) && os::Clock::now() < last_reprieve)
+      return linger(time, last_reprieve);
+    stop(StopCause::leftovers, {});
+  });
 }
 
 void CapturedRange::tell_host(Stream stream, std::string_view bytes) {

@@ -32,6 +32,7 @@ class CapturedRange final : public work::RangeEntry {
 
   void on_output(Stream stream, std::string_view bytes) override;
   void on_range_changed() override;
+  void linger(Duration time, os::Clock::time_point last_reprieve);
   void tell_host(Stream stream, std::string_view bytes);
   void set_backlog(std::size_t bytes);
   Destination& destination(Stream stream) { return destinations_.at(static_cast<std::size_t>(stream)); }
@@ -41,6 +42,7 @@ class CapturedRange final : public work::RangeEntry {
   std::shared_ptr<std::function<void(Stream, std::string_view)>> on_output_;
   std::size_t backlog_ = 0;  ///< What the host's function has yet to get.
   std::optional<Duration> linger_;
+  bool was_held_ = false;  ///< A pipe has waited for its reader, since the last `linger`.
   os::Timer leftovers_due_;
 };
 

@@ -193,8 +193,9 @@ std::vector<Process> Range::processes() const {
 }
 
 Output Range::output(Stream stream) const {
-  const std::lock_guard lock(state_->core->loop);
+  std::unique_lock lock(state_->core->loop);
   const output::Ring* const ring = detail::ring_of(*state_, stream);
+  if (state_->entry->settled()) lock.unlock();  // It changes no more, and may be large.
   return ring != nullptr ? Output{std::string(ring->from(0)), ring->begin()} : Output();
 }
 

@@ -27,6 +27,8 @@ void Outflow::abandon() {
   end();
 }
 
+bool Outflow::holds_source() const { return size_ > most_unread; }
+
 ConditionPtr Outflow::readable() {
   return once(changed_, [this] { return ended_ || size_ != 0; });
 }

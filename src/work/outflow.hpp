@@ -19,6 +19,7 @@ class Outflow {
   /// The reader wants no more, so what is waiting, and all that comes, is thrown away.
   void abandon();
 
+  [[nodiscard]] bool holds_source() const;
   /// Holds once `take` has something to give, or the end has come.
   [[nodiscard]] ConditionPtr readable();
   /// Empty at the end.

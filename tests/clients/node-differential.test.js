@@ -15,6 +15,7 @@ fs.writeFileSync(`${folder}/plain`, 'no program');
 fs.writeFileSync(`${folder}/script`, '#!/bin/sh\necho "$0" "$@"', { mode: 0o755 });
 fs.writeFileSync(`${folder}/bare`, 'echo no interpreter line', { mode: 0o755 });
 fs.writeFileSync(`${folder}/orphaned`, '#!/no/such/interpreter\n', { mode: 0o755 });
+fs.symlinkSync('/usr/bin', `${folder}/link`);
 const allBytes = Buffer.from(Array.from({ length: 256 }, (_, byte) => byte));
 const sh = (script) => ['sh', '-c', script];
 
@@ -51,6 +52,9 @@ const calls = [
   [['script'], { env: { PATH: folder } }],
   [['/usr/bin/env'], { env: {} }],
   [['/usr/bin/env'], { env: { A: 'x=y', B: '', C: undefined, D: 'ü\n', E: 5 } }],
+  [['/usr/bin/env'], { env: Object.create({ INHERITED: 'yes' }) }],
+  [['printf', '%s', 'half a pair: \ud83d']],
+  [['pwd', '-P'], { cwd: `${folder}/link/..` }],
   [['echo $0 "a  b" | cat'], { shell: true }],
   [['echo', '$((1 + 2))'], { shell: '/bin/bash' }],
   [['no-such-program 2>/dev/null'], { shell: true }],

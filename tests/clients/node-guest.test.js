@@ -194,3 +194,34 @@ test('nor does any over ssh', async (t) => {
   const remote = `XDG_RUNTIME_DIR=${folder} XDG_STATE_HOME=${folder} exec '${paddock}' serve`;
   await killAppAmongEscapes(t, ['ssh', ...options, '-o', 'UserKnownHostsFile=/dev/null', '127.0.0.1', remote]);
 });
+
+test("a listener that throws loses nobody else's frames", async (t) => {
+  const app = launchApp(
+    t,
+    `let thrown = 0;
+     process.on('uncaughtException', () => thrown++);
+     const child = await paddock.spawn(['head', '-c', '900000', '/dev/zero']);
+     child.stdout.on('data', () => JSON.parse('{'));
+     const { stdout } = await paddock.run(['seq', '100000']);
+     console.log((await child.exited).exitCode, stdout.length, thrown > 0);`,
+  );
+  assert.equal(await finish(app), '0 588895 true\n');
+});
+
+test("a program behind a script still gets the app's folder", async (t) => {
+  const shim = `${tempFolder()}/shim`;
+  fs.writeFileSync(shim, `#!/bin/sh\n'${paddock}' "$@"; exit`, { mode: 0o755 });
+  const source = `console.log((await paddock.run(['pwd'])).stdout === process.cwd() + '\\n');`;
+  assert.equal(await finish(launchApp(t, source, { env: { PADDOCK_PROGRAM: shim } })), 'true\n');
+});
+
+test('a deleted folder fails only the calls that need it', async (t) => {
+  const folder = literal(tempFolder());
+  const app = launchApp(
+    t,
+    `process.chdir(${folder});
+     (await import('node:fs')).rmdirSync(${folder});
+     console.log((await paddock.run(['pwd'], { cwd: '/' })).stdout, await paddock.run(['pwd']).catch((e) => e.code));`,
+  );
+  assert.equal(await finish(app), '/\n ENOENT\n');
+});

@@ -193,3 +193,51 @@ test("a raw terminal's program waits for a slow reader, and its screen is kept b
   assert.ok(lines.length === 500_001 && lines.slice(0, -1).every((line, index) => Number(line) === index + 1));
   assert.match((await runtime.owner('chat').terminalRead(terminal.id, { view: 'screen' })).output, /500000\n/);
 });
+
+test('output and errors that name one file share it', async () => {
+  const cwd = tempFolder();
+  const streams = { stdout: { file: `${cwd}/log` }, stderr: { file: `${cwd}/./log` } };
+  await run(sh('echo first line; echo error >&2; echo last'), streams);
+  assert.equal(fs.readFileSync(`${cwd}/log`, 'utf8'), 'first line\nerror\nlast\n');
+});
+
+test('a file that would not mean what it says is refused', async (t) => {
+  await assert.rejects(run(['cat'], { stdin: { file: new Witness(t).path } }), /is a FIFO/);
+  for (const file of ['/dev/stdout', '/dev/fd/7', '//proc/self/fd/1']) {
+    await assert.rejects(run(['echo'], { stdout: { file } }), /descriptor of the server's/);
+  }
+});
+
+test('a leftover that waits for a busy app is not cut short', async (t) => {
+  const runtime = runtimeFor(t);
+  await runtime.run(['true']);
+  const done = runtime.run(['bash', '-c', 'head -c 3000000 /dev/zero &'], { encoding: 'buffer' });
+  await new Promise(setImmediate);
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 600);
+  assert.equal((await done).stdout.length, 3_000_000);
+});
+
+test('all of an unread stream leaves the server once its range is gone', async (t) => {
+  const runtime = runtimeFor(t);
+  const child = await runtime.spawn(['head', '-c', '1200000', '/dev/zero']);
+  await child.settled;
+  await eventually(() => child.stdout.readableLength === 1_200_000);
+});
+
+test('a server that never answers does not outlast a signal or a timeout', async (t) => {
+  const runtime = runtimeFor(t, { command: sh('exec cat >/dev/null') });
+  await assert.rejects(runtime.run(['true'], { signal: AbortSignal.timeout(20) }), { name: 'AbortError' });
+  await assert.rejects(runtime.spawn(['true'], { timeout: 1 }), { code: 'ETIMEDOUT' });
+});
+
+test('a raw terminal takes a large paste, and refuses one that it would cut', async (t) => {
+  const terminal = await runtimeFor(t).spawnTerminal(sh('stty -echo; echo ready; wc -c'));
+  let shown = '';
+  terminal.output.on('data', (bytes) => {
+    shown += bytes;
+  });
+  await eventually(() => shown.includes('ready'));
+  await assert.rejects(terminal.write('x'.repeat(5000)), { code: 'limit_reached' });
+  await terminal.write(Buffer.from(`${'ninebytes\n'.repeat(15_000)}\x04`));
+  await eventually(() => shown.includes('150000'));
+});

@@ -43,10 +43,17 @@ export class ChannelReadable extends Readable {
     this.channel = connection.openChannel({
       data: deliver,
       end: () => deliver(null),
-      fail: (error) => this.destroy(error),
+      fail: (error) => {
+        // The loss of the server must reach whoever reads this, and not crash an app that never did.
+        if (this.readableFlowing === null) this.on('error', ignore);
+        this.destroy(error);
+      },
     });
-    // The loss of the server reaches whoever reads this, and does not crash an app that never did.
-    this.on('error', ignore);
+  }
+
+  /** For when its range is gone. What is left is bounded, and the server would keep it for an absent reader. */
+  takeTheRest(): void {
+    this.connection.send('C', this.channel, 0xffffffff);
   }
 
   keepAlive(alive: boolean): void {
@@ -91,7 +98,7 @@ export class ChannelWritable extends Writable {
       end: () => this.destroy(this.#credit < firstCredit ? brokenPipe() : undefined),
       fail: (error) => this.destroy(error),
     });
-    // A command need not read its input. Whoever cares hears of it from a callback or a listener.
+    // A command need not read its input. Whoever cares hears of it from `end`'s callback or a listener.
     this.on('error', ignore);
   }
 

@@ -14,7 +14,7 @@ import {
 } from './options.js';
 import { type Exit, exitOf, type Outcome, outcomeOf, type Status, startError } from './outcome.js';
 import { planStream, relay, type StreamName, streamNames } from './streams.js';
-import { Surroundings } from './surroundings.js';
+import { copyOf, Surroundings } from './surroundings.js';
 
 /** A command that has started, and its range. Its streams are null unless they are piped or collected. */
 export interface Child<In = Writable, Out = Readable, Err = Readable> {
@@ -139,6 +139,7 @@ class RunningChild implements Child<Writable | null, Readable | null, Readable |
     this.#phase = 'settled';
     this.#connection.subscribers.delete(this.#id);
     this.#release();
+    for (const stream of this.streams) if (stream instanceof ChannelReadable) stream.takeTheRest();
   }
 }
 
@@ -149,10 +150,10 @@ export async function spawn(
   given: SpawnOptions,
 ): Promise<Child<Writable | null, Readable | null, Readable | null>> {
   refuseUnknown(given, spawnOptionNames);
-  const options = { ...given, env: given.env && { ...given.env } };
+  const options = { ...given, env: copyOf(given.env) };
   const { signal } = options;
   const argv = words(command);
-  const surroundings = await Surroundings.of(connect());
+  const surroundings = await Surroundings.of(connect(), options);
   if (signal?.aborted) throw abortError(signal);
 
   const { connection } = surroundings;

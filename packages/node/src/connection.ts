@@ -1,5 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import type { Socket } from 'node:net';
+import { parse } from 'node:path';
 import { abortError, ignore, onAbort, PaddockError } from './errors.js';
 import { beginsAsFrames, FrameReader, type FrameType, frameHeader } from './frames.js';
 
@@ -63,13 +64,14 @@ export class Connection {
 
   constructor(
     [program, ...args]: readonly [string, ...string[]],
-    cwd: string | undefined,
+    private readonly whose: 'ours' | 'given',
     private readonly onEvent: (method: string, fields: Fields) => void,
   ) {
     const posix = process.platform !== 'win32';
     // In a session of its own, it leaves Ctrl-C to the app. The last three are for the stream mode `inherit`.
     this.#server = spawn(program, args, {
-      cwd,
+      // In the root, our own server keeps no folder of the app's from being removed or unmounted.
+      cwd: whose === 'ours' ? parse(process.execPath).root : undefined,
       env: this.environment,
       stdio: ['pipe', 'pipe', 'inherit', ...(posix ? [0, 1, 2] : [])],
       detached: posix,
@@ -102,9 +104,9 @@ export class Connection {
     return this.#input.writable && this.#output.readable;
   }
 
-  /** Whether the server is our own child, and so shares our files and began with our environment. */
+  /** Whether the server shares our files, and began with our environment. */
   isLocal(hello: Hello): boolean {
-    return hello.pid === this.#server.pid && hello.parent === process.pid;
+    return this.whose === 'ours' || (hello.pid === this.#server.pid && hello.parent === process.pid);
   }
 
   /** For a process, a channel or a call. It wraps round only after four billion. */
@@ -185,7 +187,7 @@ export class Connection {
   }
 
   #sendMessage(message: object): void {
-    const body = Buffer.from(JSON.stringify({ jsonrpc: '2.0', ...message }));
+    const body = Buffer.from(JSON.stringify({ jsonrpc: '2.0', ...message }, wellFormed));
     this.send('M', 0, body.length, body);
   }
 
@@ -195,10 +197,10 @@ export class Connection {
 
   #read(): void {
     const frames = new FrameReader({
-      message: (text) => this.#onMessage(JSON.parse(text) as Message),
-      data: (channel, bytes) => this.#channels.get(channel)?.data?.(bytes),
-      credit: (channel, bytes) => this.#channels.get(channel)?.credit?.(bytes),
-      end: (channel) => take(this.#channels, channel)?.end(),
+      message: guarded((text) => this.#onMessage(JSON.parse(text) as Message)),
+      data: guarded((channel, bytes) => this.#channels.get(channel)?.data?.(bytes)),
+      credit: guarded((channel, bytes) => this.#channels.get(channel)?.credit?.(bytes)),
+      end: guarded((channel) => take(this.#channels, channel)?.end()),
     });
     this.#output.once('data', (first: Buffer) => {
       if (beginsAsFrames(first)) {
@@ -229,8 +231,7 @@ export class Connection {
       this.#trouble = `gave up: ${params.text}`;
     } else {
       this.subscribers.get((params.id ?? params.terminal_id) as number | string)?.notify(method, params);
-      // On a tick of its own, so that a listener that throws cannot lose the frames that follow.
-      process.nextTick(this.onEvent, method, params);
+      this.onEvent(method, params);
     }
   }
 
@@ -242,6 +243,24 @@ export class Connection {
     for (const listener of [...this.#channels.values(), ...this.subscribers.values()]) listener.fail(loss);
     for (const map of [this.#calls, this.#channels, this.subscribers]) map.clear();
   }
+}
+
+/** An app's listener that throws must not lose the frames that follow, which may be another command's. */
+function guarded<Arguments extends unknown[]>(handler: (...args: Arguments) => void): (...args: Arguments) => void {
+  return (...args) => {
+    try {
+      handler(...args);
+    } catch (error) {
+      process.nextTick(() => {
+        throw error;
+      });
+    }
+  };
+}
+
+/** Half a surrogate pair becomes U+FFFD, as it does in `child_process`. */
+function wellFormed(_name: string, value: unknown): unknown {
+  return typeof value === 'string' ? value.toWellFormed() : value;
 }
 
 function take<T>(map: Map<number, T>, key: number): T | undefined {

@@ -36,7 +36,7 @@ export class Owner {
   /** Any tool or host method by its own name, such as `job_read`, with the arguments as a model wrote them. */
   async call<T = Reply>(method: string, args: object = {}, signal?: AbortSignal): Promise<T> {
     const params: Record<string, unknown> = { ...args, owner: this.name };
-    const surroundings = await Surroundings.of(this.#connect());
+    const surroundings = await Surroundings.of(this.#connect(), { signal });
     if (method === 'run' || method === 'terminal_open') {
       const { cwd = '', env } = params;
       if (env && typeof env !== 'object') throw badArgument("'env' must be an object of names and values");

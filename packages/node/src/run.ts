@@ -5,7 +5,7 @@ import { abortError, badArgument, ignore, onAbort, PaddockError } from './errors
 import { type Command, commandArguments, type RunOptions, refuseUnknown, spawnOptionNames, words } from './options.js';
 import { type Outcome, outcomeOf, type Status, startError } from './outcome.js';
 import { planStream, relay, streamNames } from './streams.js';
-import { Surroundings } from './surroundings.js';
+import { copyOf, Surroundings } from './surroundings.js';
 
 /** A stream that was not piped or collected is empty. */
 export interface RunResult<Output = string> extends Outcome {
@@ -60,7 +60,7 @@ export async function run(
   given: RunOptions,
 ): Promise<RunResult<string | Buffer>> {
   refuseUnknown(given, runOptionNames);
-  const options = { ...given, env: given.env && { ...given.env } };
+  const options = { ...given, env: copyOf(given.env) };
   const { signal, input, encoding = 'utf8', maxBuffer = 100_000_000 } = options;
   if (encoding && encoding !== 'buffer' && !Buffer.isEncoding(encoding))
     throw badArgument(`unknown encoding ${encoding}`);
@@ -68,7 +68,8 @@ export async function run(
     throw badArgument("'input' must be a string or bytes");
   }
   const argv = words(command);
-  const surroundings = await Surroundings.of(connect());
+  const inputBytes = Buffer.from(input ?? ''); // A copy, since the caller may reuse its own.
+  const surroundings = await Surroundings.of(connect(), options);
   if (signal?.aborted) throw abortError(signal);
 
   const { connection } = surroundings;
@@ -103,7 +104,7 @@ export async function run(
   }
 
   const answer = connection.call<Status>('process/run', request);
-  stdin?.end(input ?? '');
+  stdin?.end(inputBytes);
   const stopListening = onAbort(signal, () => stop('aborted'));
   let outcome: Outcome;
   try {

@@ -1,5 +1,4 @@
 import { EventEmitter } from 'node:events';
-import { parse } from 'node:path';
 import { type ChildFor, spawn } from './child.js';
 import { Connection, type Fields } from './connection.js';
 import { PaddockError } from './errors.js';
@@ -70,9 +69,8 @@ export class Runtime extends EventEmitter<RuntimeEvents> {
     const user = [process.getuid?.(), process.geteuid?.(), process.getgid?.(), process.getegid?.()].join();
     if (this.#current?.user === user && this.#current.connection.usable) return this.#current.connection;
     const command = this.#command ?? [programPath(), 'serve', '--quiet'];
-    // In the root, our own server keeps no folder of the app's from being removed or unmounted.
-    const cwd = this.#command ? undefined : parse(process.execPath).root;
-    const connection = new Connection(command as [string, ...string[]], cwd, this.#onEvent);
+    const whose = this.#command ? 'given' : 'ours';
+    const connection = new Connection(command as [string, ...string[]], whose, this.#onEvent);
     this.#connections.add(connection);
     connection.closed.then(() => this.#connections.delete(connection));
     this.#current = { connection, user };

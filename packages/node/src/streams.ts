@@ -1,5 +1,5 @@
 import { ChannelReadable, ChannelWritable } from './channels.js';
-import { badArgument } from './errors.js';
+import { badArgument, ignore } from './errors.js';
 import { pathOf, type SpawnOptions } from './options.js';
 import type { Surroundings } from './surroundings.js';
 
@@ -42,6 +42,6 @@ export function planStream(
 export function relay(name: StreamName, { connection }: Surroundings): ChannelReadable | ChannelWritable {
   if (name === 'stdin') return process.stdin.pipe(new ChannelWritable(connection));
   const output = new ChannelReadable(connection);
-  output.pipe(process[name], { end: false });
+  output.on('error', ignore).pipe(process[name], { end: false }); // The call itself tells of a failure.
   return output;
 }

@@ -1,10 +1,11 @@
+import { isUtf8 } from 'node:buffer';
 import type { Readable } from 'node:stream';
 import { ChannelReadable } from './channels.js';
 import type { Connection } from './connection.js';
-import { ignore } from './errors.js';
+import { ignore, type PaddockError } from './errors.js';
 import { type Command, pathOf, refuseUnknown, type SpawnOptions, words } from './options.js';
 import { startError } from './outcome.js';
-import { Surroundings } from './surroundings.js';
+import { copyOf, Surroundings } from './surroundings.js';
 import { type TerminalInfo, toCamelCase } from './tools.js';
 
 export interface SpawnTerminalOptions extends Pick<SpawnOptions, 'cwd' | 'env' | 'extendEnv'> {
@@ -26,11 +27,19 @@ export interface Terminal {
   readonly output: Readable;
   /** The program has exited, and the rest of its range has been stopped. Check `proof`. */
   readonly settled: Promise<TerminalInfo>;
-  /** Passes on keystrokes as they are. It rejects once the program has exited, and need not be awaited. */
+  /**
+   * Passes on keystrokes as they are, all or none. It rejects beyond 1 MiB, or for a line that the terminal would
+   * cut. It also rejects once the program has exited, which alone need not be caught.
+   */
   write(keys: string | Uint8Array): Promise<void>;
   resize(cols: number, rows: number): Promise<void>;
   /** Stops the whole range. Gives `settled`. */
   close(): Promise<TerminalInfo>;
+}
+
+function asText(keys: string | Uint8Array): string | { bytes: number[] } {
+  if (typeof keys === 'string') return keys;
+  return isUtf8(keys) ? Buffer.from(keys).toString() : { bytes: [...keys] };
 }
 
 /** @internal */
@@ -40,7 +49,8 @@ export async function spawnTerminal(
   options: SpawnTerminalOptions,
 ): Promise<Terminal> {
   refuseUnknown(options, ['cwd', 'env', 'extendEnv', 'cols', 'rows', 'term', 'owner', 'answerQueries']);
-  const { cwd, env, extendEnv, cols, rows, term, answerQueries = false } = options;
+  const { cwd, extendEnv, cols, rows, term, answerQueries = false } = options;
+  const env = copyOf(options.env);
   const argv = words(command);
   const surroundings = await Surroundings.of(connect());
   const { connection } = surroundings;
@@ -57,7 +67,10 @@ export async function spawnTerminal(
     settled = connection
       .holding(end)
       .then((info) => toCamelCase(info) as TerminalInfo)
-      .finally(() => connection.subscribers.delete(id));
+      .finally(() => {
+        connection.subscribers.delete(id);
+        output.takeTheRest();
+      });
     settled.catch(ignore);
   };
   // Without a wait, since a start-up file may ask the emulator something.
@@ -73,8 +86,13 @@ export async function spawnTerminal(
     });
 
   const call = (method: string, more: object = {}): Promise<void> => {
-    const done = connection.call(method, { owner, terminal_id, ...more }).then(ignore);
-    done.catch(ignore);
+    const done: Promise<void> = connection
+      .call(method, { owner, terminal_id, ...more })
+      .then(ignore, (error: PaddockError) => {
+        // `settled` tells of the end.
+        if (['refused', 'unknown_id', 'shut_down', 'server_lost'].includes(error.code)) done.catch(ignore);
+        throw error;
+      });
     return done;
   };
   return {
@@ -82,7 +100,7 @@ export async function spawnTerminal(
     pid,
     output,
     settled,
-    write: (keys) => call('terminal/type', { text: typeof keys === 'string' ? keys : { bytes: [...keys] } }),
+    write: (keys) => call('terminal/type', { text: asText(keys) }),
     resize: (cols, rows) => call('terminal_resize', { cols, rows }),
     close: () => {
       call('terminal_close');

@@ -49,7 +49,7 @@ void library() {
     const auto work = [&chosen = runtime] {
       require(must(chosen.start({.argv = {"true"}})).wait().confirmed_empty, "no proof");
     };
-    contenders.push_back({paddock_under(kind), work, kind == Containment::subreaper ? 1.25 : 1.6});
+    contenders.push_back({paddock_under(kind), work, kind == Containment::subreaper ? 1.2 : 1.6});
   }
   compare("Library, with keeper reuse: run `true`, proven empty", 1000, contenders);
 }
@@ -60,30 +60,33 @@ void mcp() {
   compare("MCP `run` of `true`", 1000,
           {spawning("posix_spawn of bash -c true", {"bash", "-c", "true"}),
            in_node(node, {"bash", "-c", "true"}),
-           {"Paddock", [&] { server.call("run", R"({"command":"true"})", "completed"); }, 1.4}});
+           {"Paddock", [&] { server.call("run", R"({"command":"true"})", "completed"); }, 1.3}});
 }
 
 void cli() {
   compare("`paddock run -- true`, without systemd", 500,
           {spawning("timeout 5 true", {"timeout", "5", "true"}), spawning("tini", {"tini", "-s", "true"}),
-           spawning("Paddock", {paddock_program(), "run", "--", "true"}, 1.5),
+           spawning(paddock_under(Containment::cgroup), {paddock_program(), "run", "--", "true"}, 1.3),
            spawning(paddock_under(Containment::subreaper),
-                    {paddock_program(), "run", "--containment", "subreaper", "--", "true"}, 1.5)});
+                    {paddock_program(), "run", "--containment", "subreaper", "--", "true"}, 1.1)});
   compare("`paddock-shell true`", 500,
           {spawning("bash -c true", {"bash", "-c", "true"}),
-           spawning("Paddock", {paddock_program() + "-shell", "true"})});
+           spawning("Paddock", {paddock_program() + "-shell", "true"}, 2)});
 }
 
 void drain() {
   const std::string flood = "yes a line of ordinary length, such as a compiler prints | head -c 500000000";
-  Server server;
+  Server server({"--log-size", "0"});
+  Server logging;
+  const std::string call = R"({"command":")" + flood + R"("})";
   Peer node(node_peer());
   compare("Drain 500 MB, keeping the end", 7,
           {spawning("cat to the null device", {"bash", "-c", flood + " | cat >/dev/null"}),
            in_node(node, {"bash", "-c", flood}),
-           {"Paddock", [&] { server.call("run", R"({"command":")" + flood + R"("})", "completed"); }, 1.15}});
+           {"Paddock, log off", [&] { server.call("run", call, "completed"); }, 1.1},
+           {"Paddock, log on", [&] { logging.call("run", call, "completed"); }}});
   report("Node's peak memory", megabytes(node.pid(), "status", "VmHWM:"), "MB");
-  report("Paddock's peak memory", megabytes(server.pid(), "status", "VmHWM:"), "MB", 16);
+  report("Paddock's peak memory", megabytes(logging.pid(), "status", "VmHWM:"), "MB", 16);
 }
 
 void stop() {
@@ -125,12 +128,12 @@ void stop() {
 void crowd() {
   Server alone;
   Server crowded;
-  for (int job = 0; job < 1000; ++job) crowded.start_job("sleep 200", "owner-" + std::to_string(job / 10));
+  for (int job = 0; job < 5000; ++job) crowded.start_job("sleep 200", "owner-" + std::to_string(job / 10));
   const auto run_and_stop = [](Server& server) {
     return [&server] { server.call("job_stop", server.start_job("sleep 200"), "killed"); };
   };
-  compare("`run` and stop beside 1,000 live jobs of 100 owners", 300,
-          {{"Paddock with none", run_and_stop(alone)}, {"Paddock with 1,000", run_and_stop(crowded), 1.5}});
+  compare("`run` and stop beside 5,000 live jobs of 500 owners", 300,
+          {{"Paddock with none", run_and_stop(alone)}, {"Paddock with 5,000", run_and_stop(crowded), 1.3}});
 }
 
 }  // namespace paddock::bench

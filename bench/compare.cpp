@@ -32,12 +32,16 @@ void compare(const std::string& title, int rounds, const std::vector<Contender>&
     std::ranges::shuffle(order, chance);
     for (const std::size_t index : order) times[index].push_back(milliseconds_for(contenders[index]));
   }
-  std::printf("%s (median of %d)\n", title.c_str(), rounds);
+  std::printf("%s (median of %d, and quartiles)\n", title.c_str(), rounds);
   for (auto& each : times) std::ranges::sort(each);
   for (std::size_t index = 0; index < contenders.size(); ++index) {
-    const double median = times[index][times[index].size() / 2];
-    const double ratio = median / times[0][times[0].size() / 2];
-    std::printf("  %-34s %9.3f ms %6.2fx", contenders[index].name.c_str(), median, ratio);
+    const auto quartile = [&](std::size_t which) {
+      return times[index][(times[index].size() - 1) * which / 4];
+    };
+    const double floor = times[0][(times[0].size() - 1) / 2];
+    const double ratio = quartile(2) / floor;
+    std::printf("  %-34s %9.3f ms %6.2fx (%.2f to %.2f)", contenders[index].name.c_str(), quartile(2), ratio,
+                quartile(1) / floor, quartile(3) / floor);
     if (contenders[index].target != 0) print_verdict(ratio, contenders[index].target);
     std::printf("\n");
   }

@@ -86,7 +86,8 @@ std::string Peer::read_through(std::string_view ending) {
   }
 }
 
-Server::Server(const Arguments& flags) : Peer(joined({paddock_program(), "mcp", "--quiet"}, flags)) {
+Server::Server(const Arguments& flags, const Arguments& launcher)
+    : Peer(joined(joined(launcher, {paddock_program(), "mcp", "--quiet"}), flags)) {
   write(R"({"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25"}})"
         "\n");
   require(text::contains(read_through("\n"), "serverInfo"), "the server did not start");

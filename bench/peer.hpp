@@ -37,7 +37,8 @@ class Peer {
 /// `paddock mcp`, once it has answered.
 class Server : public Peer {
  public:
-  explicit Server(const Arguments& flags = {});
+  /// `launcher` is a command, such as `env`, to put in front.
+  explicit Server(const Arguments& flags = {}, const Arguments& launcher = {});
   /// Returns the reply, which must hold `expected`.
   std::string call(const std::string& tool, const std::string& arguments, std::string_view expected,
                    const std::string& owner = "bench");

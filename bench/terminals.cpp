@@ -37,7 +37,7 @@ void compare_shells(const std::string& title, const std::string& command, const 
 
 }  // namespace
 
-void echo() { compare_shells("Terminal: `echo hi` to proven idle", "echo hi", "hi\n", 1000, 6); }
+void echo() { compare_shells("Terminal: `echo hi` to proven idle", "echo hi", "hi\n", 1000, 3.5); }
 void render() { compare_shells("Terminal: `seq 3000000`, rendered", "seq 3000000", "3000000\n", 5, 1.15); }
 
 }  // namespace paddock::bench

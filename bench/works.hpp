@@ -15,4 +15,6 @@ void render();
 void start();
 void idle();
 
+void growth();
+
 }  // namespace paddock::bench

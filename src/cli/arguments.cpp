@@ -60,8 +60,7 @@ void add_range_flags(CLI::App& command, RangeFlags& flags) {
   command.add_flag("--quiet", flags.quiet, "Print errors only");
 }
 
-/// Adds a subcommand whose options become the invocation if it is chosen. Only then are they declared, which
-/// spares `paddock run` the cost of all the others'.
+/// Adds a subcommand whose options become the invocation if it is chosen. Only then are they declared.
 template <class Options>
 void add_command(CLI::App& app, Invocation& chosen, const std::string& word, const std::string& summary,
                  const std::string& example, void (*declare)(CLI::App&, Options&)) {
@@ -203,11 +202,13 @@ void declare_hook(CLI::App& command, Hook& hook) {
   command.get_option("host")->required();
 }
 
-void add_commands(CLI::App& app, Invocation& chosen) {
+/// `paddock run` is spared the cost of the rest, which it cannot choose.
+void add_commands(CLI::App& app, Invocation& chosen, bool is_run) {
   add_command(app, chosen, "wrap", "Run an agent or a server, so that nothing that it starts outlives it",
               "paddock wrap -- claude", declare_wrap);
   add_command(app, chosen, "run", "Run a program, and return when all that it started is gone",
               "paddock run --timeout 10m -- make -j8", declare_run);
+  if (is_run) return;
   add_command(app, chosen, "mcp", "Serve an agent over MCP, on standard input and output",
               "paddock mcp --max-jobs 20", declare_mcp);
   add_command(app, chosen, "serve", "Serve an app, such as one that uses the Node or Python package",
@@ -239,7 +240,7 @@ Invocation parse(std::vector<std::string> arguments) {
   app.require_subcommand(0, 1);
   Invocation chosen;
   std::vector<std::string> program;
-  add_commands(app, chosen);
+  add_commands(app, chosen, arguments.size() > 1 && arguments[1] == "run");
   app.footer("Example:\n  paddock run --timeout 10m -- make -j8\n\n'paddock COMMAND --help' tells more.");
 
   try {

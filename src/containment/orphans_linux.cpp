@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <csignal>
 #include <optional>
 
 #include "containment/children_linux.hpp"
@@ -50,7 +51,17 @@ os::ProcessTable table_with_hidden_children() {
 
 }  // namespace
 
-bool adopt() { return (find_child(WEXITED | WNOWAIT) < 0 || set_mark()) && SubreaperTracker::enable(true); }
+bool adopt() {
+  // Once, or a keeper of ours would be taken for a child that we were born with.
+  static const bool adopts =
+      (find_child(WEXITED | WNOWAIT) < 0 || set_mark()) && SubreaperTracker::enable(true);
+  return adopts;
+}
+
+bool are_announced() {
+  struct sigaction action{};
+  return ::sigaction(SIGCHLD, nullptr, &action) == 0 && (action.sa_flags & SA_SIGINFO) != 0;
+}
 
 void reap(const IsKeeper& is_keeper) {
   for (pid_t child = 0; (child = find_child(WSTOPPED)) > 0;) {

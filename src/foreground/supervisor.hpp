@@ -5,6 +5,7 @@
 #include "control/server.hpp"
 #include "foreground/job_control.hpp"
 #include "foreground/main_loop.hpp"
+#include "range/request.hpp"
 
 namespace paddock::foreground {
 
@@ -23,7 +24,8 @@ class Supervisor {
     std::string owner;
     std::string label;
   };
-  /// Returns once the range is at rest, or with the reason that the command has not run.
+  /// Returns once the range is at rest, or with the reason that the command has not run. Unless the control
+  /// socket is open, the process must have only one thread, and a command that ends at once calls no `on_`.
   Result<Status> supervise(const Command& command, Identity identity, wire::Grouping grouping);
 
   /// The range exists, and the command may still be starting.
@@ -51,13 +53,17 @@ class Supervisor {
   [[nodiscard]] bool may_have_typed() const { return may_have_typed_; }
 
  private:
+  /// Does nothing if there is one.
+  Result<void> make_runtime();
+  Result<Status> follow(range::Request request, Identity identity);
   void on_start_outcome(const Result<void>& start, wire::Grouping grouping);
   void await_exit(std::optional<Duration> until_listed);
   void on_notice(Notice notice);
 
   MainLoop main_;
   JobControl job_;
-  Runtime runtime_;
+  range::Defaults defaults_;
+  std::optional<Runtime> runtime_;  ///< A command that ends at once needs none.
   std::optional<Range> range_;
   std::unique_ptr<control::Server> control_;
   Result<Status> end_;

@@ -15,13 +15,14 @@ class Keeper {
  public:
   explicit Keeper(HostLink& host) : host_(host) {}
 
+  /// For an order that has not come through the link.
+  void launch(const wire::Launch& order);
   /// Returns when there is neither a range nor a host that may send another.
   void run();
 
  private:
   enum class Step { idle, running, asking, killing, done };
 
-  void launch(const wire::Launch& order);
   Result<containment::Leader> start(const wire::Launch& order);
   /// Tells the host, if the deadline has passed.
   bool is_overdue(os::Clock::time_point deadline);

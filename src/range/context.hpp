@@ -26,6 +26,9 @@ struct Context {
   /// The descriptor limit from before the host raised its own; 0 if it has not.
   std::uint64_t commands_descriptor_limit = 0;
   bool adopts_orphans = false;
+  /// The host calls `reap_orphans` on SIGCHLD, which continues them. Else each command must be watched for
+  /// that.
+  bool hears_of_stopped_keepers = false;
   containment::orphans::IsClaimed is_claimed{};
   /// The scanner's budget for doing a late keeper's work. When thousands are late, the machine is only busy,
   /// and a reading of the process table for each would take minutes.

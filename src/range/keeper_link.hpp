@@ -19,6 +19,8 @@ struct NewKeeper {
   static Result<std::unique_ptr<NewKeeper>> spawn(os::PinnedProgram& program,
                                                   const std::vector<std::string>& environment,
                                                   bool with_caller);
+  /// POSIX: for one that is an unreaped child of this process.
+  static std::unique_ptr<NewKeeper> of_child(os::Pid pid, os::Handle connection);
   NewKeeper() = default;
   NewKeeper(const NewKeeper&) = delete;
   NewKeeper& operator=(const NewKeeper&) = delete;
@@ -28,6 +30,7 @@ struct NewKeeper {
   os::ProcessId id;
   os::Handle connection;
   os::Handle process;
+  bool may_hold_range = false;  ///< It is then not killed, but left to stop that first.
 };
 
 /// A keeper process and the connection to it, as bytes and handles.

@@ -37,6 +37,8 @@ class KeeperPool {
   /// Answers later, under the lock. If `requester` is gone by then, it does not, and no keeper is left.
   void spawn(bool with_caller, std::weak_ptr<void> requester,
              std::function<void(Result<std::shared_ptr<Keeper>>)> done);
+  /// For one that was started elsewhere.
+  Result<std::shared_ptr<Keeper>> add(NewKeeper& started);
   /// For a keeper that holds no range.
   void give_back(const std::shared_ptr<Keeper>& keeper, bool reusable);
   void dismiss_idle();
@@ -50,7 +52,6 @@ class KeeperPool {
  private:
   class Program;
 
-  Result<std::shared_ptr<Keeper>> add(NewKeeper& started);
   void on_gone(const std::shared_ptr<Keeper>& keeper);
 
   os::Loop& loop_;

@@ -50,14 +50,29 @@ void Launch::send_order(Result<std::shared_ptr<Keeper>> keeper) {
     context_.keepers.give_back(std::exchange(keeper_, nullptr), false);
     return begin();
   }
-  view_ = std::move(*view);
+  listen_to_keeper(std::move(*view));
+  if (auto sent = keeper_->link->send(wire::encode(order_), handles_); !sent) finish(fail(sent.error()));
+}
+
+void Launch::resume(OrderedKeeper ordered) {
+  const auto self = shared_from_this();
+  ordered.view.set_keeper(ordered.keeper->id);
+  // From here on the runtime clears up after it, as after any keeper that is killed.
+  ordered.keeper->may_hold_range = false;
+  auto keeper = context_.keepers.add(*ordered.keeper);
+  ordered.keeper.reset();
+  if (!keeper) return finish(Started{nullptr, std::move(ordered.view)});
+  keeper_ = std::move(*keeper);
+  listen_to_keeper(std::move(ordered.view));
+}
+
+void Launch::listen_to_keeper(containment::RangeView view) {
+  view_ = std::move(view);
   view_.set_keeper(keeper_->link->id());
   keeper_->listener = {[this](const wire::Report& report) { on_report(report); },
                        [this] { on_keeper_lost(); }};
   order_.plan = keeper_->last_plan = view_.plan();
   ordered_at_ = os::Clock::now();
-  if (auto sent = keeper_->link->send(wire::encode(order_), handles_); !sent)
-    return finish(fail(sent.error()));
   keep_keeper_awake();
 }
 

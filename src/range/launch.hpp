@@ -30,6 +30,8 @@ class Launch : public std::enable_shared_from_this<Launch> {
   ~Launch();
 
   void begin();
+  /// In place of `begin`.
+  void resume(OrderedKeeper ordered);
   /// Nothing further is tried, and a command that is already on its way is stopped as it starts.
   void cancel(Duration grace);
   /// For a keeper that has not answered `cancel`. It is killed, if nothing that it has started can run yet.
@@ -37,6 +39,7 @@ class Launch : public std::enable_shared_from_this<Launch> {
 
  private:
   void send_order(Result<std::shared_ptr<Keeper>> keeper);
+  void listen_to_keeper(containment::RangeView view);
   /// Moves to the next containment if the error allows, and else fails.
   void step_down(const Error& error);
   void on_report(const wire::Report& report);

@@ -49,7 +49,9 @@ void LiveRange::launch(Request request) {
   launch_ = std::make_shared<Launch>(context_, request,
                                      Launch::Handlers{[this](StopCause cause) { stop(cause); },
                                                       std::bind_front(&LiveRange::on_launched, this)});
-  launch_->begin();
+  if (!request.ordered) return launch_->begin();
+  started_at_ = request.ordered->at;
+  launch_->resume(std::move(*request.ordered));
 }
 
 void LiveRange::on_launched(Result<Launch::Started> result) {
@@ -70,7 +72,8 @@ void LiveRange::on_launched(Result<Launch::Started> result) {
 
   keeper_->listener = {[this](const wire::Report& report) { on_report(report); },
                        [this] { on_keeper_lost(); }};
-  if (leader_watch_ = os::watch_process(context_.loop, view_.leader()); leader_watch_) {
+  if (!context_.hears_of_stopped_keepers) leader_watch_ = os::watch_process(context_.loop, view_.leader());
+  if (leader_watch_) {
     leader_watch_->when_exited([this] { wake_keeper(); });
   } else {
     wake_keeper();
@@ -155,7 +158,8 @@ bool LiveRange::output_ended(Stream stream) const {
 /// Nothing tells a library that its child was stopped. So whenever a report may be due and does not come,
 /// the keeper is continued.
 void LiveRange::wake_keeper() {
-  if (keeper_ && !ticker_.running()) ticker_.start(Duration(20), [this] { keeper_->link->resume(); });
+  if (keeper_ && !context_.hears_of_stopped_keepers && !ticker_.running())
+    ticker_.start(Duration(20), [this] { keeper_->link->resume(); });
 }
 
 void LiveRange::stop(StopCause cause, std::string reason, std::optional<Duration> grace) {

@@ -3,7 +3,7 @@
 #include <paddock/runtime.hpp>
 
 #include "os/process/process.hpp"
-#include "wire/wire.hpp"
+#include "range/request.hpp"
 
 namespace paddock::detail {
 
@@ -12,13 +12,12 @@ struct Access {
   struct CallersCommand {
     std::string owner{};
     std::string label{};
-    wire::Grouping grouping = wire::Grouping::shared;
     Callback<Result<void>> on_start{};
     Callback<int> on_suspend{};  ///< Gets the signal that stopped the command.
   };
   /// Runs on the process's own descriptors and terminal, as a foreground command. It does not wait for the
   /// start, so that one which stalls can be stopped.
-  static Result<Range> start_with_caller(Runtime& runtime, const Command& command, CallersCommand options);
+  static Result<Range> start_with_caller(Runtime& runtime, range::Request request, CallersCommand options);
   /// Gives such a command an id, unless it has settled.
   static void make_job(Range& range, const std::string& owner, const std::string& id_prefix);
   /// What comes from there becomes that job's output.

@@ -22,7 +22,8 @@ class CallersEntry final : public work::RangeEntry {
     const auto end = [this, reason] { stop(StopCause::request, reason); };
     tie_ = os::watch_process(loop_, process);
     if (tie_) return tie_->when_exited(end);
-    if (!os::is_alive(process)) return end();
+    // Out of descriptors we can see nobody, not even ourselves.
+    if (os::inspect(os::own_pid()) && !os::is_alive(process)) return end();
     // Linux before 5.3 has no handle to wait on.
     next_look_.start(std::chrono::seconds(1), [=, this] { tie_to(process, reason); });
   }
@@ -45,10 +46,8 @@ class CallersEntry final : public work::RangeEntry {
 
 }  // namespace
 
-Result<Range> Access::start_with_caller(Runtime& runtime, const Command& command, CallersCommand options) {
+Result<Range> Access::start_with_caller(Runtime& runtime, range::Request request, CallersCommand options) {
   const auto& core = runtime.core_;
-  auto request = range::describe(command, wire::Attachment::caller, core->defaults);
-  if (request) request->order.grouping = options.grouping;
   const auto entry = std::make_shared<CallersEntry>(*core, options);
   std::error_code unknown;
   const auto folder = std::filesystem::current_path(unknown);

@@ -37,7 +37,9 @@ void Access::pin_folder(Runtime& runtime) {
 
 void Access::adopt_orphans(Runtime& runtime) {
   const std::lock_guard lock(runtime.core_->loop);
-  runtime.core_->context.adopts_orphans = containment::orphans::adopt();
+  range::Context& context = runtime.core_->context;
+  context.adopts_orphans = containment::orphans::adopt();
+  context.hears_of_stopped_keepers = context.adopts_orphans && containment::orphans::are_announced();
 }
 
 void Access::reap_orphans(Runtime& runtime) {

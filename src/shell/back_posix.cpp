@@ -56,15 +56,14 @@ class Back final : public foreground::Supervisor {
       : Supervisor(foreground::MainLoop::Role::runner, RuntimeOptions().grace, std::nullopt),
         invocation_(invocation),
         relays_(relays),
-        channel_(channel),
-        listener_(os::start_thread([this] { listen_to_front(); })) {}
+        channel_(channel) {}
 
   /// The listener lasts as long as the front, which may be waiting for us. So this object is never destroyed.
   [[noreturn]] void run() noexcept {
     const auto end =
         supervise({.argv = invocation_.argv, .spare = {.personal = true}},
                   {invocation_.owner, invocation_.label}, foreground::JobControl::modest_grouping());
-    const bool stays_for_spared = end && !end->spared.empty() && !relays_.empty();
+    const bool stays_for_spared = end && !end->spared.empty() && !relays_.empty() && listener_.joinable();
     if (!end && !stopped_by_) {
       give_up(channel_, end.error().message);
     } else if (!answered_) {
@@ -86,6 +85,12 @@ class Back final : public foreground::Supervisor {
  private:
   void on_launch() override {
     if (invocation_.host) Access::tie_to(range(), *invocation_.host, "its host ended");
+    try {
+      listener_ = os::start_thread([this] { listen_to_front(); });
+    } catch (const std::system_error& error) {
+      foreground::say(std::string("stopping the command, for want of a thread: ") + error.what());
+      on_leave(SIGKILL);
+    }
   }
 
   void on_start() override { send(channel_, {Verdict::Kind::started}); }

@@ -12,18 +12,26 @@ namespace paddock::work {
 namespace {
 
 constexpr std::size_t terminal_slots = 10;
-constexpr std::uint64_t most_ranges = 2048;
 constexpr Retention::Limits job_retention{
     .per_owner = 100, .per_runtime = 10'000, .output_bytes = std::size_t{32} << 20, .ranks = true};
 constexpr Retention::Limits terminal_retention{
     .per_owner = 10, .per_runtime = 100, .output_bytes = std::numeric_limits<std::size_t>::max()};
 
-/// Leaves the host enough descriptors to look at the ranges that it has, and to stop them.
-std::uint64_t most_live_ranges() {
+/// Leaves the host enough descriptors to look at the ranges that it has, to stop them, and for their logs.
+bool fits_descriptor_limit(std::uint64_t ranges, std::uint64_t held) {
   constexpr std::uint64_t reserve = 32;
   constexpr std::uint64_t for_each_range = 6;
-  const std::uint64_t limit = os::descriptor_limit();
-  return std::clamp<std::uint64_t>((limit - std::min(limit, reserve)) / for_each_range, 1, most_ranges);
+  // Thousands of ranges do not all need their share of the spare ones at once.
+  constexpr std::uint64_t enough_spare = 1536;
+  return ranges == 1 ||
+         reserve + std::min(ranges * for_each_range, held + enough_spare) <= os::descriptor_limit();
+}
+
+/// How many the host holds once the command runs: two for the keeper, and these.
+std::uint64_t descriptors_for(const range::Request& request, const range::Context& context) {
+  const bool on_terminal = request.order.attachment == wire::Attachment::terminal;
+  return 2U + (context.hears_of_stopped_keepers ? 0U : 1U) + (on_terminal ? 5U : 0U) +
+         (request.in ? 1U : 0U) + (request.out ? 1U : 0U) + (request.err ? 1U : 0U);
 }
 
 }  // namespace
@@ -53,10 +61,12 @@ Result<void> Registry::check_open() const {
 
 Result<void> Registry::launch(const std::shared_ptr<RangeEntry>& entry, Result<range::Request> request) {
   if (auto open = check_open(); !open) return open;
-  if (const auto limit = most_live_ranges(); live_ranges_ >= limit) {
-    return fail(ErrorCode::limit_reached, "too many live ranges (limit: " + std::to_string(limit) +
-                                              (limit < most_ranges ? ", by the descriptor limit" : "") +
-                                              "): stop a job or close a terminal first");
+  const std::uint64_t lasting = request ? descriptors_for(*request, context_) : 0;
+  const std::uint64_t to_pass = request ? request->handles.size() : 0;
+  if (!fits_descriptor_limit(live_ranges_ + 1, descriptors_ + lasting + to_pass)) {
+    return fail(ErrorCode::limit_reached,
+                "too many live ranges (limit: " + std::to_string(live_ranges_) +
+                    ", by the descriptor limit): stop a job or close a terminal first");
   }
   if (!request) return fail(request.error());
   entry->folder = text::to_path(request->order.folder);
@@ -68,7 +78,10 @@ Result<void> Registry::launch(const std::shared_ptr<RangeEntry>& entry, Result<r
   }
   if (auto error = entry->start_error()) return fail(std::move(*error));
   if (entry->kind == Kind::command) entry->keep_log_in(logs_);
-  row_for(entry).has_live_range = true;
+  Row& row = row_for(entry);
+  row.lasting_descriptors = lasting;
+  row.descriptors_to_pass = to_pass;
+  descriptors_ += lasting + to_pass;
   ++live_ranges_;
   return {};
 }
@@ -149,7 +162,10 @@ void Registry::request_id(Entry& entry) {
 
 void Registry::update(Row& row) {
   const EntryPtr entry = row.entry;
-  if (entry->settled() && std::exchange(row.has_live_range, false)) {
+  if (entry->lifecycle().phase() != Phase::starting)
+    descriptors_ -= std::exchange(row.descriptors_to_pass, 0);
+  if (entry->settled() && row.lasting_descriptors != 0) {
+    descriptors_ -= std::exchange(row.lasting_descriptors, 0);
     --live_ranges_;
     shrunk.notify();
   }

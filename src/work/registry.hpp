@@ -64,7 +64,8 @@ class Registry {
     Notifier::Subscription subscription{};
     Stage stage = Stage::foreground;
     std::string id_prefix{};
-    bool has_live_range = false;
+    std::uint64_t lasting_descriptors = 0;  ///< 0 unless it has a live range.
+    std::uint64_t descriptors_to_pass = 0;  ///< The command's own, until it has started.
   };
 
   Row& row_for(const EntryPtr& entry);
@@ -88,6 +89,7 @@ class Registry {
   Notifier::Subscription keeper_gone_;
   Serial next_serial_ = 0;
   std::size_t live_ranges_ = 0;
+  std::uint64_t descriptors_ = 0;
   bool closed_ = false;
 };
 

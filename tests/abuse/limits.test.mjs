@@ -99,13 +99,14 @@ test('a server: 100 terminals that have ended', async (t) => {
   assert.equal((await server.tool('terminal_read', longLived)).state, 'closed');
 });
 
-test('a server: 2,048 live ranges, or what its descriptors allow', async (t) => {
-  const server = capped(t);
+test('a server: as many live ranges as its descriptors allow', async (t) => {
+  const server = new Server(t, { before: ['prlimit', `--data=${256 * mebibyte}`, '--nofile=256:8000'] });
   const start = (index) => server.attempt('run', { argv: ['sleep', '120'], background: true }, { 'paddock/owner': `o${index % 500}` });
-  const started = await flood(5000, start, /too many live ranges/);
-  const [, limit, why] = (await start(0)).refusal.match(/limit: (\d+)(.*?)\)/);
-  assert.equal(started, Number(limit));
-  assert.ok(started === 2048 || why === ', by the descriptor limit');
+  let started = await flood(5000, start, /too many live ranges/);
+  // Those that were still starting took more than they do now.
+  while (!(await start(started + 1)).refusal) started++;
+  assert.match((await start(0)).refusal, new RegExp(`limit: ${started}, by the descriptor limit`));
+  assert.ok(started > 2048 && server.descriptors() < 7000, `${started} ranges`);
   await server.request('paddock/archive', { owner: 'o0' });
   await server.assertServes();
   assert.equal(await server.leave(), 0);

@@ -134,13 +134,10 @@ for (const [when, beside] of [
   });
 }
 
-test('without a keeper it says so, and runs the command once', async (t) => {
-  const alone = path.join(tempFolder(), 'paddock-shell');
-  fs.copyFileSync(shell, alone);
-  const { status, stdout, stderr } = await execute(t, [alone, 'cat; exit 3'], {
+test('where it cannot contain a command it says so, and runs it once', async (t) => {
+  const { status, stdout, stderr } = await execute(t, ['prlimit', '--nofile=7', shell, 'cat; exit 3'], {
     input: 'ran',
-    env: { PATH: '/usr/bin:/bin' },
   });
   assert.deepEqual([status, stdout], [3, 'ran']);
-  assert.match(stderr, /^paddock: running this command without containment: .*paddock-keeper.*\n$/);
+  assert.match(stderr, /^paddock: running this command without containment: .*open files.*\n$/i);
 });

@@ -6,12 +6,14 @@
 #include "os/file/file.hpp"
 #include "os/host/console.hpp"
 #include "os/host/host.hpp"
+#include "os/host/title.hpp"
 #include "os/system/posix.hpp"
 
 namespace paddock::os::console {
 
 std::vector<std::string> prepare(int argc, char** argv) {
   share_one_heap();
+  locate_title(argc, argv);
   // The stand-ins close on exec, so a command still finds the stream closed.
   for (int fd = 0; fd <= STDERR_FILENO; ++fd) {
     if (::fcntl(fd, F_GETFD) < 0) open_file("/dev/null", O_RDWR).release();

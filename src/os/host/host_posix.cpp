@@ -63,7 +63,7 @@ void raise_descriptor_limit() {
   rlimit limit{};
   if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
   // macOS refuses more than OPEN_MAX, whatever the hard limit says.
-  for (const rlim_t wanted : {rlim_t{10240}, rlim_t{32768}}) {
+  for (const rlim_t wanted : {rlim_t{10240}, rlim_t{1} << 20}) {
     limit.rlim_cur = std::max(limit.rlim_cur, std::min(wanted, limit.rlim_max));
     ::setrlimit(RLIMIT_NOFILE, &limit);
   }

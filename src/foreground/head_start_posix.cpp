@@ -1,0 +1,118 @@
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "containment/orphans.hpp"
+#include "foreground/head_start.hpp"
+#include "keeper/keeper.hpp"
+#include "os/host/host.hpp"
+#include "os/host/title.hpp"
+#include "os/system/posix.hpp"
+
+namespace paddock::foreground {
+namespace {
+
+/// Signals wait for this long, and so does the closing of our copies of the command's streams.
+constexpr Duration time_to_end{5};
+
+/// Leaves the child of a fork as an `exec` would have.
+void shed_the_host(const os::Handle& connection) {
+  os::set_title("paddock-keeper");  // Or `pkill -f` would take it along with its host.
+  for (int signal = 1; signal < NSIG; ++signal) {
+    struct sigaction action{};
+    if (::sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_IGN &&
+        action.sa_handler != SIG_DFL) {
+      std::ignore = std::signal(signal, SIG_DFL);
+    }
+  }
+  os::close_own_descriptors(connection.fd());
+}
+
+[[noreturn]] void become_keeper(const os::Handle& connection, os::Pid host, const wire::Launch& order) {
+  try {
+    shed_the_host(connection);
+    keeper::HostLink link(connection.native(), host, true);
+    keeper::Keeper keeper(link);
+    keeper.launch(order);
+    keeper.run();
+  } catch (const std::exception&) {
+    std::_Exit(1);  // The host sees the connection end, and clears up.
+  }
+  std::_Exit(0);
+}
+
+template <class Report>
+std::optional<Report> next_if(wire::Decoder<wire::Report>& reports) {
+  const auto report = reports.next();
+  return report && std::holds_alternative<Report>(*report) ? std::optional(std::get<Report>(*report))
+                                                           : std::nullopt;
+}
+
+}  // namespace
+
+void give_head_start(range::Request& request) {
+  const auto& candidate = request.selection.candidate();
+  if (!candidate) return;
+  // A scope takes a talk with systemd, and only its removal by the runtime is tidy.
+  const Containment kind = candidate->plan.kind;
+  if (kind != Containment::cgroup && kind != Containment::subreaper) return;
+  auto view = containment::RangeView::make(*candidate, os::random_token(), {});
+  auto sockets = os::make_socket_pair();
+  if (!view || !sockets || !containment::orphans::adopt()) return;
+  request.order.plan = view->plan();
+  request.order.last = true;
+
+  const os::Pid host = os::own_pid();
+  const auto ordered_at = os::Clock::now();
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  ::pthread_sigmask(SIG_SETMASK, &all, &before);
+  const pid_t pid = ::fork();
+  if (pid == 0) become_keeper((*sockets)[1], host, request.order);
+  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (pid < 0) return;
+
+  (*sockets)[1].close();
+  request.ordered = {range::NewKeeper::of_child(pid, std::move((*sockets)[0])), std::move(*view), ordered_at};
+  request.ordered->keeper->may_hold_range = true;
+  containment::sweep_abandoned(request.order.plan.path);
+}
+
+std::optional<Status> await_quick_end(range::Request& request) {
+  if (!request.ordered) return std::nullopt;
+  range::NewKeeper& keeper = *request.ordered->keeper;
+  const auto give_up_at = os::from_now(time_to_end);
+  pollfd hang_up{keeper.connection.fd(), 0, 0};
+  if (os::retry([&] { return ::poll(&hang_up, 1, static_cast<int>(os::until(give_up_at).count())); }) != 1)
+    return std::nullopt;
+
+  std::array<char, 256> bytes{};
+  const auto count = ::recv(keeper.connection.fd(), bytes.data(), bytes.size(), MSG_PEEK | MSG_DONTWAIT);
+  wire::Decoder<wire::Report> reports;
+  reports.feed({bytes.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))});
+  if (!next_if<wire::Spawned>(reports) || !next_if<wire::Started>(reports)) return std::nullopt;
+  const auto exit = next_if<wire::Exited>(reports);
+  const auto empty = next_if<wire::Empty>(reports);
+  if (!exit || exit->signal != 0 || !empty || empty->stopped || !empty->confirmed) return std::nullopt;
+
+  os::retry([&] { return ::waitpid(static_cast<pid_t>(keeper.id.pid), nullptr, 0); });
+  keeper.id = {};
+  Status status;
+  status.state = State::completed;
+  status.phase = Phase::settled;
+  status.exit_code = exit->code;
+  status.containment = request.order.plan.kind;
+  status.proof = containment::proof_of(request.order.plan.kind);
+  status.confirmed_empty = status.output_ended = true;
+  status.wall = std::chrono::duration_cast<Duration>(empty->at - request.ordered->at);
+  status.cpu = empty->usage.cpu;
+  if (empty->usage.peak_memory_bytes != 0) status.peak_memory_bytes = empty->usage.peak_memory_bytes;
+  return status;
+}
+
+}  // namespace paddock::foreground

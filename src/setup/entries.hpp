@@ -14,7 +14,7 @@ namespace paddock::setup {
 /// Whether it is an absolute path to a program of that name.
 bool names_program(const Json& value, std::string_view name);
 /// What setup may give `--shell` on Windows, best first.
-constexpr std::array windows_shells{"bash", "pwsh", "powershell"};
+inline constexpr std::array windows_shells{"bash", "pwsh", "powershell"};
 /// Whether this program and these arguments are a server that setup could have added.
 bool is_our_server(const Json& program, const Json& arguments);
 /// Null if there is no such member, or no object.

@@ -5,8 +5,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
-import { seeded } from '../clients/support/harness.js';
+import { patience, seeded } from '../clients/support/harness.js';
 import { eventually, processes, Server, ServerGone, sharedFolders } from './server.mjs';
+import { killBelow, Programs } from './soak-programs.mjs';
 
 const total = Number(process.env.PADDOCK_SOAK ?? (process.env.PADDOCK_SANITIZE ? 1500 : 5000));
 const seed = Number(process.env.PADDOCK_SEED ?? 1);
@@ -25,9 +26,11 @@ const commands = [
   'kill -STOP $$',
   'kill -KILL $$',
 ];
+const listener = ['perl', '-e', 'socket(S, 2, 1, 0); bind(S, pack("Sx2C4x8", 2, 127, 0, 0, 1)); listen(S, 1); sleep 600'];
+const flood = { argv: ['head', '-c', '400000', '/dev/zero'], max_bytes: 4 };
 const typed = ['echo hi', 'seq 300', 'sleep 600 &', 'sleep 600', 'setsid -f sleep 600', 'exit'];
 /** What another caller, or a kill, can rightly cause. */
-const fairRefusals = /limit reached|^unknown (job|terminal)|has exited|is closed|first prompt|another send|the keeper ended before|stopped before it started/;
+const fairRefusals = /limit reached|^unknown (job|terminal)|has exited|is closed|first prompt|another send|the keeper ended before|stopped before it started|input|has (finished|ended)/;
 
 /** One operation's view: a server, an owner, and chance. */
 class Turn {
@@ -62,21 +65,14 @@ class Turn {
 
   /** Kills one of the server's children, or one of theirs. */
   kill(depth) {
-    const all = processes();
-    let level = [{ pid: this.server.child.pid }];
-    for (; depth > 0; depth--) level = all.filter(({ parent }) => level.some(({ pid }) => pid === parent));
-    try {
-      if (level.length > 0) process.kill(this.pick(level).pid, 'SIGKILL');
-    } catch (error) {
-      assert.equal(error.code, 'ESRCH');
-    }
+    killBelow(this.server.child.pid, depth, (list) => this.pick(list));
   }
 }
 
 let nextCancelled = 0;
 
 /** Name, weight, and what it does. */
-const operations = [
+const serverOperations = [
   ['echo', 20, async (turn) => {
     const word = `w${turn.chance(1e9)}`;
     const reply = await turn.call('run', { command: `echo ${word}` });
@@ -93,13 +89,24 @@ const operations = [
     await setTimeout(turn.chance(5));
     turn.server.send({ method: 'notifications/cancelled', params: { requestId: id } });
   }],
+  ['input', 4, async (turn) => {
+    const word = `w${turn.chance(1e9)}\n`;
+    const { job_id } = await turn.call('run', { argv: ['cat'], keep_stdin: true, background: true });
+    const reply = job_id && await turn.call('job_send', { job_id, text: word, close: turn.chance(2) === 0, wait_ms: 3 });
+    assert.ok(word.startsWith(reply?.output ?? ''));
+  }],
+  ['log', 1, (turn) => Object.assign(turn, { owner: 'logger' }).call('run', flood)],
+  ['port', 2, async (turn) => {
+    const reply = await turn.call('run', { argv: turn.pick([listener, ['sleep', '600']]), background: true, until_port: 0, wait_ms: turn.chance(30) });
+    if (reply.wait === 'listening') assert.ok(reply.ports === undefined || reply.ports.length === 1);
+  }],
   ['archive', 3, async (turn) => assert.ok((await turn.server.request('paddock/archive', { owner: turn.owner })).result)],
   ['send', 8, (turn) => turn.onTerminal('terminal_send', { text: turn.pick(typed), wait_ms: turn.chance(20) })],
   ['resize', 5, (turn) => turn.onTerminal('terminal_resize', { cols: 2 + turn.chance(200), rows: 1 + turn.chance(60) })],
   ['close', 3, (turn) => turn.onTerminal('terminal_close')],
   ['kill a command', 1, (turn) => turn.kill(2)],
   ['kill a keeper', 1, (turn) => turn.kill(1)],
-].flatMap(([name, weight, act]) => Array(weight).fill({ name, act }));
+];
 
 /** Ends all its work. A keeper that it holds for reuse takes two descriptors. */
 async function bringToRest(server) {
@@ -108,6 +115,12 @@ async function bringToRest(server) {
   for (const meta of owners.map((owner) => ({ 'paddock/owner': owner }))) {
     const { jobs } = await server.tool('list', {}, meta);
     for (const { job_id } of jobs) await server.attempt('job_read', { job_id }, meta);
+  }
+  // A flood's job rightly keeps 256 KiB. A hundred small ones push those out.
+  for (let count = 0; count < 100; count++) {
+    const { job_id } = (await server.request('paddock/job/start', { owner: 'logger', kind: 'task', label: 'small' })).result;
+    await server.request('paddock/job/append', { job_id, text: 'unread' });
+    await server.request('paddock/job/settle', { job_id, state: 'completed' });
   }
   const isIdleKeeper = ({ pid, name, state }) =>
     name === 'paddock-keeper' && state !== 'Z' && !processes().some(({ parent }) => parent === pid);
@@ -118,15 +131,20 @@ async function bringToRest(server) {
 
 test(`${total} operations with seed ${seed} leave nothing behind`, async (t) => {
   const before = processes().map(({ pid }) => pid);
-  const env = sharedFolders();
-  const start = (containment) => new Server(t, { env, flags: ['--containment', containment] });
+  // glibc then gives large blocks back at once, so that the resident memory is what is in use.
+  const env = { ...sharedFolders(), MALLOC_MMAP_THRESHOLD_: '32768' };
+  const start = (containment) => new Server(t, { env, flags: ['--containment', containment, '--log-size', '300K'] });
   const lasting = [start('cgroup'), start('subreaper')];
   for (const server of lasting) {
-    await server.request('ping');
-    server.descriptorsAtRest = server.descriptors();
+    // The first log opens their folder, for good.
+    await server.tool('run', flood, { 'paddock/owner': 'logger' });
+    server.descriptorsAtRest = server.descriptors() - 2 * server.children().length;
   }
   // Only a cgroup outlasts the death of both keeper and server.
   let mortal = start('cgroup');
+  const programs = new Programs(t, env, commands);
+  await programs.start();
+  const operations = [...serverOperations, ...programs.operations()].flatMap(([name, weight, act]) => Array(weight).fill({ name, act }));
   const counts = { 'kill a server': 0 };
 
   async function operate(chance) {
@@ -138,10 +156,13 @@ test(`${total} operations with seed ${seed} leave nothing behind`, async (t) => 
     const server = [...lasting, mortal][chance(3)];
     const { name, act } = operations[chance(operations.length)];
     counts[name] = (counts[name] ?? 0) + 1;
+    const watchdog = globalThis.setTimeout(() => assert.fail(`'${name}' hangs: ${JSON.stringify(processes())}`), 2 * patience);
     try {
       await act(new Turn(server, chance));
     } catch (error) {
       if (!(error instanceof ServerGone && server.child.killed)) throw error;
+    } finally {
+      clearTimeout(watchdog);
     }
   }
 
@@ -151,19 +172,22 @@ test(`${total} operations with seed ${seed} leave nothing behind`, async (t) => 
     await Promise.all(chances.map(async (chance) => {
       for (let done = 0; done < total / 4 / callers; done++) await operate(chance);
     }));
-    memory.push(await Promise.all(lasting.map(bringToRest)));
+    memory.push([...await Promise.all(lasting.map(bringToRest)), await programs.bringToRest()]);
   }
   t.diagnostic(JSON.stringify(counts));
-  t.diagnostic(`KiB of the two lasting servers after each quarter: ${memory.join(' | ')}`);
+  t.diagnostic(`KiB of the three lasting servers after each quarter: ${memory.join(' | ')}`);
   // A sanitizer holds on to what is freed, and looks for leaks itself at the exit.
   if (!process.env.PADDOCK_SANITIZE) {
-    for (const index of lasting.keys()) assert.ok(memory[3][index] < memory[1][index] * 1.1 + 1536, 'memory grows');
+    for (const index of memory[0].keys()) assert.ok(memory[3][index] < memory[1][index] * 1.1 + 1536, 'memory grows');
   }
 
+  await programs.leave();
   for (const server of [...lasting, mortal]) assert.equal(await server.leave(), 0, server.stderr);
   assert.equal(await start('cgroup').leave(), 0); // It clears up after the last that were killed together.
   await eventually(() => processes().filter(({ pid }) => !before.includes(pid)), []);
   const cgroups = fs.readdirSync(process.env.PADDOCK_TEST_CGROUP).filter((name) => name.startsWith('paddock-'));
   assert.deepEqual(cgroups, []);
   assert.deepEqual(fs.readdirSync(path.join(env.XDG_RUNTIME_DIR, 'paddock')), []);
+  const stored = fs.readdirSync(env.XDG_STATE_HOME, { recursive: true });
+  assert.deepEqual(stored.filter((name) => name.includes('logs/')), []);
 });

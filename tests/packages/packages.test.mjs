@@ -31,7 +31,6 @@ async function assertRunsAJob(t, command) {
   assert.match(await call('job_stop', { job_id }), /killed \(stopped\)/);
 }
 
-/** Without its keeper it would say so on standard error. */
 function assertHasItsShell(folder) {
   assert.equal(shell('"$ROOT/paddock-shell" "echo contained" 2>&1', { env: { ROOT: folder } }), 'contained\n');
 }

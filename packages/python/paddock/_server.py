@@ -24,7 +24,9 @@ class Server:
         if sys.platform == "win32":
             flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
             pipe = subprocess.PIPE
-            self.process = subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, cwd=cwd, env=env, creationflags=flags)
+            self.process = subprocess.Popen(
+                command, bufsize=0, stdin=pipe, stdout=pipe, cwd=cwd, env=env, creationflags=flags
+            )
             assert self.process.stdin and self.process.stdout
             self._input, self._output = self.process.stdin, self.process.stdout
         else:
@@ -37,7 +39,9 @@ class Server:
                 theirs.setblocking(True)
                 # In its own session, Ctrl-C does not reach it. The app decides what that means.
                 end = theirs.fileno()
-                self.process = subprocess.Popen(command, stdin=end, stdout=end, cwd=cwd, env=env, start_new_session=True)
+                self.process = subprocess.Popen(
+                    command, stdin=end, stdout=end, cwd=cwd, env=env, start_new_session=True
+                )
                 # If the app has closed a standard stream, this must not take its place.
                 self._output = socket.socket(fileno=fcntl.fcntl(ours, fcntl.F_DUPFD_CLOEXEC, 3))
                 self._output.setblocking(True)

@@ -63,6 +63,7 @@ __paddock_note_status() {
 
 # Unlike an assignment, `printf -v` fails quietly on a variable that an audit profile has made read-only.
 __paddock_keep_history_private() {
+  if \builtin test "${HISTFILE-}" = "$__paddock_dir/history"; then return 0; fi
   \builtin printf -v HISTFILE %s "$__paddock_dir/history" 2>/dev/null || \builtin set +o history
 }
 

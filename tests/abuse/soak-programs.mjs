@@ -1,0 +1,165 @@
+// The soak's operations on all but the MCP server: wrap, run, paddock-shell, and serve through both packages.
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
+import { createInterface } from 'node:readline';
+import { text } from 'node:stream/consumers';
+import { setTimeout } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { paddock, privateEnvironment } from '../clients/support/harness.js';
+import { Runtime } from '../clients/support/node-package.js';
+import { eventually, processes } from './server.mjs';
+
+const inTests = (name) => fileURLToPath(new URL(name, import.meta.url));
+/** What the kill of a keeper or a server can rightly cause. */
+const fairLosses = /keeper|server.*(gone|lost)/;
+
+/** Kills one of the process's children, or of theirs. */
+export function killBelow(pid, depth, pick) {
+  const all = processes();
+  let level = [{ pid }];
+  for (; depth > 0; depth--) level = all.filter(({ parent }) => level.some((above) => above.pid === parent));
+  try {
+    if (level.length > 0) process.kill(pick(level).pid, 'SIGKILL');
+  } catch (error) {
+    assert.equal(error.code, 'ESRCH');
+  }
+}
+
+class PythonApp {
+  #open = new Map();
+  #last = 0;
+
+  constructor(env) {
+    const more = { PADDOCK_PROGRAM: paddock, PYTHONPATH: inTests('../../packages/python') };
+    const stdio = ['pipe', 'pipe', 'inherit'];
+    this.child = spawn('python3', ['-B', inTests('soak_app.py')], { env: { ...env, ...more }, stdio });
+    this.child.stdin.on('error', () => {});
+    createInterface(this.child.stdout).on('line', (line) => {
+      const [number, outcome] = JSON.parse(line);
+      this.#open.get(number)(outcome);
+      this.#open.delete(number);
+    });
+    this.ended = once(this.child, 'close').then(([status]) => {
+      for (const resolve of this.#open.values()) resolve(this.child.killed ? 'done' : `it exited with ${status}`);
+      return status;
+    });
+  }
+
+  async operate(name, argument) {
+    const outcome = await new Promise((resolve) => {
+      this.#open.set(++this.#last, resolve);
+      this.child.stdin.write(`${JSON.stringify([this.#last, name, argument])}\n`);
+    });
+    if (outcome !== 'done') assert.match(outcome, fairLosses);
+  }
+}
+
+export class Programs {
+  #env;
+  #commands;
+  #node;
+  #python;
+  /** The pid of the Node package's server, which is never killed. */
+  #nodeServer;
+  #descriptorsAtRest;
+
+  constructor(t, folders, commands) {
+    this.#env = privateEnvironment(folders);
+    this.#commands = commands;
+    const variables = Object.entries(folders).map(([name, value]) => `${name}=${value}`);
+    this.#node = new Runtime({ command: ['env', ...variables, paddock, 'serve', '--quiet', '--grace', '20ms'] });
+    this.#python = new PythonApp(this.#env);
+    t.after(() => Promise.all([this.#node.close(), this.#python.child.kill('SIGKILL')]));
+  }
+
+  async start() {
+    this.#nodeServer = Number((await this.#node.run("cut -d' ' -f4 /proc/$PPID/stat", { shell: true })).stdout);
+    this.#descriptorsAtRest = this.#descriptors();
+  }
+
+  /** Without the two for each keeper that it holds for reuse. */
+  #descriptors() {
+    const keepers = processes().filter(({ parent }) => parent === this.#nodeServer);
+    return fs.readdirSync(`/proc/${this.#nodeServer}/fd`).length - 2 * keepers.length;
+  }
+
+  /** Resolves to the KiB that the Node package's server holds. */
+  async bringToRest() {
+    await eventually(() => this.#descriptors(), this.#descriptorsAtRest);
+    return Number(fs.readFileSync(`/proc/${this.#nodeServer}/status`, 'utf8').match(/RssAnon:\s*(\d+)/)[1]);
+  }
+
+  async leave() {
+    this.#python.child.stdin.end();
+    assert.equal(await this.#python.ended, 0);
+    await this.#node.close();
+  }
+
+  async #echo(turn, before) {
+    const [word, code] = [`w${turn.chance(1e9)}`, turn.chance(100)];
+    const [program, ...args] = [...before, `echo ${word}; exit ${code}`];
+    const child = spawn(program, args, { env: this.#env, stdio: ['ignore', 'pipe', 'inherit'] });
+    const [output, [status]] = await Promise.all([text(child.stdout), once(child, 'close')]);
+    assert.deepEqual([output, status], [`${word}\n`, code]);
+  }
+
+  /** Under an agent of its own, with which what paddock-shell leaves must end. Somebody is killed on the way. */
+  async #interrupt(turn, before) {
+    const script = 'export CLAUDE_PID=$$; "$@" & exec >&-; read line';
+    const argv = ['-c', script, 'agent', ...before, `echo; ${turn.pick(this.#commands)}`];
+    const agent = spawn('sh', argv, { env: this.#env, stdio: ['pipe', 'pipe', 'ignore'] });
+    const [ended, begun] = [once(agent, 'exit'), once(agent.stdout, 'readable')];
+    await setTimeout(turn.chance(15));
+    if (turn.chance(2) === 0) killBelow(agent.pid, 1 + turn.chance(3), (list) => turn.pick(list));
+    // Nobody can follow an agent that has gone before they could look.
+    await begun;
+    agent.stdin.end();
+    await ended;
+    agent.stdout.destroy();
+  }
+
+  async #inNode(work) {
+    try {
+      await work(this.#node);
+    } catch (error) {
+      assert.match(error.message, fairLosses);
+    }
+  }
+
+  /** Name, weight, and what it does. */
+  operations() {
+    const wrap = [paddock, 'wrap', '--quiet', '--grace', '20ms', 'sh', '-c'];
+    const run = [paddock, 'run', '--quiet', '--grace', '20ms', '--timeout', '10ms', 'sh', '-c'];
+    const shell = [path.join(path.dirname(paddock), 'paddock-shell')];
+    const command = (turn) => turn.pick(this.#commands);
+    const nodeEcho = async (turn, node) => {
+      const input = `w${turn.chance(1e9)}`.repeat(1 + turn.chance(10_000));
+      const { exitCode, stdout } = await node.run(['cat'], { input });
+      if (exitCode === 0) assert.equal(stdout, input);
+    };
+    const nodeStop = async (turn, node) => {
+      const child = await node.spawn(command(turn), { shell: true });
+      await setTimeout(turn.chance(3));
+      await child.stop();
+    };
+    const killPython = () => {
+      this.#python.child.kill('SIGKILL');
+      this.#python = new PythonApp(this.#env);
+    };
+    const killRarely = (turn) =>
+      turn.chance(20) === 0 ? killPython() : killBelow(this.#python.child.pid, 2, (list) => turn.pick(list));
+    return [
+      ['wrap, run or shell', 3, (turn) => this.#echo(turn, turn.pick([wrap, shell, [paddock, 'run', 'sh', '-c']]))],
+      ['interrupt one of them', 3, (turn) => this.#interrupt(turn, turn.pick([wrap, run, shell]))],
+      ['Node: run', 5, (turn) => this.#inNode((node) => nodeEcho(turn, node))],
+      ['Node: stop', 4, (turn) => this.#inNode((node) => nodeStop(turn, node))],
+      ['Node: kill', 1, (turn) => killBelow(this.#nodeServer, 1 + turn.chance(2), (list) => turn.pick(list))],
+      ['Python: run', 4, (turn) => this.#python.operate('echo', `w${turn.chance(1e9)}`)],
+      ['Python: stop', 3, (turn) => this.#python.operate(turn.pick(['abandon', 'time_out']), command(turn))],
+      ['Python: kill', 1, killRarely],
+    ];
+  }
+}

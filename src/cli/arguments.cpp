@@ -234,6 +234,12 @@ void add_commands(CLI::App& app, Invocation& chosen, bool is_run) {
 }  // namespace
 
 Invocation parse(std::vector<std::string> arguments) {
+  // Without options the parser is not needed, and setting it up takes a twentieth of `paddock run -- true`.
+  if (arguments.size() > 2 && arguments[1] == "run" && arguments[2] == "--") {
+    Run run;
+    run.argv = take_program(arguments);
+    return run;
+  }
   CLI::App app("Paddock runs commands, background jobs and terminals, and can stop all that they started.",
                "paddock");
   app.set_version_flag("--version", "paddock " PADDOCK_VERSION);

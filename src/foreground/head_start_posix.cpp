@@ -29,7 +29,11 @@ void shed_the_host(const os::Handle& connection) {
       std::ignore = std::signal(signal, SIG_DFL);
     }
   }
-  os::close_own_descriptors(connection.fd());
+  // The host has opened only a handful, each on the lowest free number. Listing them would cost far more.
+  constexpr int holes_left_by_others = 16;
+  for (int fd = STDERR_FILENO + 1; fd < connection.fd() + holes_left_by_others; ++fd) {
+    if (fd != connection.fd() && ::fcntl(fd, F_GETFD) == FD_CLOEXEC) ::close(fd);
+  }
 }
 
 [[noreturn]] void become_keeper(const os::Handle& connection, os::Pid host, const wire::Launch& order) {
@@ -78,8 +82,11 @@ void give_head_start(range::Request& request) {
   if (pid < 0) return;
 
   (*sockets)[1].close();
-  request.ordered = {range::NewKeeper::of_child(pid, std::move((*sockets)[0])), std::move(*view), ordered_at};
-  request.ordered->keeper->may_hold_range = true;
+  request.ordered = {std::make_unique<range::NewKeeper>(), std::move(*view), ordered_at};
+  range::NewKeeper& keeper = *request.ordered->keeper;
+  keeper.id.pid = pid;
+  keeper.connection = std::move((*sockets)[0]);
+  keeper.may_hold_range = true;
   containment::sweep_abandoned(request.order.plan.path);
 }
 

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "keeper/posix.hpp"
+#include "os/process/signal_posix.hpp"
 #include "os/system/error.hpp"
 #include "os/system/posix.hpp"
 
@@ -42,9 +43,9 @@ HostLink::HostLink(os::Native connection, os::Pid host, bool shares_callers_stre
   }
 
   own.host_pid = host;
-  if (const auto entry = os::inspect(host)) own.host_process = os::open_process(entry->id);
-  gone_ =
-      ::getppid() != host;  // Checked last: if it is still our parent, the handle is to the right process.
+  own.host_process = os::open_pid(host);
+  // Checked last: if it is still our parent, the handle is to the right process.
+  gone_ = ::getppid() != host;
 
   auto pipe = os::make_pipe();
   if (!pipe) throw std::runtime_error(pipe.error().message);

@@ -19,13 +19,17 @@ struct NewKeeper {
   static Result<std::unique_ptr<NewKeeper>> spawn(os::PinnedProgram& program,
                                                   const std::vector<std::string>& environment,
                                                   bool with_caller);
-  /// POSIX: for one that is an unreaped child of this process.
-  static std::unique_ptr<NewKeeper> of_child(os::Pid pid, os::Handle connection);
   NewKeeper() = default;
   NewKeeper(const NewKeeper&) = delete;
   NewKeeper& operator=(const NewKeeper&) = delete;
   /// Ends the process and waits for it, unless a link has taken it.
   ~NewKeeper();
+
+  /// Completes `id`, which has only the pid, and opens `process`.
+  void identify() {
+    if (const auto entry = os::inspect(id.pid)) id = entry->id;
+    process = os::open_process(id);
+  }
 
   os::ProcessId id;
   os::Handle connection;

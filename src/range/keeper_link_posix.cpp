@@ -195,14 +195,10 @@ Result<std::unique_ptr<NewKeeper>> NewKeeper::spawn(os::PinnedProgram& program,
   const auto pid = spawn_keeper(program, environment, (*sockets)[1], with_caller);
   if (!pid) return fail(pid.error());
   (*sockets)[1].close();
-  return of_child(*pid, std::move((*sockets)[0]));
-}
-
-std::unique_ptr<NewKeeper> NewKeeper::of_child(os::Pid pid, os::Handle connection) {
   auto keeper = std::make_unique<NewKeeper>();
-  keeper->id = os::inspect(pid).value_or(os::ProcessEntry{.id = {pid, 0}}).id;
-  keeper->connection = std::move(connection);
-  keeper->process = os::open_process(keeper->id);
+  keeper->id.pid = *pid;
+  keeper->connection = std::move((*sockets)[0]);
+  keeper->identify();
   return keeper;
 }
 

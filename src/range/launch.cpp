@@ -56,6 +56,7 @@ void Launch::send_order(Result<std::shared_ptr<Keeper>> keeper) {
 
 void Launch::resume(OrderedKeeper ordered) {
   const auto self = shared_from_this();
+  ordered.keeper->identify();
   ordered.view.set_keeper(ordered.keeper->id);
   // From here on the runtime clears up after it, as after any keeper that is killed.
   ordered.keeper->may_hold_range = false;

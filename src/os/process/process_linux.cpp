@@ -280,11 +280,7 @@ std::string image_of(Pid pid) {
          std::to_string(stat->fields[28]) + (addresses_are_random() ? "" : seed_of(pid));
 }
 
-Handle open_process(const ProcessId& process) {
-  Handle handle(::syscall(SYS_pidfd_open, static_cast<pid_t>(process.pid), 0));
-  // Checked after the open: if the pid means that process now, it did when the handle was made.
-  return handle && exists(process) ? std::move(handle) : Handle();
-}
+Handle open_pid(Pid pid) { return Handle(::syscall(SYS_pidfd_open, static_cast<pid_t>(pid), 0)); }
 
 bool came_from_terminal(const siginfo_t& origin) { return origin.si_code == SI_KERNEL; }
 

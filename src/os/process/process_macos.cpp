@@ -143,14 +143,13 @@ std::string image_of(Pid pid) {
   return std::to_string(lowest.pri_address) + " " + path.data();
 }
 
-Handle open_process(const ProcessId& process) {
+Handle open_pid(Pid pid) {
   Handle queue(::kqueue());
   struct kevent exit{};
-  EV_SET(&exit, static_cast<std::uintptr_t>(process.pid), EVFILT_PROC, EV_ADD, NOTE_EXIT, 0, nullptr);
+  EV_SET(&exit, static_cast<std::uintptr_t>(pid), EVFILT_PROC, EV_ADD, NOTE_EXIT, 0, nullptr);
   const bool watching = queue && ::fcntl(queue.fd(), F_SETFD, FD_CLOEXEC) == 0 &&
                         ::kevent(queue.fd(), &exit, 1, nullptr, 0, nullptr) == 0;
-  // Checked afterwards: if the pid means that process now, it did when the watch was set.
-  return watching && exists(process) ? std::move(queue) : Handle();
+  return watching ? std::move(queue) : Handle();
 }
 
 // A signal does not tell. A key's signal reaches us only in a pipeline, though, and there stops the range.

@@ -64,6 +64,12 @@ void send_to_group(Pid group, std::initializer_list<Signal> signals) {
   for (const Signal signal : signals) ::killpg(static_cast<pid_t>(group), signal_number(signal));
 }
 
+Handle open_process(const ProcessId& process) {
+  Handle handle = open_pid(process.pid);
+  // Checked after the open: if the pid means that process now, it did when the handle was made.
+  return handle && exists(process) ? std::move(handle) : Handle();
+}
+
 bool out_of_reach(Pid pid) { return pid > 0 && ::kill(static_cast<pid_t>(pid), 0) != 0 && errno == EPERM; }
 
 }  // namespace os

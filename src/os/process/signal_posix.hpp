@@ -13,4 +13,7 @@ bool came_from_terminal(const siginfo_t& origin);
 /// The caller must know that the id cannot have been reused, as when its own unreaped child is in the group.
 void send_to_group(Pid group, std::initializer_list<Signal> signals);
 
+/// As `open_process`, for whoever has that pid now. The caller must check who that was, afterwards.
+Handle open_pid(Pid pid);
+
 }  // namespace paddock::os

@@ -70,13 +70,6 @@ void close_inheritable(int first) {
   }
 }
 
-void close_own_descriptors(int spared) {
-  for (const auto& name : list_folder("/dev/fd")) {
-    const int fd = text::to_number<int>(name).value_or(-1);
-    if (fd > STDERR_FILENO && fd != spared && ::fcntl(fd, F_GETFD) == FD_CLOEXEC) ::close(fd);
-  }
-}
-
 ssize_t receive(int socket, std::span<char> buffer, std::optional<std::vector<Handle>>& handles) {
   constexpr std::size_t most_handles = 8;
   alignas(cmsghdr) std::array<char, 64 + most_handles * sizeof(int)> control{};

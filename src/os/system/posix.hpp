@@ -41,8 +41,6 @@ std::vector<std::string> list_folder(const std::string& path);
 Handle connect_local_socket(const std::string& path);
 /// Closes those from `first` up that do not close on exec, and so are not our own.
 void close_inheritable(int first);
-/// Closes the others, as `exec` would, except for `spared` and the standard three.
-void close_own_descriptors(int spared);
 /// Reads a local socket as `read` would. If descriptors came with the bytes, `handles` is set: to none, if
 /// some were lost for want of room.
 ssize_t receive(int socket, std::span<char> buffer, std::optional<std::vector<Handle>>& handles);

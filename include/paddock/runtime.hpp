@@ -111,7 +111,8 @@ class Runtime {
   /// The owner's jobs that have settled since this was last asked.
   std::vector<JobInfo> take_settled(const std::string& owner);
 
-  /// Starts `command.argv` on a new terminal. An interactive bash or zsh is watched. Cancelling closes it.
+  /// Starts `command.argv` on a new terminal. An interactive bash, zsh, fish or PowerShell is watched.
+  /// Cancelling closes it.
   Result<OpenedTerminal> open_terminal(const std::string& owner, const Command& command,
                                        const TerminalOptions& options = {});
   Pending open_terminal(const std::string& owner, const Command& command, const TerminalOptions& options,

@@ -137,7 +137,7 @@ void add_server_flags(CLI::App& command, ServerFlags& server, const std::string&
       "Most of a job's output to keep in a file; 0 for none (64M)");
   command.add_flag("--login", server.login, "Give commands the environment of your login shell");
   command.add_flag("--no-control", server.no_control,
-                   "Stay out of sight of ps, follow, attach, stop and archive");
+                   "Stay out of sight of ps, follow, attach, wait, stop and archive");
   add_range_flags(command, server.range);
 }
 

@@ -63,7 +63,7 @@ class Attachment {
   void on_notice(Notice notice) {
     if (notice.kind == Notice::Kind::resized || notice.kind == Notice::Kind::resumed) viewport_->draw();
     if (notice.kind == Notice::Kind::leave || notice.kind == Notice::Kind::typed_interrupt)
-      detach(128 + notice.signal);
+      detach(foreground::by_signal + notice.signal);
   }
 
   void fetch_frames() try {

@@ -106,7 +106,7 @@ class Service {
     main_.run([&](Notice notice) {
       if (notice.kind == Notice::Kind::child_changed) detail::Access::reap_orphans(runtime_);
       if (notice.kind == Notice::Kind::leave || notice.kind == Notice::Kind::typed_interrupt) {
-        status = 128 + notice.signal;
+        status = foreground::by_signal + notice.signal;
         main_.quit();
       }
     });
@@ -158,7 +158,7 @@ int execute(const Mcp& options) {
 }
 
 int execute(const Serve& options) {
-  auto clients_streams = os::console::take_three_more();
+  auto clients_streams = os::console::take_descriptors_3_to_5();
   return Service<serve::Server>(options, settings_for(options), std::move(clients_streams)).run();
 }
 

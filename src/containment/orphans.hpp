@@ -15,8 +15,7 @@ using IsClaimed = std::function<bool(const os::ProcessEntry&)>;
 
 /// Makes the host a subreaper. False if it cannot be. Call it before any keeper is started.
 bool adopt();
-/// Whether this process has a handler for SIGCHLD.
-bool are_announced();
+bool has_sigchld_handler();
 /// Reaps those that have died, and continues keepers that were stopped. It never blocks.
 void reap(const IsKeeper& is_keeper);
 /// One round of killing those born since `lost_keeper`. False once none is left.

@@ -58,7 +58,7 @@ bool adopt() {
   return adopts;
 }
 
-bool are_announced() {
+bool has_sigchld_handler() {
   struct sigaction action{};
   return ::sigaction(SIGCHLD, nullptr, &action) == 0 && (action.sa_flags & SA_SIGINFO) != 0;
 }

@@ -4,7 +4,7 @@ namespace paddock::containment::orphans {
 
 // No process can ask for orphans here.
 bool adopt() { return false; }
-bool are_announced() { return false; }
+bool has_sigchld_handler() { return false; }
 void reap(const IsKeeper& /*is_keeper*/) {}
 bool kill(const os::ProcessId& /*lost_keeper*/, const IsKeeper& /*is_keeper*/,
           const IsClaimed& /*is_claimed*/) {

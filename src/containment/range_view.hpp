@@ -75,7 +75,7 @@ class RangeView {
 
 /// Removes what a dead keeper left at the plan's path.
 void remove_boundary(const Plan& plan);
-/// Empties and removes the cgroups of ranges whose keeper is dead. `being_made` is left alone.
-void sweep_abandoned(std::string_view being_made = {});
+/// Empties and removes the cgroups of ranges whose keeper is dead.
+void sweep_abandoned();
 
 }  // namespace paddock::containment

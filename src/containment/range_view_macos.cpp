@@ -28,6 +28,6 @@ void RangeView::kill() { kill_lineage(); }
 void RangeView::kill_within_boundary() const {}
 bool RangeView::boundary_is_empty() const { return false; }
 void remove_boundary(const Plan& /*plan*/) {}
-void sweep_abandoned(std::string_view /*being_made*/) {}
+void sweep_abandoned() {}
 
 }  // namespace paddock::containment

@@ -63,6 +63,6 @@ bool RangeView::boundary_is_empty() const {
 
 // A job goes with its last handle.
 void remove_boundary(const Plan& /*plan*/) {}
-void sweep_abandoned(std::string_view /*being_made*/) {}
+void sweep_abandoned() {}
 
 }  // namespace paddock::containment

@@ -23,12 +23,11 @@ struct Abandoned {
   os::Handle lock;
 };
 
-void kill_abandoned_in(const std::string& parent, std::string_view being_made,
-                       std::vector<Abandoned>& killed) {
+void kill_abandoned_in(const std::string& parent, std::vector<Abandoned>& killed) {
   for (auto& folder : cgroup::children(parent)) {
-    if (folder == being_made || !cgroup::is_paddocks(cgroup::name(folder))) continue;
+    if (!cgroup::is_paddocks(cgroup::name(folder))) continue;
     if (folder.ends_with(".scope")) {
-      kill_abandoned_in(folder, being_made, killed);
+      kill_abandoned_in(folder, killed);
       scope::remove_if_unmanaged(folder);
       continue;
     }
@@ -47,12 +46,12 @@ void kill_abandoned_in(const std::string& parent, std::string_view being_made,
 
 }  // namespace
 
-void sweep_abandoned(std::string_view being_made) {
+void sweep_abandoned() {
   std::vector<Abandoned> killed;
-  if (const auto own = cgroup::of(os::own_pid())) kill_abandoned_in(*own, being_made, killed);
+  if (const auto own = cgroup::of(os::own_pid())) kill_abandoned_in(*own, killed);
   if (const auto tree = scope::managers_tree()) {
-    kill_abandoned_in(*tree + "/app.slice", being_made, killed);
-    kill_abandoned_in(*tree, being_made, killed);  // Where scopes were before systemd 247.
+    kill_abandoned_in(*tree + "/app.slice", killed);
+    kill_abandoned_in(*tree, killed);  // Where scopes were before systemd 247.
   }
   const auto give_up_at = std::chrono::steady_clock::now() + time_to_die;
   for (const auto& [folder, lock] : killed) {

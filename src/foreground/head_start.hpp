@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <paddock/status.hpp>
 
@@ -14,8 +15,10 @@ namespace paddock::foreground {
 /// It does nothing if the kernel is not to give the proof, or if the system refuses something.
 void give_head_start(range::Request& request);
 
-/// Waits a few milliseconds for such a command. If it exits in that time, leaves nothing and meets with
-/// nothing unusual, this gives its status, and no runtime is needed. Otherwise it has consumed nothing.
-std::optional<Status> await_quick_end(range::Request& request);
+/// Waits for such a command while `is_followed`, which is asked every few milliseconds, says no. If the
+/// command exits in that time, leaves nothing and meets with nothing unusual, this gives its status, and no
+/// runtime is needed. Otherwise it has consumed none of the keeper's reports. If those prove that nothing has
+/// run, it clears `Request::ordered`, and the command can be started in the usual way.
+std::optional<Status> await_plain_end(range::Request& request, const std::function<bool()>& is_followed);
 
 }  // namespace paddock::foreground

@@ -5,10 +5,13 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <utility>
 
 #include "containment/orphans.hpp"
 #include "foreground/head_start.hpp"
+#include "foreground/main_loop.hpp"
 #include "keeper/keeper.hpp"
+#include "os/file/file.hpp"
 #include "os/host/host.hpp"
 #include "os/host/title.hpp"
 #include "os/system/posix.hpp"
@@ -18,6 +21,8 @@ namespace {
 
 /// Signals wait for this long, and so does the closing of our copies of the command's streams.
 constexpr Duration time_to_end{5};
+/// More than the host will have opened, once it has its runtime.
+constexpr int few_descriptors = 16;
 
 /// Leaves the child of a fork as an `exec` would have.
 void shed_the_host(const os::Handle& connection) {
@@ -30,8 +35,7 @@ void shed_the_host(const os::Handle& connection) {
     }
   }
   // The host has opened only a handful, each on the lowest free number. Listing them would cost far more.
-  constexpr int holes_left_by_others = 16;
-  for (int fd = STDERR_FILENO + 1; fd < connection.fd() + holes_left_by_others; ++fd) {
+  for (int fd = STDERR_FILENO + 1; fd < connection.fd() + few_descriptors; ++fd) {
     if (fd != connection.fd() && ::fcntl(fd, F_GETFD) == FD_CLOEXEC) ::close(fd);
   }
 }
@@ -41,8 +45,8 @@ void shed_the_host(const os::Handle& connection) {
     shed_the_host(connection);
     keeper::HostLink link(connection.native(), host, true);
     keeper::Keeper keeper(link);
-    keeper.launch(order);
-    keeper.run();
+    if (keeper.launch(order)) keeper.run();
+    link.flush();
   } catch (const std::exception&) {
     std::_Exit(1);  // The host sees the connection end, and clears up.
   }
@@ -56,6 +60,32 @@ std::optional<Report> next_if(wire::Decoder<wire::Report>& reports) {
                                                            : std::nullopt;
 }
 
+bool hangs_up_soon(const os::Handle& connection) {
+  const auto give_up_at = os::from_now(time_to_end);
+  pollfd hang_up{connection.fd(), 0, 0};
+  return os::retry([&] { return ::poll(&hang_up, 1, static_cast<int>(os::until(give_up_at).count())); }) == 1;
+}
+
+/// From the reports that follow `Spawned`.
+std::optional<Status> plain_end(wire::Decoder<wire::Report>& reports, const range::Request& request) {
+  if (!next_if<wire::Started>(reports)) return std::nullopt;
+  const auto exit = next_if<wire::Exited>(reports);
+  const auto empty = next_if<wire::Empty>(reports);
+  if (!exit || exit->signal != 0 || !empty || empty->stopped || !empty->confirmed) return std::nullopt;
+
+  Status status;
+  status.state = State::completed;
+  status.phase = Phase::settled;
+  status.exit_code = exit->code;
+  status.containment = request.order.plan.kind;
+  status.proof = containment::proof_of(request.order.plan.kind);
+  status.confirmed_empty = status.output_ended = true;
+  status.wall = std::chrono::duration_cast<Duration>(empty->at - request.ordered->at);
+  status.cpu = empty->usage.cpu;
+  if (empty->usage.peak_memory_bytes != 0) status.peak_memory_bytes = empty->usage.peak_memory_bytes;
+  return status;
+}
+
 }  // namespace
 
 void give_head_start(range::Request& request) {
@@ -66,7 +96,11 @@ void give_head_start(range::Request& request) {
   if (kind != Containment::cgroup && kind != Containment::subreaper) return;
   auto view = containment::RangeView::make(*candidate, os::random_token(), {});
   auto sockets = os::make_socket_pair();
-  if (!view || !sockets || !containment::orphans::adopt()) return;
+  if (!view || !sockets || std::cmp_less(os::descriptor_limit(), (*sockets)[1].fd() + few_descriptors) ||
+      MainLoop::was_asked_to_leave() || !containment::orphans::adopt()) {
+    return;
+  }
+  containment::sweep_abandoned();  // First, since what it kills may hold the command's port or lock.
   request.order.plan = view->plan();
   request.order.last = true;
 
@@ -87,38 +121,34 @@ void give_head_start(range::Request& request) {
   keeper.id.pid = pid;
   keeper.connection = std::move((*sockets)[0]);
   keeper.may_hold_range = true;
-  containment::sweep_abandoned(request.order.plan.path);
 }
 
-std::optional<Status> await_quick_end(range::Request& request) {
+std::optional<Status> await_plain_end(range::Request& request, const std::function<bool()>& is_followed) {
   if (!request.ordered) return std::nullopt;
   range::NewKeeper& keeper = *request.ordered->keeper;
-  const auto give_up_at = os::from_now(time_to_end);
-  pollfd hang_up{keeper.connection.fd(), 0, 0};
-  if (os::retry([&] { return ::poll(&hang_up, 1, static_cast<int>(os::until(give_up_at).count())); }) != 1)
-    return std::nullopt;
-
+  const auto pid = static_cast<pid_t>(keeper.id.pid);
+  for (bool stopping = false; !hangs_up_soon(keeper.connection);) {
+    if (is_followed()) return std::nullopt;
+    // The machine is out of threads. The keeper can do without us, but for these two things.
+    if (MainLoop::was_asked_to_leave() && !std::exchange(stopping, true))
+      os::write_all(keeper.connection.native(), wire::encode(wire::Order(wire::Stop{request.order.grace})));
+    siginfo_t stop{};
+    if (::waitid(P_PID, static_cast<id_t>(pid), &stop, WSTOPPED | WNOHANG) == 0 && stop.si_pid == pid)
+      ::kill(pid, SIGCONT);
+  }
   std::array<char, 256> bytes{};
   const auto count = ::recv(keeper.connection.fd(), bytes.data(), bytes.size(), MSG_PEEK | MSG_DONTWAIT);
   wire::Decoder<wire::Report> reports;
   reports.feed({bytes.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))});
-  if (!next_if<wire::Spawned>(reports) || !next_if<wire::Started>(reports)) return std::nullopt;
-  const auto exit = next_if<wire::Exited>(reports);
-  const auto empty = next_if<wire::Empty>(reports);
-  if (!exit || exit->signal != 0 || !empty || empty->stopped || !empty->confirmed) return std::nullopt;
-
-  os::retry([&] { return ::waitpid(static_cast<pid_t>(keeper.id.pid), nullptr, 0); });
-  keeper.id = {};
-  Status status;
-  status.state = State::completed;
-  status.phase = Phase::settled;
-  status.exit_code = exit->code;
-  status.containment = request.order.plan.kind;
-  status.proof = containment::proof_of(request.order.plan.kind);
-  status.confirmed_empty = status.output_ended = true;
-  status.wall = std::chrono::duration_cast<Duration>(empty->at - request.ordered->at);
-  status.cpu = empty->usage.cpu;
-  if (empty->usage.peak_memory_bytes != 0) status.peak_memory_bytes = empty->usage.peak_memory_bytes;
+  const bool may_have_run = count < 0 || next_if<wire::Spawned>(reports);
+  auto status = may_have_run && !MainLoop::was_asked_to_leave() ? plain_end(reports, request) : std::nullopt;
+  if (!status) keeper.identify();
+  // In any case, since the runtime's thread may need its place.
+  os::retry([&] { return ::waitpid(pid, nullptr, 0); });
+  if (!may_have_run) {
+    containment::remove_boundary(request.order.plan);
+    request.ordered.reset();
+  }
   return status;
 }
 

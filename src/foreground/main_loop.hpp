@@ -38,6 +38,9 @@ class MainLoop {
   MainLoop& operator=(const MainLoop&) = delete;
   ~MainLoop();
 
+  /// Whether TERM, HUP or INT has come, even if `run` has yet to tell of it. POSIX only.
+  [[nodiscard]] static bool was_asked_to_leave();
+
   /// Thread-safe.
   void post(std::function<void()> task);
   /// Thread-safe. What was posted before still runs.

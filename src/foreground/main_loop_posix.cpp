@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <csignal>
 #include <stdexcept>
 
@@ -16,6 +17,7 @@ namespace {
 /// One byte for each signal: its number, with this bit if it came from the terminal. 0 only wakes.
 constexpr unsigned char typed = 0x80;
 volatile std::sig_atomic_t bell = -1;
+std::atomic<bool> asked_to_leave = false;
 
 void ring(unsigned char news) {
   const int cause = errno;
@@ -24,6 +26,7 @@ void ring(unsigned char news) {
 }
 
 void on_signal(int signal, siginfo_t* origin, void* /*context*/) {
+  if (signal == SIGTERM || signal == SIGHUP || signal == SIGINT) asked_to_leave = true;
   ring(static_cast<unsigned char>(signal | (os::came_from_terminal(*origin) ? typed : 0)));
 }
 
@@ -92,6 +95,8 @@ MainLoop::~MainLoop() {
   drop_tasks();
   platform_->alarm.release();
 }
+
+bool MainLoop::was_asked_to_leave() { return asked_to_leave; }
 
 void MainLoop::wake() { ring(0); }
 

@@ -12,12 +12,12 @@ namespace {
 /// Most commands are over before anyone could look for them, and are spared the cost of a socket.
 constexpr Duration time_unlisted{200};
 
-/// An error would say that the command has not run. Its keeper stops it as the request is destroyed.
+/// An error would say that the command has not run.
 Status unfollowed(const Error& error) {
   Status status;
   status.state = State::failed;
   status.phase = Phase::settled;
-  status.reason = "the command may have begun, and was stopped";
+  status.reason = "the command may have run, and its end is not known";
   status.detail = error.message;
   return status;
 }
@@ -28,13 +28,15 @@ Supervisor::Supervisor(MainLoop::Role role, Duration grace, std::optional<Contai
     : main_(role), defaults_{.containment = containment, .grace = grace} {}
 
 Result<void> Supervisor::make_runtime() try {
-  if (runtime_) return {};
-  runtime_.emplace(
-      RuntimeOptions{.grace = defaults_.grace,
-                     .containment = defaults_.containment,
-                     .on_note = [this](std::string note) { note_ = std::move(note); },
-                     .executor = [this](std::function<void()> task) { main_.post(std::move(task)); }});
-  detail::Access::adopt_orphans(*runtime_);
+  if (!runtime_) {
+    runtime_.emplace(
+        RuntimeOptions{.grace = defaults_.grace,
+                       .containment = defaults_.containment,
+                       .on_note = [this](std::string note) { note_ = std::move(note); },
+                       .executor = [this](std::function<void()> task) { main_.post(std::move(task)); }});
+    detail::Access::adopt_orphans(*runtime_);
+  }
+  start_threads();
   return {};
 } catch (const std::system_error& error) {
   return os::cannot("make an event loop", error.code());
@@ -46,7 +48,7 @@ Result<Status> Supervisor::supervise(const Command& command, Identity identity, 
   request->order.grouping = grouping;
   if (!runtime_) give_head_start(*request);
   Result<Status> end;
-  if (auto status = await_quick_end(*request)) {
+  if (auto status = await_plain_end(*request, [this] { return make_runtime().has_value(); })) {
     note_ = request->selection.note().value_or("");
     end = std::move(*status);
   } else {
@@ -125,7 +127,10 @@ void Supervisor::close() {
 }
 
 // A command that has exited gets nothing, as it would not without us.
-void Supervisor::pass_on(int signal) { std::ignore = range_->signal(signal); }
+void Supervisor::pass_on(int signal) {
+  if (early_notices_) return early_notices_->push_back({Notice::Kind::for_command, signal});
+  std::ignore = range_->signal(signal);
+}
 
 void Supervisor::on_notice(Notice notice) {
   if (early_notices_ && notice.kind != Notice::Kind::leave) return early_notices_->push_back(notice);

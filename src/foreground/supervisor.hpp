@@ -28,6 +28,8 @@ class Supervisor {
   /// socket is open, the process must have only one thread, and a command that ends at once calls no `on_`.
   Result<Status> supervise(const Command& command, Identity identity, wire::Grouping grouping);
 
+  /// For those that the command is not followed without. It may throw, and may be called again.
+  virtual void start_threads() {}
   /// The range exists, and the command may still be starting.
   virtual void on_launch() {}
   virtual void on_start() {}

@@ -49,10 +49,13 @@ void Keeper::run() {
   }
 }
 
-void Keeper::launch(const wire::Launch& order) {
-  if (step_ != Step::idle) return;
+bool Keeper::launch(const wire::Launch& order) {
+  if (step_ != Step::idle) return false;
   auto leader = start(order);
-  if (!leader) return host_.report(wire::NotStarted{leader.error()});
+  if (!leader) {
+    host_.report(wire::NotStarted{leader.error()});
+    return false;
+  }
   step_ = Step::running;
   range_ = {.grace = order.grace,
             .on_terminal = order.attachment == wire::Attachment::terminal,
@@ -70,6 +73,7 @@ void Keeper::launch(const wire::Launch& order) {
   for (const os::Handle& reader : spare_readers_) leader->output_readers.push_back(reader.native());
   tracker_->adopt(std::move(*leader));
   host_.report(wire::Started{});
+  return true;
 }
 
 bool Keeper::is_overdue(Clock::time_point deadline) {

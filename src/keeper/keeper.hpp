@@ -15,8 +15,8 @@ class Keeper {
  public:
   explicit Keeper(HostLink& host) : host_(host) {}
 
-  /// For an order that has not come through the link.
-  void launch(const wire::Launch& order);
+  /// For an order that has not come through the link. False if the command was not started.
+  bool launch(const wire::Launch& order);
   /// Returns when there is neither a range nor a host that may send another.
   void run();
 

@@ -6,7 +6,7 @@ namespace paddock::output {
 
 Phrases::Phrases(std::vector<std::string> phrases) : phrases_(std::move(phrases)) {
   constexpr std::size_t most_for_plain_searches = 128;
-  std::ranges::stable_sort(phrases_, std::greater(), &std::string::size);
+  std::ranges::sort(phrases_, std::greater(), &std::string::size);
   if (phrases_.empty()) return;
   longest_ = phrases_.front().size();
   if (phrases_.back().empty()) phrases_ = {""};  // It is found at once.

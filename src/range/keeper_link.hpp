@@ -25,9 +25,11 @@ struct NewKeeper {
   /// Ends the process and waits for it, unless a link has taken it.
   ~NewKeeper();
 
-  /// Completes `id`, which has only the pid, and opens `process`.
+  /// Completes `id`, which begins with only the pid, and opens `process`.
   void identify() {
-    if (const auto entry = os::inspect(id.pid)) id = entry->id;
+    if (id.start != 0) return;
+    // Where SIGCHLD is ignored, a keeper's pid is anyone's as soon as it ends.
+    if (const auto entry = os::inspect(id.pid); entry && entry->parent == os::own_pid()) id = entry->id;
     process = os::open_process(id);
   }
 

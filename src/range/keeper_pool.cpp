@@ -44,7 +44,7 @@ class KeeperPool::Program {
     if (auto found = os::find_program(name)) return &pinned_.emplace(*found);
     return fail(ErrorCode::keeper_missing,
                 "cannot find the program " + name + " (looked at " + tried +
-                    "and in PATH): install it, or name it in RuntimeOptions::keeper");
+                    "and in PATH): install it there. A library user can name it in RuntimeOptions::keeper");
   }
 
  private:

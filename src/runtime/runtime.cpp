@@ -39,7 +39,7 @@ void Access::adopt_orphans(Runtime& runtime) {
   const std::lock_guard lock(runtime.core_->loop);
   range::Context& context = runtime.core_->context;
   context.adopts_orphans = containment::orphans::adopt();
-  context.hears_of_stopped_keepers = context.adopts_orphans && containment::orphans::are_announced();
+  context.hears_of_stopped_keepers = context.adopts_orphans && containment::orphans::has_sigchld_handler();
 }
 
 void Access::reap_orphans(Runtime& runtime) {

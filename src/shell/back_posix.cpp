@@ -63,7 +63,7 @@ class Back final : public foreground::Supervisor {
     const auto end =
         supervise({.argv = invocation_.argv, .spare = {.personal = true}},
                   {invocation_.owner, invocation_.label}, foreground::JobControl::modest_grouping());
-    const bool stays_for_spared = end && !end->spared.empty() && !relays_.empty() && listener_.joinable();
+    const bool stays_for_spared = end && !end->spared.empty() && !relays_.empty();
     if (!end && !stopped_by_) {
       give_up(channel_, end.error().message);
     } else if (!answered_) {
@@ -83,14 +83,12 @@ class Back final : public foreground::Supervisor {
   }
 
  private:
+  void start_threads() override {
+    if (!listener_.joinable()) listener_ = os::start_thread([this] { listen_to_front(); });
+  }
+
   void on_launch() override {
     if (invocation_.host) Access::tie_to(range(), *invocation_.host, "its host ended");
-    try {
-      listener_ = os::start_thread([this] { listen_to_front(); });
-    } catch (const std::system_error& error) {
-      foreground::say(std::string("stopping the command, for want of a thread: ") + error.what());
-      on_leave(SIGKILL);
-    }
   }
 
   void on_start() override { send(channel_, {Verdict::Kind::started}); }

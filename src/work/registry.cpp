@@ -18,13 +18,16 @@ constexpr Retention::Limits terminal_retention{
     .per_owner = 10, .per_runtime = 100, .output_bytes = std::numeric_limits<std::size_t>::max()};
 
 /// Leaves the host enough descriptors to look at the ranges that it has, to stop them, and for their logs.
-bool fits_descriptor_limit(std::uint64_t ranges, std::uint64_t held) {
+/// `held` counts those of the `live` ranges and of one more.
+std::uint64_t most_live_ranges(std::uint64_t live, std::uint64_t held) {
   constexpr std::uint64_t reserve = 32;
   constexpr std::uint64_t for_each_range = 6;
   // Thousands of ranges do not all need their share of the spare ones at once.
   constexpr std::uint64_t enough_spare = 1536;
-  return ranges == 1 ||
-         reserve + std::min(ranges * for_each_range, held + enough_spare) <= os::descriptor_limit();
+  const std::uint64_t usable = std::max(os::descriptor_limit(), reserve) - reserve;
+  const std::uint64_t by_shares = std::max<std::uint64_t>(usable / for_each_range, 1);
+  if (usable <= enough_spare) return by_shares;
+  return std::max(by_shares, held + enough_spare <= usable ? live + 1 : live);
 }
 
 /// How many the host holds once the command runs: two for the keeper, and these.
@@ -63,9 +66,10 @@ Result<void> Registry::launch(const std::shared_ptr<RangeEntry>& entry, Result<r
   if (auto open = check_open(); !open) return open;
   const std::uint64_t lasting = request ? descriptors_for(*request, context_) : 0;
   const std::uint64_t to_pass = request ? request->handles.size() : 0;
-  if (!fits_descriptor_limit(live_ranges_ + 1, descriptors_ + lasting + to_pass)) {
+  if (const auto limit = most_live_ranges(live_ranges_, descriptors_ + lasting + to_pass);
+      live_ranges_ >= limit) {
     return fail(ErrorCode::limit_reached,
-                "too many live ranges (limit: " + std::to_string(live_ranges_) +
+                "too many live ranges (limit: " + std::to_string(limit) +
                     ", by the descriptor limit): stop a job or close a terminal first");
   }
   if (!request) return fail(request.error());

@@ -4,7 +4,7 @@ endif()
 set(node env PADDOCK_BIN=$<TARGET_FILE:paddock-cli> PADDOCK_SANITIZE=${PADDOCK_SANITIZE} node)
 set(files soak stalls changes)
 if(NOT PADDOCK_SANITIZE) # A sanitizer needs the memory, threads and descriptors that these take away.
-  list(APPEND files capacity exhaustion idle limits surroundings)
+  list(APPEND files capacity exhaustion few-processes idle limits surroundings)
 endif()
 foreach(file IN LISTS files)
   paddock_add_run(abuse.${file} AS root COMMAND ${node} "${CMAKE_CURRENT_SOURCE_DIR}/${file}.test.mjs")

@@ -103,9 +103,10 @@ test('a server: as many live ranges as its descriptors allow', async (t) => {
   const server = new Server(t, { before: ['prlimit', `--data=${256 * mebibyte}`, '--nofile=256:8000'] });
   const start = (index) => server.attempt('run', { argv: ['sleep', '120'], background: true }, { 'paddock/owner': `o${index % 500}` });
   let started = await flood(5000, start, /too many live ranges/);
-  // Those that were still starting took more than they do now.
+  // One that is still starting takes more descriptors.
+  await eventually(() => processes().filter(({ name }) => name === 'sleep').length, started);
   while (!(await start(started + 1)).refusal) started++;
-  assert.match((await start(0)).refusal, new RegExp(`limit: ${started}, by the descriptor limit`));
+  assert.equal(await flood(1000, start, new RegExp(`limit: ${started}, by the descriptor limit`)), 0);
   assert.ok(started > 2048 && server.descriptors() < 7000, `${started} ranges`);
   await server.request('paddock/archive', { owner: 'o0' });
   await server.assertServes();

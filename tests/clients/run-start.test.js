@@ -35,20 +35,25 @@ for (const [name, argv] of Object.entries(starters)) {
 
   test(`${name}: whichever descriptor is the last, a command runs at most once and leaves nothing`, async (t) => {
     const outcomes = new Set();
-    for (let limit = 6; limit < 24; limit++) {
+    for (let limit = 6; limit < 36; limit++) {
       const count = `${tempFolder()}/count`;
-      const script = `echo $$ >>${count}; exec sleep 0.05`;
-      const { status, stderr } = await execute(t, [
-        'prlimit',
-        `--nofile=${limit}:64`,
-        ...argv(`ulimit -n 64; ${script}`),
-      ]);
+      const script = `ulimit -n 64; echo $$ >>${count}; exec sleep 0.02`;
+      const { status, stderr } = await execute(t, ['prlimit', `--nofile=${limit}:64`, ...argv(script)]);
       const pids = fs.existsSync(count) ? fs.readFileSync(count, 'utf8').split('\n').filter(Boolean) : [];
-      assert.ok(status === 0 ? pids.length === 1 : status === 125 && pids.length <= 1, `${limit}: ${status} ${stderr}`);
+      const refused = name === 'run' && status === 125;
+      assert.deepEqual([status, pids.length], refused ? [125, 0] : [0, 1], `${limit}: ${stderr}`);
       for (const pid of pids) assert.equal(fs.existsSync(`/proc/${pid}`), false);
-      outcomes.add(status === 0 && stderr === '');
+      outcomes.add(stderr === '');
     }
     assert.equal(outcomes.size, 2);
+  });
+
+  test(`${name}: a signal that comes as the command starts is not lost`, async (t) => {
+    for (let round = 0; round < 30; round++) {
+      const { child, ended } = launch(t, argv('trap "exit 7" USR1; echo; while :; do sleep 0.01; done'));
+      child.stdout.once('data', () => child.kill('SIGUSR1'));
+      assert.equal((await ended()).status, 7);
+    }
   });
 }
 

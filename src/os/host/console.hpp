@@ -1,6 +1,6 @@
 #pragma once
 
-// The process's own standard streams. These calls block, and only the `paddock` program makes them.
+// The process's own standard streams. These calls block, and only Paddock's own programs make them.
 
 #include <functional>
 #include <optional>
@@ -31,7 +31,7 @@ std::string_view read(std::span<char> buffer);
 /// The same. If the input is a local socket and descriptors came with the bytes, `handles` is set.
 std::string_view receive(std::span<char> buffer, std::optional<std::vector<Handle>>& handles);
 /// Descriptors 3, 4 and 5, if we were started with all three. Call it before anything is opened.
-std::vector<Handle> take_three_more();
+std::vector<Handle> take_descriptors_3_to_5();
 /// Whether the writer of our input has gone, even if some of it is unread.
 bool input_hung_up();
 

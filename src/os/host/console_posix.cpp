@@ -59,7 +59,7 @@ std::string_view receive(std::span<char> buffer, std::optional<std::vector<Handl
   }
 }
 
-std::vector<Handle> take_three_more() {
+std::vector<Handle> take_descriptors_3_to_5() {
   constexpr std::array numbers{3, 4, 5};
   if (!std::ranges::all_of(numbers, [](int fd) { return ::fcntl(fd, F_SETFD, FD_CLOEXEC) == 0; })) return {};
   return std::vector<Handle>(numbers.begin(), numbers.end());

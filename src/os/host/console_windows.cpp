@@ -74,7 +74,7 @@ std::string_view receive(std::span<char> buffer, std::optional<std::vector<Handl
   return read(buffer);
 }
 
-std::vector<Handle> take_three_more() { return {}; }
+std::vector<Handle> take_descriptors_3_to_5() { return {}; }
 
 // A pipe admits to its end only once it is empty. A client that has gone also fails our next write.
 bool input_hung_up() {

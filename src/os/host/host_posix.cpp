@@ -1,4 +1,3 @@
-#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -83,7 +82,7 @@ Result<Handle> anonymous_file(std::string_view content) {
 
 std::string random_token() {
   std::array<char, 8> bytes{};
-  if (::getentropy(bytes.data(), bytes.size()) != 0) throw std::system_error(last_error(), "getentropy");
+  if (!fill_at_random(bytes)) throw std::system_error(last_error(), "no random bytes");
   return text::hexadecimal({bytes.data(), bytes.size()});
 }
 

@@ -45,6 +45,11 @@ Handle make_unnamed_file() {
   return Handle(static_cast<int>(::syscall(SYS_memfd_create, "paddock", MFD_CLOEXEC)));
 }
 
+// Nor for this one before 2.25.
+bool fill_at_random(std::span<char> bytes) {
+  return retry([&] { return ::syscall(SYS_getrandom, bytes.data(), bytes.size(), 0); }) >= 0;
+}
+
 void close_descriptors(int first, const std::vector<int>& spared) {
   bool closed = true;
   int from = first;

@@ -2,6 +2,7 @@
 // starts in between inherits it, which nothing here relies on not happening: a range ends by proof, and a
 // keeper is watched through its process.
 
+#include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -61,6 +62,8 @@ Handle make_unnamed_file() {
   if (file) ::unlink(name.c_str());
   return file;
 }
+
+bool fill_at_random(std::span<char> bytes) { return ::getentropy(bytes.data(), bytes.size()) == 0; }
 
 void close_descriptors(int first, const std::vector<int>& spared) {
   for (const auto& name : list_folder("/dev/fd")) {

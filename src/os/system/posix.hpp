@@ -55,6 +55,8 @@ Result<std::array<Handle, 2>> make_socket_pair();
 void restore_sigpipe(const Handle& pipe);
 Handle make_local_socket();
 Handle make_unnamed_file();
+/// At most 256 bytes.
+bool fill_at_random(std::span<char> bytes);
 /// Of a connected local socket.
 bool peer_is_this_user(const Handle& socket);
 /// 0 if it is not known.

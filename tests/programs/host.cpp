@@ -43,6 +43,10 @@ int serve(const std::vector<std::string>& argv) {
 
 }  // namespace
 
+// This program may exit with its runtime alive, and so before a worker's finished thread has been joined.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+extern "C" const char* __tsan_default_options() { return "report_thread_leaks=0"; }
+
 int main(int argc, char** argv) {
   try {
     return serve({argv, argv + argc});

@@ -24,8 +24,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
 endif()
 
 if(WIN32)
-  # Windows 10 1809, the first with pseudoconsoles.
-  add_compile_definitions(_WIN32_WINNT=0x0A00 NTDDI_VERSION=0x0A000006 UNICODE WIN32_LEAN_AND_MEAN NOMINMAX
+  # Windows 10 1809, the first with pseudoconsoles. zig defines the first too, and in lower case.
+  add_compile_definitions(_WIN32_WINNT=0x0a00 NTDDI_VERSION=0x0A000006 UNICODE WIN32_LEAN_AND_MEAN NOMINMAX
                           _CRT_SECURE_NO_WARNINGS)
 endif()
 if(MINGW)

@@ -1,6 +1,6 @@
 // The soak's operations on all but the MCP server: wrap, run, paddock-shell, and serve through both packages.
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -13,6 +13,8 @@ import { Runtime } from '../clients/support/node-package.js';
 import { eventually, processes } from './server.mjs';
 
 const inTests = (name) => fileURLToPath(new URL(name, import.meta.url));
+/** The one in PATH may be a script, whose helpers would be killed in place of Paddock's. */
+const python = execFileSync('python3', ['-c', 'import sys; print(sys.executable)'], { encoding: 'utf8' }).trim();
 /** What the kill of a keeper or a server can rightly cause. */
 const fairLosses = /keeper|server.*(gone|lost)/;
 
@@ -35,7 +37,7 @@ class PythonApp {
   constructor(env) {
     const more = { PADDOCK_PROGRAM: paddock, PYTHONPATH: inTests('../../packages/python') };
     const stdio = ['pipe', 'pipe', 'inherit'];
-    this.child = spawn('python3', ['-B', inTests('soak_app.py')], { env: { ...env, ...more }, stdio });
+    this.child = spawn(python, ['-B', inTests('soak_app.py')], { env: { ...env, ...more }, stdio });
     this.child.stdin.on('error', () => {});
     createInterface(this.child.stdout).on('line', (line) => {
       const [number, outcome] = JSON.parse(line);

@@ -14,8 +14,8 @@ const packages = path.join(root, 'build/packages');
 const gitUrl = `git+${pathToFileURL(root)}`;
 const npmInstall = ['npm', 'install', '--no-audit', '--no-fund'];
 const pipInstall = ['install', '--no-index', '--disable-pip-version-check'];
-/** With the compiler, whose cache then serves a clone in any temporary folder. */
-const compiling = { ...process.env, CCACHE_BASEDIR: os.tmpdir() };
+/** With the compiler, whose cache then serves a clone in any temporary folder. npm clones into its own cache. */
+const compiling = { ...process.env, CCACHE_BASEDIR: os.tmpdir(), npm_config_cache: tempFolder() };
 
 /** The main job: it prints, fails, and leaves a daemon that must be gone when `run` returns. */
 const job = (witness) => witness.script('setsid -f sleep 60 >/dev/null 2>&1; echo hello; exit 3');

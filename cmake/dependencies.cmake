@@ -16,7 +16,9 @@ function(paddock_find_headers target header)
   target_compile_definitions(paddock::${target} INTERFACE ${ARGN})
 endfunction()
 
-paddock_find_headers(asio asio/io_context.hpp ASIO_STANDALONE ASIO_NO_DEPRECATED ASIO_HAS_STD_INVOKE_RESULT)
+# Built for Windows by zig, Asio would conclude that there are no threads.
+paddock_find_headers(asio asio/io_context.hpp ASIO_STANDALONE ASIO_NO_DEPRECATED ASIO_HAS_STD_INVOKE_RESULT
+                     ASIO_HAS_THREADS)
 paddock_find_headers(cli11 CLI/CLI.hpp)
 paddock_find_headers(json nlohmann/json.hpp)
 if(VCPKG_TOOLCHAIN) # Its CLI11 is compiled.

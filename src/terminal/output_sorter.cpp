@@ -211,6 +211,13 @@ void OutputSorter::on_drawing(bool begins) {
     last_drawing_ = text;
     return;
   }
+  if (stretch_ == Stretch::prompt) {
+    // The job's lines from just before the drawing must not be overtaken.
+    std::string unfinished = held_.substr(held_.rfind('\n') + 1);
+    held_.resize(held_.size() - unfinished.size());
+    if (!held_.empty()) release_held();
+    held_ = std::move(unfinished);
+  }
   for (const std::string& line : lines_of(text)) {
     if (line.ends_with('\n') && std::ranges::count(before, line) == 0) pass_on(line);
   }

@@ -1,0 +1,30 @@
+#include "terminal/output_sorter.hpp"
+
+#include <gtest/gtest.h>
+
+namespace paddock::terminal {
+namespace {
+
+TEST(OutputSorter, KeepsABackgroundJobsLinesInOrderAroundAPrompt) {
+  constexpr screen::Size size{80, 24};
+  std::string output;
+  Transcript transcript(size, [&](std::string_view text) { output += text; });
+  OutputSorter sorter(transcript, [] { return true; });
+  const auto prompt = [&](std::string_view before, std::string_view drawing, std::string_view after) {
+    sorter.on_hooks_begin();
+    sorter.on_prompt_due();
+    sorter.on_output(before, {}, size);
+    sorter.on_drawing(true);
+    sorter.on_output(drawing, {}, size);
+    sorter.on_prompt_ready(OutputSorter::Editor::untouched);
+    sorter.on_output(after, {}, size);
+    sorter.on_batch_end(OutputSorter::Editor::untouched);
+    transcript.flush();
+  };
+  prompt("", "first\r\nready> ", "");
+  prompt("one\r\n", "first\r\ntwo\r\nready> ", "three\r\n");
+  EXPECT_EQ(output, "one\ntwo\nthree\n");
+}
+
+}  // namespace
+}  // namespace paddock::terminal

@@ -17,6 +17,7 @@ namespace paddock::os {
 namespace {
 
 constexpr std::string_view socket_suffix = ".sock";
+constexpr std::string_view draft_suffix = ".sock~";
 
 /// Calls `bind` or `connect` on a new socket that does not block.
 Handle socket_at(const std::string& path, int (*attach)(int, const sockaddr*, socklen_t)) {
@@ -65,7 +66,7 @@ class SocketStream final : public LocalStream {
 
 /// A listening socket, and its name in the runtime folder.
 struct Address {
-  static Result<Address> make(LocalListener::Life life) {
+  static Result<Address> make(LocalListener::Life life, int tries = 8) {
     const auto folder = runtime_folder();
     if (!folder) return fail(folder.error());
     // It gets its name once it listens, since until then it would be taken for a dead server's.
@@ -74,6 +75,8 @@ struct Address {
     Handle socket = socket_at(draft, ::bind);
     if (!socket || ::chmod(draft.c_str(), 0600) != 0 || ::listen(socket.fd(), SOMAXCONN) != 0 ||
         ::rename(draft.c_str(), path.c_str()) != 0) {
+      // Another server has taken the draft for one whose maker was killed.
+      if (socket && errno == ENOENT && tries > 1) return make(life, tries - 1);
       auto failure = cannot("make a socket in " + folder->string());
       ::unlink(draft.c_str());
       return failure;
@@ -148,10 +151,10 @@ class SocketListener final : public LocalListener {
 
 void connect_in(const std::filesystem::path& folder, std::vector<std::unique_ptr<LocalStream>>& streams) {
   for (const auto& name : list_folder(folder)) {
-    if (!name.ends_with(socket_suffix)) continue;
+    if (!name.ends_with(socket_suffix) && !name.ends_with(draft_suffix)) continue;
     Handle socket = connect_local_socket(folder / name);
     if (!socket && errno == ECONNREFUSED) ::unlink((folder / name).c_str());
-    if (socket && peer_is_this_user(socket))
+    if (socket && name.ends_with(socket_suffix) && peer_is_this_user(socket))
       streams.push_back(std::make_unique<SocketStream>(std::move(socket)));
   }
 }

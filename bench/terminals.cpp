@@ -8,23 +8,24 @@ namespace {
 /// Each is sent `command` in a bash, and is done at the next prompt. Only Paddock has proof of it.
 void compare_shells(const std::string& title, const std::string& command, const std::string& last_line,
                     int rounds, double target) {
-  const Arguments bash{"env", "PS1=<prompt>", "HISTFILE=", "bash", "--norc"};
+  // One character, which tmux cannot split between two of its lines.
+  const Arguments bash{"env", "PS1=^", "HISTFILE=", "bash", "--norc"};
   Peer bare(bash, Peer::Wiring::terminal);
-  bare.read_through("<prompt>");
+  bare.read_through("^");
   Tmux tmux(bash);
-  tmux.read_through("<prompt>");
+  tmux.read_through("^");
   Runtime runtime;
   const Terminal terminal = must(runtime.open_terminal("bench", {.argv = {"bash", "--norc"}})).terminal;
   compare(title, rounds,
           {{"a bare pty",
             [&] {
               bare.write(command + "\r");
-              bare.read_through("<prompt>");
+              bare.read_through("^");
             }},
            {"tmux control mode",
             [&] {
               tmux.write("send-keys '" + command + "' Enter\n");
-              tmux.read_through("<prompt>");
+              tmux.read_through("^");
             }},
            {"Paddock",
             [&] {

@@ -108,7 +108,9 @@ export class ShellModel {
 
   async #notDone(reply) {
     const { wait, activity, exit_code, text } = await this.#call(reply);
-    assert.deepEqual([wait === 'finished', activity, exit_code], [false, 'busy', undefined], text);
+    // fish marks a command's start while it is still in its editor, where for an instant it looks unwatched.
+    const expected = this.shell === 'fish' && activity === 'unknown' ? 'unknown' : 'busy';
+    assert.deepEqual([wait === 'finished', activity, exit_code], [false, expected, undefined], text);
   }
 
   /** Starts a command that stays until the gate opens. */

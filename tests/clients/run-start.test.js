@@ -8,6 +8,9 @@ import { execute, launch, paddock, stubbornDaemon, tempFolder, Witness } from '.
 const shell = path.join(path.dirname(paddock), 'paddock-shell');
 const starters = { run: (script) => [paddock, 'run', '--', 'sh', '-c', script], shell: (script) => [shell, script] };
 
+// A sanitizer needs the descriptors that one of these takes away.
+const unsanitized = { skip: Boolean(process.env.PADDOCK_SANITIZE) };
+
 for (const [name, argv] of Object.entries(starters)) {
   test(`${name}: the keeper shows nothing of its host's command line, and outlives that host`, async (t) => {
     const witness = new Witness(t);
@@ -33,20 +36,24 @@ for (const [name, argv] of Object.entries(starters)) {
     assert.equal(fs.readFileSync(count, 'utf8').length, 40);
   });
 
-  test(`${name}: whichever descriptor is the last, a command runs at most once and leaves nothing`, async (t) => {
-    const outcomes = new Set();
-    for (let limit = 6; limit < 36; limit++) {
-      const count = `${tempFolder()}/count`;
-      const script = `ulimit -n 64; echo $$ >>${count}; exec sleep 0.02`;
-      const { status, stderr } = await execute(t, ['prlimit', `--nofile=${limit}:64`, ...argv(script)]);
-      const pids = fs.existsSync(count) ? fs.readFileSync(count, 'utf8').split('\n').filter(Boolean) : [];
-      const refused = name === 'run' && status === 125;
-      assert.deepEqual([status, pids.length], refused ? [125, 0] : [0, 1], `${limit}: ${stderr}`);
-      for (const pid of pids) assert.equal(fs.existsSync(`/proc/${pid}`), false);
-      outcomes.add(stderr === '');
-    }
-    assert.equal(outcomes.size, 2);
-  });
+  test(
+    `${name}: whichever descriptor is the last, a command runs at most once and leaves nothing`,
+    unsanitized,
+    async (t) => {
+      const outcomes = new Set();
+      for (let limit = 6; limit < 36; limit++) {
+        const count = `${tempFolder()}/count`;
+        const script = `ulimit -n 64; echo $$ >>${count}; exec sleep 0.02`;
+        const { status, stderr } = await execute(t, ['prlimit', `--nofile=${limit}:64`, ...argv(script)]);
+        const pids = fs.existsSync(count) ? fs.readFileSync(count, 'utf8').split('\n').filter(Boolean) : [];
+        const refused = name === 'run' && status === 125;
+        assert.deepEqual([status, pids.length], refused ? [125, 0] : [0, 1], `${limit}: ${stderr}`);
+        for (const pid of pids) assert.equal(fs.existsSync(`/proc/${pid}`), false);
+        outcomes.add(stderr === '');
+      }
+      assert.equal(outcomes.size, 2);
+    },
+  );
 
   test(`${name}: a signal that comes as the command starts is not lost`, async (t) => {
     for (let round = 0; round < 30; round++) {

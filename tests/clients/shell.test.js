@@ -134,7 +134,9 @@ for (const [when, beside] of [
   });
 }
 
-test('where it cannot contain a command it says so, and runs it once', async (t) => {
+// A sanitizer needs the descriptors that this takes away.
+const unsanitized = { skip: Boolean(process.env.PADDOCK_SANITIZE) };
+test('where it cannot contain a command it says so, and runs it once', unsanitized, async (t) => {
   const { status, stdout, stderr } = await execute(t, ['prlimit', '--nofile=7', shell, 'cat; exit 3'], {
     input: 'ran',
   });

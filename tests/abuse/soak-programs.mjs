@@ -90,7 +90,7 @@ export class Programs {
 
   /** Resolves to the KiB that the Node package's server holds. */
   async bringToRest() {
-    await eventually(() => this.#descriptors(), this.#descriptorsAtRest);
+    await eventually(() => Math.max(this.#descriptors(), this.#descriptorsAtRest), this.#descriptorsAtRest);
     return Number(fs.readFileSync(`/proc/${this.#nodeServer}/status`, 'utf8').match(/RssAnon:\s*(\d+)/)[1]);
   }
 

@@ -136,9 +136,10 @@ test(`${total} operations with seed ${seed} leave nothing behind`, async (t) => 
   const start = (containment) => new Server(t, { env, flags: ['--containment', containment, '--log-size', '300K'] });
   const lasting = [start('cgroup'), start('subreaper')];
   for (const server of lasting) {
-    // The first log opens their folder, for good.
+    await server.request('ping');
+    // The first log takes a lock on their folder, for good.
+    server.descriptorsAtRest = server.descriptors() + 1;
     await server.tool('run', flood, { 'paddock/owner': 'logger' });
-    server.descriptorsAtRest = server.descriptors() - 2 * server.children().length;
   }
   // Only a cgroup outlasts the death of both keeper and server.
   let mortal = start('cgroup');

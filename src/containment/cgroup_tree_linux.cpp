@@ -1,3 +1,4 @@
+#include "base/immortal.hpp"
 #include "containment/cgroup_tree.hpp"
 
 #include <dirent.h>
@@ -84,7 +85,7 @@ std::vector<os::Pid> sorted_pids(const std::string& folder) {
 }  // namespace
 
 Result<std::string> of(os::Pid pid) {
-  static const std::vector<Mount> mounts = read_mounts();
+  static const auto& mounts = immortal<std::vector<Mount>>(read_mounts());
   const std::string lines = os::read_file(os::proc_path(pid, "cgroup")).value_or("");
   for (const auto line : text::split(lines, '\n')) {
     if (!line.starts_with("0::/") || line.starts_with("0::/..")) continue;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "base/immortal.hpp"
 #include "containment/cgroup_tree.hpp"
 #include "containment/scope_linux.hpp"
 #include "os/host/host.hpp"
@@ -53,8 +54,8 @@ Result<Manager> identify(const std::string& socket) {
 }
 
 Result<Manager> find_manager() {
-  static std::mutex mutex;
-  static Result<Manager> known = no_manager({});
+  static auto& mutex = immortal<std::mutex>();
+  static auto& known = immortal<Result<Manager>>(no_manager({}));
   const auto socket = find_socket();
   if (!socket) return fail(socket.error());
   const std::lock_guard lock(mutex);
@@ -66,9 +67,15 @@ Result<Manager> find_manager() {
 struct Suspicion {
   std::mutex mutex;
   os::Handle question;
-} suspicion;
+};
+
+Suspicion& the_suspicion() {
+  static auto& suspicion = immortal<Suspicion>();
+  return suspicion;
+}
 
 bool still_hangs() {
+  Suspicion& suspicion = the_suspicion();
   const std::lock_guard lock(suspicion.mutex);
   pollfd answer{suspicion.question.fd(), POLLIN, 0};
   if (suspicion.question && ::poll(&answer, 1, 0) == 0) return true;
@@ -104,6 +111,7 @@ Result<Candidate> probe(Plan plan) {
 void suspect_of_hanging(const std::string& socket) {
   using namespace std::string_view_literals;
   constexpr auto greeting = "\0AUTH\r\n"sv;  // In D-Bus: "which ways to log in are there?"
+  Suspicion& suspicion = the_suspicion();
   const std::lock_guard lock(suspicion.mutex);
   suspicion.question = os::connect_local_socket(socket);
   ::send(suspicion.question.fd(), greeting.data(), greeting.size(), MSG_NOSIGNAL);

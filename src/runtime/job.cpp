@@ -2,6 +2,7 @@
 #include <paddock/job.hpp>
 
 #include "base/failure.hpp"
+#include "base/immortal.hpp"
 #include "range/streams.hpp"
 #include "runtime/calls.hpp"
 #include "text/strings.hpp"
@@ -175,7 +176,7 @@ Job::Job(std::shared_ptr<Core> core, std::shared_ptr<work::Entry> entry)
     : core_(std::move(core)), entry_(std::move(entry)) {}
 
 const std::string& Job::id() const {
-  static const std::string none;
+  static const auto& none = immortal<std::string>();
   const std::lock_guard lock(core_->loop);
   return entry_->id().empty() ? none : entry_->id();  // Once set, it never changes.
 }

@@ -1,5 +1,6 @@
 #include <paddock/runtime.hpp>
 
+#include "base/immortal.hpp"
 #include "os/host/host.hpp"
 #include "runtime/access.hpp"
 #include "runtime/calls.hpp"
@@ -18,9 +19,8 @@ Runtime::Runtime(RuntimeOptions options, const char* keeper_hint)
 Runtime::~Runtime() {
   if (core_->is_forked_copy()) {
     // Destroying the copy would wait for threads that it lacks, and unhook the parent's descriptors.
-    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new)
-    static auto* const never_destroyed = new std::vector<std::shared_ptr<detail::Core>>();
-    never_destroyed->push_back(std::move(core_));
+    static auto& copies = immortal<std::vector<std::shared_ptr<detail::Core>>>();
+    copies.push_back(std::move(core_));
     return;
   }
   core_->shutdown();

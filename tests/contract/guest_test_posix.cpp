@@ -81,6 +81,12 @@ TEST_P(GoodGuest, LeavesSignalsAlone) {
   EXPECT_TRUE(signal_state() == before);
 }
 
+TEST_P(GoodGuest, StillWorksWhileTheHostsStaticsAreDestroyed) {
+  Program app(host("work-during-exit", {}));
+  EXPECT_EQ(app.wait().exit_code, 7);
+  EXPECT_EQ(app.output(), "");
+}
+
 TEST_P(GoodGuest, LeavesTheHostsChildrenAlone) {
   Program finished(child({"exit", "9"}));
   Program running(child({"cat"}));

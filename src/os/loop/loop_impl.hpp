@@ -4,6 +4,9 @@
 
 // Asio is all inline code. Under its own name, a host's other version of it would be merged with ours.
 #define asio paddock_asio  // NOLINT(readability-identifier-naming)
+// Asio's own category of errors is a static, which `exit` would destroy under the loop's thread. This leaves
+// its definition out, for the one below.
+#define ASIO_IMPL_ERROR_CODE_IPP
 
 #include <asio/executor_work_guard.hpp>
 #include <asio/io_context.hpp>
@@ -12,6 +15,8 @@
 #include <vector>
 
 #include "os/loop/loop.hpp"
+
+inline const std::error_category& asio::system_category() { return std::system_category(); }
 
 namespace paddock::os {
 

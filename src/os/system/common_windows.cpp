@@ -1,6 +1,7 @@
 #include <array>
 #include <paddock/status.hpp>
 
+#include "base/immortal.hpp"
 #include "os/system/error.hpp"
 #include "os/system/windows.hpp"
 #include "os/thread/thread.hpp"
@@ -38,7 +39,7 @@ class Utf8Category final : public std::error_category {
 
 std::error_code last_error() {
   const auto cause = static_cast<int>(::GetLastError());
-  static const Utf8Category category;
+  static const auto& category = immortal<Utf8Category>();
   return {cause, category};
 }
 

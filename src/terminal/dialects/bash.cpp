@@ -1,3 +1,4 @@
+#include "base/immortal.hpp"
 #include "terminal/dialects/dialect.hpp"
 #include "terminal/hooks.hpp"
 #include "text/strings.hpp"
@@ -87,7 +88,7 @@ class Bash final : public Dialect {
 }  // namespace
 
 const Dialect& bash_dialect() {
-  static const Bash dialect;
+  static const auto& dialect = immortal<Bash>();
   return dialect;
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/immortal.hpp"
 #include "terminal/dialects/dialect.hpp"
 #include "terminal/hooks.hpp"
 #include "text/strings.hpp"
@@ -59,7 +60,7 @@ class Fish final : public Dialect {
 }  // namespace
 
 const Dialect& fish_dialect() {
-  static const Fish dialect;
+  static const auto& dialect = immortal<Fish>();
   return dialect;
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/immortal.hpp"
 #include "terminal/dialects/dialect.hpp"
 #include "terminal/hooks.hpp"
 #include "text/strings.hpp"
@@ -44,7 +45,7 @@ class PowerShell final : public Dialect {
 }  // namespace
 
 const Dialect& powershell_dialect() {
-  static const PowerShell dialect;
+  static const auto& dialect = immortal<PowerShell>();
   return dialect;
 }
 

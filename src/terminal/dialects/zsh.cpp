@@ -1,3 +1,4 @@
+#include "base/immortal.hpp"
 #include "terminal/dialects/dialect.hpp"
 #include "terminal/hooks.hpp"
 #include "text/strings.hpp"
@@ -68,7 +69,7 @@ class Zsh final : public Dialect {
 }  // namespace
 
 const Dialect& zsh_dialect() {
-  static const Zsh dialect;
+  static const auto& dialect = immortal<Zsh>();
   return dialect;
 }
 

@@ -99,10 +99,13 @@ test('stops a job that has suspended its keeper, and spares it from commands tha
 test('shows a job as stopping until it has really stopped', async (t) => {
   const { tool } = await agent(t, longGrace);
   const end = gate(t);
-  const { job_id } = await tool('run', { command: `trap '' TERM; echo ready; ${end.wait}`, until: 'ready' });
+  const command = `asked() { echo asked; ${end.wait}; exit; }; trap asked TERM; echo ready; while :; do sleep 0.05; done`;
+  const { job_id } = await tool('run', { command, until: 'ready' });
   const asked = await tool('job_stop', { job_id, wait_ms: 0 });
   assertFields(asked, { state: 'stopping', wait: 'elapsed' });
   assert.match(asked.text, /job_read/);
+  // A command that ends before the stop has reached it was not stopped.
+  assertFields(await tool('job_read', { job_id, until: 'asked', wait_ms: forever }), { state: 'stopping' });
   end.open();
   assertFields(await tool('job_read', { job_id, wait_ms: forever }), { state: 'killed', reason: 'stopped' });
 });

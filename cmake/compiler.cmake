@@ -46,6 +46,14 @@ function(paddock_link_lean target)
   endif()
 endfunction()
 
+# It needs glibc's archive, which some distributions package apart. Before 2.34, static threads were fragile.
+if(PADDOCK_STATIC AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CMAKE_CROSSCOMPILING)
+  include(CheckCXXSourceRuns)
+  set(CMAKE_REQUIRED_LINK_OPTIONS -static-pie)
+  check_cxx_source_runs("#include <features.h>\nint main() { return !__GLIBC_PREREQ(2, 34); }" PADDOCK_CAN_BE_STATIC)
+  unset(CMAKE_REQUIRED_LINK_OPTIONS)
+endif()
+
 # Drops other systems' files, by the ends of their names, from the list with this name.
 function(paddock_keep_native list_name)
   if(WIN32)

@@ -10,7 +10,9 @@ else()
   set(unused_heap os/host/heap_glibc_linux.cpp)
 endif()
 paddock_layer(os FOLDERS os/file os/host os/ipc os/process os/system os/terminal os/thread USES base
-              WITHOUT ${unused_heap})
+              WITHOUT ${unused_heap} os/host/loaded_static_linux.cpp)
+# So that it is a member of the archive by itself, which a static program can leave out.
+set_source_files_properties(os/host/loaded_posix.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 paddock_layer(containment USES os)
 paddock_layer(wire USES containment)
 
@@ -77,6 +79,17 @@ if(NOT PROJECT_IS_TOP_LEVEL)
                              "$<BUILD_INTERFACE:PADDOCK_KEEPER_HINT=\"${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/paddock-keeper${CMAKE_EXECUTABLE_SUFFIX}\">")
 endif()
 
+# These programs run under every command of an agent. Being static saves them a sixth of that cost.
+function(paddock_link_front target)
+  if(NOT PADDOCK_STATIC OR NOT PADDOCK_CAN_BE_STATIC OR PADDOCK_SANITIZE)
+    paddock_link_lean(${target})
+    return()
+  endif()
+  target_sources(${target} PRIVATE os/host/loaded_static_linux.cpp)
+  target_include_directories(${target} PRIVATE .)
+  target_link_options(${target} PRIVATE -static-pie -Wl,--gc-sections)
+endfunction()
+
 # It has no loop, and so no Asio.
 add_executable(paddock-keeper keeper/main.cpp)
 target_include_directories(paddock-keeper PRIVATE . ../include)
@@ -89,7 +102,7 @@ paddock_assemble(paddock-cli keeper json rpc mcp serve control setup foreground 
 set_target_properties(paddock-cli PROPERTIES OUTPUT_NAME paddock)
 target_link_libraries(paddock-cli PRIVATE paddock)
 add_dependencies(paddock-cli paddock-keeper)
-paddock_link_lean(paddock-cli)
+paddock_link_front(paddock-cli)
 
 # No host has a setting for it on Windows.
 if(NOT WIN32)
@@ -97,7 +110,7 @@ if(NOT WIN32)
   add_executable(paddock-shell)
   paddock_assemble(paddock-shell keeper json rpc control foreground shell)
   target_link_libraries(paddock-shell PRIVATE paddock)
-  paddock_link_lean(paddock-shell)
+  paddock_link_front(paddock-shell)
   add_dependencies(paddock-shell paddock-keeper)
   add_dependencies(paddock-cli paddock-shell)
 endif()

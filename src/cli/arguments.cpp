@@ -1,4 +1,6 @@
 #include <CLI/CLI.hpp>
+#include <algorithm>
+#include <array>
 #include <sstream>
 
 #include "cli/commands.hpp"
@@ -60,15 +62,6 @@ void add_range_flags(CLI::App& command, RangeFlags& flags) {
   command.add_flag("--quiet", flags.quiet, "Print errors only");
 }
 
-/// Adds a subcommand whose options become the invocation if it is chosen. Only then are they declared.
-template <class Options>
-void add_command(CLI::App& app, Invocation& chosen, const std::string& word, const std::string& summary,
-                 const std::string& example, void (*declare)(CLI::App&, Options&)) {
-  CLI::App* command = app.add_subcommand(word, summary)->footer("Example:\n  " + example);
-  command->preparse_callback(
-      [=, &chosen](std::size_t /*words_left*/) { declare(*command, chosen.emplace<Options>()); });
-}
-
 void declare_run(CLI::App& command, Run& run) {
   command.add_option("program", "After --, the program and its arguments")->type_name("");
   add_duration(command, "--timeout", run.timeout, "Stop the range after this long, and exit with 124");
@@ -103,29 +96,6 @@ void declare_wrap(CLI::App& command, Wrap& wrap) {
           "Leave this program running too; none: not even your own windows, tmux and key agents")
       ->type_name("NAME")
       ->allow_extra_args(false);
-}
-
-/// Moves the program of `run` or `wrap`, and its arguments, out of the parser's sight, which would read
-/// meanings into them.
-std::vector<std::string> take_program(std::vector<std::string>& arguments) {
-  if (arguments.size() < 2 || (arguments[1] != "run" && arguments[1] != "wrap")) return {};
-  auto word = arguments.begin() + 2;
-  if (word != arguments.end() && word->starts_with('-') && *word != "--") {
-    CLI::App options;
-    Wrap unused;
-    arguments[1] == "wrap" ? declare_wrap(options, unused) : declare_run(options, unused);
-    while (word != arguments.end() && word->starts_with('-') && *word != "--") {
-      const std::string name = word->substr(0, word->find('='));
-      const CLI::Option* const option = options.get_option_no_throw(name);
-      if (option == nullptr)
-        throw CLI::ValidationError(arguments[1] + " has no option " + text::one_line(name));
-      word += option->get_items_expected_min() > 0 && name == *word && word + 1 != arguments.end() ? 2 : 1;
-    }
-  }
-  std::vector<std::string> program(word != arguments.end() && *word == "--" ? word + 1 : word,
-                                   arguments.end());
-  arguments.erase(word, arguments.end());
-  return program;
 }
 
 void add_server_flags(CLI::App& command, ServerFlags& server, const std::string& usual_wait) {
@@ -202,33 +172,81 @@ void declare_hook(CLI::App& command, Hook& hook) {
   command.get_option("host")->required();
 }
 
-/// `paddock run` is spared the cost of the rest, which it cannot choose.
-void add_commands(CLI::App& app, Invocation& chosen, bool is_run) {
-  add_command(app, chosen, "wrap", "Run an agent or a server, so that nothing that it starts outlives it",
-              "paddock wrap -- claude", declare_wrap);
-  add_command(app, chosen, "run", "Run a program, and return when all that it started is gone",
-              "paddock run --timeout 10m -- make -j8", declare_run);
-  if (is_run) return;
-  add_command(app, chosen, "mcp", "Serve an agent over MCP, on standard input and output",
-              "paddock mcp --max-jobs 20", declare_mcp);
-  add_command(app, chosen, "serve", "Serve an app, such as one that uses the Node or Python package",
-              "paddock serve --grace 1s", declare_serve);
-  add_command(app, chosen, "doctor", "Try each containment, and say what would fix those that fail",
-              "paddock doctor", declare_doctor);
-  add_command(app, chosen, "ps", "Show what your agents are running", "paddock ps --watch", declare_ps);
-  add_command(app, chosen, "follow", "Stream a job's output until it settles, consuming nothing",
-              "paddock follow bash-1", declare_target<Follow>);
-  add_command(app, chosen, "attach", "Watch a terminal and type into it; Ctrl-] detaches",
-              "paddock attach term-1", declare_attach);
-  add_command(app, chosen, "stop", "Stop a job, a terminal, or one process by its pid", "paddock stop bash-1",
-              declare_target<Stop>);
-  add_command(app, chosen, "wait", "Wait for a job, show its last lines, and exit as it did",
-              "paddock wait bash-1", declare_target<Wait>);
-  add_command(app, chosen, "archive", "Stop all that one chat has in progress", "paddock archive chat-42",
-              declare_archive);
-  add_command(app, chosen, "setup", "Connect an agent to Paddock", "paddock setup claude", declare_setup);
-  add_command(app, chosen, "hook", "What setup has an agent run at its events", "paddock hook claude",
-              declare_hook);
+struct Subcommand {
+  std::string_view word;
+  const char* summary;
+  const char* example;
+  void (*choose)(CLI::App&, Invocation&);
+};
+
+template <class Options, void (*declare)(CLI::App&, Options&)>
+void choose(CLI::App& command, Invocation& chosen) {
+  declare(command, chosen.emplace<Options>());
+}
+
+constexpr std::array<Subcommand, 13> subcommands{{
+    {"wrap", "Run an agent or a server, so that nothing that it starts outlives it", "wrap -- claude",
+     choose<Wrap, declare_wrap>},
+    {"run", "Run a program, and return when all that it started is gone", "run --timeout 10m -- make -j8",
+     choose<Run, declare_run>},
+    {"mcp", "Serve an agent over MCP, on standard input and output", "mcp --max-jobs 20",
+     choose<Mcp, declare_mcp>},
+    {"serve", "Serve an app, such as one that uses the Node or Python package", "serve --grace 1s",
+     choose<Serve, declare_serve>},
+    {"doctor", "Try each containment, and say what would fix those that fail", "doctor",
+     choose<Doctor, declare_doctor>},
+    {"ps", "Show what your agents are running", "ps --watch", choose<Ps, declare_ps>},
+    {"follow", "Stream a job's output until it settles, consuming nothing", "follow bash-1",
+     choose<Follow, declare_target>},
+    {"attach", "Watch a terminal and type into it; Ctrl-] detaches", "attach term-1",
+     choose<Attach, declare_attach>},
+    {"stop", "Stop a job, a terminal, or one process by its pid", "stop bash-1",
+     choose<Stop, declare_target>},
+    {"wait", "Wait for a job, show its last lines, and exit as it did", "wait bash-1",
+     choose<Wait, declare_target>},
+    {"archive", "Stop all that one chat has in progress", "archive chat-42",
+     choose<Archive, declare_archive>},
+    {"setup", "Connect an agent to Paddock", "setup claude", choose<Setup, declare_setup>},
+    {"hook", "What setup has an agent run at its events", "hook claude", choose<Hook, declare_hook>},
+}};
+
+CLI::App& add_subcommand(CLI::App& app, const Subcommand& subcommand) {
+  return *app.add_subcommand(std::string(subcommand.word), subcommand.summary)
+              ->footer("Example:\n  paddock " + std::string(subcommand.example));
+}
+
+/// Moves the program of `run` or `wrap`, and its arguments, out of the parser's sight, which would read
+/// meanings into them.
+std::vector<std::string> take_program(const CLI::App& command, std::vector<std::string>& arguments) {
+  auto word = arguments.begin() + 2;
+  while (word != arguments.end() && word->starts_with('-') && *word != "--") {
+    const std::string name = word->substr(0, word->find('='));
+    const CLI::Option* const option = command.get_option_no_throw(name);
+    if (option == nullptr)
+      throw CLI::ValidationError(arguments[1] + " has no option " + text::one_line(name));
+    word += option->get_items_expected_min() > 0 && name == *word && word + 1 != arguments.end() ? 2 : 1;
+  }
+  std::vector<std::string> program(word != arguments.end() && *word == "--" ? word + 1 : word,
+                                   arguments.end());
+  arguments.erase(word, arguments.end());
+  return program;
+}
+
+/// Setting a subcommand up takes time, so one that is named first is the only one, and has the only options.
+void add_subcommands(CLI::App& app, std::vector<std::string>& arguments, Invocation& chosen) {
+  const auto* const named =
+      std::ranges::find(subcommands, arguments.size() > 1 ? arguments[1] : "", &Subcommand::word);
+  if (named == subcommands.end()) {
+    for (const Subcommand& each : subcommands) {
+      CLI::App& command = add_subcommand(app, each);
+      command.preparse_callback([&](std::size_t /*words_left*/) { each.choose(command, chosen); });
+    }
+    return;
+  }
+  CLI::App& command = add_subcommand(app, *named);
+  named->choose(command, chosen);
+  if (auto* run = std::get_if<Run>(&chosen)) run->argv = take_program(command, arguments);
+  if (auto* wrap = std::get_if<Wrap>(&chosen)) wrap->argv = take_program(command, arguments);
 }
 
 }  // namespace
@@ -237,7 +255,7 @@ Invocation parse(std::vector<std::string> arguments) {
   // Without options the parser is not needed, and setting it up takes a twentieth of `paddock run -- true`.
   if (arguments.size() > 2 && arguments[1] == "run" && arguments[2] == "--") {
     Run run;
-    run.argv = take_program(arguments);
+    run.argv.assign(arguments.begin() + 3, arguments.end());
     return run;
   }
   CLI::App app("Paddock runs commands, background jobs and terminals, and can stop all that they started.",
@@ -245,12 +263,10 @@ Invocation parse(std::vector<std::string> arguments) {
   app.set_version_flag("--version", "paddock " PADDOCK_VERSION);
   app.require_subcommand(0, 1);
   Invocation chosen;
-  std::vector<std::string> program;
-  add_commands(app, chosen, arguments.size() > 1 && arguments[1] == "run");
   app.footer("Example:\n  paddock run --timeout 10m -- make -j8\n\n'paddock COMMAND --help' tells more.");
 
   try {
-    program = take_program(arguments);
+    add_subcommands(app, arguments, chosen);
     app.parse(std::vector(arguments.rbegin(), arguments.rend() - (arguments.empty() ? 0 : 1)));
     if (app.get_subcommands().empty()) {
       os::console::write_error(app.help());
@@ -265,8 +281,6 @@ Invocation parse(std::vector<std::string> arguments) {
     say(error.what() + std::string(". See 'paddock --help'."));
     return Exit{own_failure};
   }
-  if (auto* run = std::get_if<Run>(&chosen)) run->argv = program;
-  if (auto* wrap = std::get_if<Wrap>(&chosen)) wrap->argv = program;
   return chosen;
 }
 

@@ -1,5 +1,6 @@
 // `paddock run` and `paddock wrap`.
 
+#include "base/limits.hpp"
 #include "cli/agent_warnings.hpp"
 #include "cli/commands.hpp"
 #include "cli/run_report.hpp"
@@ -21,9 +22,6 @@ constexpr int cannot_execute = 126;
 constexpr int not_found = 127;
 constexpr int interrupt = 2;
 constexpr int killed = 9;
-
-/// Time for what is about to end anyway, such as the `tee` in `> >(tee log)`, before it counts as left over.
-constexpr Duration leftover_time{100};
 
 /// How this process is to end.
 struct Ending {

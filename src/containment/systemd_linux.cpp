@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "os/host/loaded.hpp"
 #include "os/system/error.hpp"
 #include "os/system/posix.hpp"
 #include "text/strings.hpp"
@@ -20,9 +21,9 @@ constexpr const char* manager_interface = "org.freedesktop.systemd1.Manager";
 /// How long the manager, when it stops the scope, waits between TERM and KILL.
 constexpr std::chrono::microseconds stop_timeout = std::chrono::seconds(10);
 
-/// Loaded at run time, because Paddock must start where there is no systemd. It is never unloaded.
+/// Loaded at run time, because Paddock must start where there is no systemd.
 struct Library {
-  void* handle = ::dlopen("libsystemd.so.0", RTLD_LAZY);
+  void* handle = os::load_library("libsystemd.so.0");
   bool complete = handle != nullptr;
 
   template <class Function>

@@ -26,7 +26,7 @@ void ring(unsigned char news) {
 }
 
 void on_signal(int signal, siginfo_t* origin, void* /*context*/) {
-  if (signal == SIGTERM || signal == SIGHUP || signal == SIGINT) asked_to_leave = true;
+  if (os::asks_to_leave(signal)) asked_to_leave = true;
   ring(static_cast<unsigned char>(signal | (os::came_from_terminal(*origin) ? typed : 0)));
 }
 

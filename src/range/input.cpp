@@ -1,6 +1,7 @@
 #include "range/input.hpp"
 
 #include "base/failure.hpp"
+#include "base/limits.hpp"
 
 namespace paddock::range {
 namespace {
@@ -30,7 +31,7 @@ Result<void> Input::send(std::string_view text) {
     case Stage::open: break;
   }
   if (writer_->reader_gone()) return fail(ErrorCode::refused, "nothing in it has its input open any more");
-  if (writer_->queued() + text.size() > most_queued) {
+  if (writer_->queued() + text.size() > most_queued_input) {
     return fail(ErrorCode::limit_reached,
                 "too much input would be waiting (limit: 4 MiB), so none of this was sent. " +
                     std::to_string(unread()) + " earlier bytes are unread");

@@ -11,8 +11,6 @@ namespace paddock::range {
 /// A range's standard input. It never blocks, and accounts for every byte that it has accepted.
 class Input {
  public:
-  static constexpr std::size_t most_queued = std::size_t{4} << 20;
-
   /// Writes that text and ends. Throws `std::system_error` if the pipe cannot be watched.
   void give(os::Loop& loop, os::Handle pipe, std::string_view text);
   /// The same, but it stays open.

@@ -13,6 +13,13 @@ namespace {
 using os::StandardStream;
 
 Result<os::Handle> open_stream(const std::filesystem::path& path, os::FileUse use) {
+  os::Handle file = os::open_for_child(path, use);
+  const auto cause = os::last_error();
+  if (!file) return os::cannot("open '" + text::one_line(text::from_path(path)) + "'", cause);
+  return file;
+}
+
+Result<os::Handle> open_named(const std::filesystem::path& path, os::FileUse use) {
   const std::string name = text::from_path(path);
   if (name.find('\0') != std::string::npos)
     return fail(ErrorCode::invalid_argument, "a file's name cannot hold a NUL character");
@@ -21,10 +28,7 @@ Result<os::Handle> open_stream(const std::filesystem::path& path, os::FileUse us
     return fail(ErrorCode::invalid_argument,
                 "'" + text::one_line(name) + "' is a FIFO. Open it yourself, and pass on what it gives");
   }
-  os::Handle file = os::open_for_child(path, use);
-  const auto cause = os::last_error();
-  if (!file) return os::cannot("open '" + text::one_line(name) + "'", cause);
-  return file;
+  return open_stream(path, use);
 }
 
 /// The command's end of one stream. If that is a pipe, `ours` gets the other.
@@ -37,9 +41,9 @@ Result<os::Handle> far_end(const Request& request, StandardStream which, const S
       return std::move(ends.theirs);
     });
   };
-  const auto file = [&](const std::filesystem::path& path, bool append) {
+  const auto use = [&](bool append) {
     const os::FileUse for_output = append ? os::FileUse::append : os::FileUse::replace;
-    return open_stream(path, is_input ? os::FileUse::read : for_output);
+    return is_input ? os::FileUse::read : for_output;
   };
   return std::visit(
       Overloaded{
@@ -48,8 +52,8 @@ Result<os::Handle> far_end(const Request& request, StandardStream which, const S
             return is_input ? fail(ErrorCode::invalid_argument, "input cannot be collected") : pipe();
           },
           [&](stream::Inherit) { return os::duplicate(os::own_stream(which), "the host's own stream"); },
-          [&](stream::Null) { return file(os::null_device(), false); },
-          [&](const stream::File& named) { return file(named.path, named.append); },
+          [&](stream::Null) { return open_stream(os::null_device(), use(false)); },
+          [&](const stream::File& named) { return open_named(named.path, use(named.append)); },
           [&](stream::Descriptor given) { return os::duplicate(given.native, "the given descriptor"); },
           [&](stream::Merge) {
             return which == StandardStream::err

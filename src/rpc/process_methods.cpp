@@ -1,6 +1,7 @@
 // An app's own processes, with raw streams and no owner.
 
 #include "base/failure.hpp"
+#include "base/limits.hpp"
 #include "rpc/method.hpp"
 #include "rpc/stream_modes.hpp"
 #include "text/path.hpp"
@@ -169,9 +170,7 @@ Pending start_process(const Request& request) {
 }
 
 Pending run_process(const Request& request) {
-  /// Others often end just after the command, like the `tee` in `> >(tee log)`.
-  constexpr Duration time_to_follow{100};
-  const auto launched = launch(request, time_to_follow);
+  const auto launched = launch(request, leftover_time);
   if (!launched) return request.conclude(fail(launched.error()));
   launched->range->wait({}, [process = *launched, answer = request.answer](const Status& status) {
     process.forget();

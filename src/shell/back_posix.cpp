@@ -9,6 +9,7 @@
 #include "foreground/supervisor.hpp"
 #include "os/file/file.hpp"
 #include "os/host/console.hpp"
+#include "os/process/signal_posix.hpp"
 #include "os/system/posix.hpp"
 #include "os/thread/thread.hpp"
 #include "runtime/access.hpp"
@@ -134,7 +135,7 @@ class Back final : public foreground::Supervisor {
   void on_news(unsigned char news) {
     if (news >= relay_closed) return relays_.at(news - relay_closed).source.close();
     if (answered_) return;
-    if (asks_to_leave(news)) return on_leave(news);
+    if (os::asks_to_leave(news)) return on_leave(news);
     pass_on(news);
   }
 

@@ -31,7 +31,7 @@ void tell_back(int news) {
 void on_signal(int signal, siginfo_t* origin, void* /*context*/) {
   const bool typed = (signal == SIGINT || signal == SIGQUIT) && os::came_from_terminal(*origin);
   if (typed || signal == SIGPIPE) return;
-  if (asks_to_leave(signal)) leaving_on = signal;
+  if (os::asks_to_leave(signal)) leaving_on = signal;
   tell_back(signal);
 }
 

@@ -7,7 +7,6 @@
 // gets pipes of ours in their place. The front copies from those to the host, and when it has gone, the back
 // keeps what comes as the job's output.
 
-#include <csignal>
 #include <cstdint>
 #include <paddock/error.hpp>
 #include <vector>
@@ -40,9 +39,6 @@ struct Verdict {
 /// From the front to the back, one byte at a time: a signal's number, or this plus the index of a relay whose
 /// reader has gone.
 inline constexpr unsigned char relay_closed = 0x80;
-
-/// These stop the range. Any other is the command's.
-constexpr bool asks_to_leave(int signal) { return signal == SIGTERM || signal == SIGHUP || signal == SIGINT; }
 
 /// Returns the last verdict, or nothing if the back has died without one.
 std::optional<Verdict> run_front(std::vector<Relay>& relays, const os::Handle& channel);

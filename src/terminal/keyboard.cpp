@@ -4,12 +4,12 @@
 #include <utility>
 
 #include "base/failure.hpp"
+#include "base/limits.hpp"
 #include "text/strings.hpp"
 
 namespace paddock::terminal {
 namespace {
 
-constexpr std::size_t most_queued = std::size_t{4} << 20;
 constexpr std::size_t most_answer_bytes = std::size_t{64} << 10;
 constexpr std::size_t most_answers_remembered = 64;
 
@@ -30,7 +30,7 @@ Keyboard::Keyboard(os::Loop& loop, const os::Pty& pty, os::Handle input)
 Result<void> Keyboard::type(std::vector<Stroke> strokes, Gathering gathering) {
   std::string bytes;
   for (const Stroke& stroke : strokes) bytes += stroke.bytes;
-  if (writer_.queued() + stroke_bytes_ + bytes.size() > most_queued) {
+  if (writer_.queued() + stroke_bytes_ + bytes.size() > most_queued_input) {
     return fail(ErrorCode::limit_reached,
                 "too much input is waiting for the program to read it (limit: 4 MiB); nothing was sent");
   }

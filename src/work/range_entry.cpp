@@ -1,5 +1,7 @@
 #include "work/range_entry.hpp"
 
+#include "base/limits.hpp"
+
 namespace paddock::work {
 
 // The registry holds the entry until its range has settled, and the range calls nothing after that.
@@ -38,13 +40,11 @@ bool CommandEntry::lingering() const {
 }
 
 void CommandEntry::on_range_changed() {
-  /// Others often end just after the command, like the `tee` in `> >(tee log)`.
-  constexpr Duration time_to_follow{100};
   if (settled()) {
     after_exit_.cancel();
     log.close();
   } else if (has_exited() && !std::exchange(exit_seen_, true)) {
-    after_exit_.start(time_to_follow, [this] { changed.notify(); });
+    after_exit_.start(leftover_time, [this] { changed.notify(); });
   }
 }
 

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { test } from 'node:test';
 import { skip, tempFolder } from './support/harness.js';
@@ -143,6 +144,11 @@ test("sees Python's output at once, takes ~ in cwd, and takes a boolean as a com
   assertFields(await tool('run', { command: 'pwd', cwd: '~/app' }), { output: `${HOME}/app\n` });
   assertFields(await tool('run', { command: 'pwd', cwd: '~' }), { output: `${HOME}\n` });
   assertFields(await tool('run', { command: false }), { exit_code: 1 });
+});
+
+test('finds the home folder in the user database, where the host has stripped HOME', async (t) => {
+  const { tool } = await agent(t, { env: { HOME: '' } });
+  assertFields(await tool('run', { command: 'pwd', cwd: '~' }), { output: `${os.userInfo().homedir}\n` });
 });
 
 test("--login reads the login shell's environment once, and a failure leaves the server's", async (t) => {

@@ -13,7 +13,7 @@ file(CONFIGURE OUTPUT include/sys/syslimits.h CONTENT "#include <linux/limits.h>
 
 # Processes, containment, the keeper and the terminal are as on macOS. Files, sockets, ports and the host stay Linux's.
 file(GLOB_RECURSE system CONFIGURE_DEPENDS "${src}/os/*.cpp" "${src}/containment/*.cpp" "${src}/keeper/*.cpp")
-list(FILTER system EXCLUDE REGEX "_(windows|glibc_linux)\\.cpp$|/os/loop/[^/]*$")
+list(FILTER system EXCLUDE REGEX "_(windows|glibc_linux|static_linux)\\.cpp$|/os/loop/[^/]*$")
 list(FILTER system EXCLUDE REGEX "/(containment|keeper|os/process|os/terminal)/[^/]*_linux\\.cpp$")
 list(FILTER system EXCLUDE REGEX "/os/(file|host|ipc|system|thread)/[^/]*_macos\\.cpp$")
 list(TRANSFORM system REPLACE "ports_macos" "ports_linux")

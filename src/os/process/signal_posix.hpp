@@ -9,6 +9,8 @@ namespace paddock::os {
 int signal_number(Signal signal);
 /// Whether a key typed at the terminal sent it, not a process. Safe in a handler.
 bool came_from_terminal(const siginfo_t& origin);
+/// Whether it tells one of our programs to stop its ranges and end. Safe in a handler.
+constexpr bool asks_to_leave(int signal) { return signal == SIGTERM || signal == SIGHUP || signal == SIGINT; }
 
 /// The caller must know that the id cannot have been reused, as when its own unreaped child is in the group.
 void send_to_group(Pid group, std::initializer_list<Signal> signals);

@@ -159,6 +159,7 @@ int execute(const Mcp& options) {
 
 int execute(const Serve& options) {
   auto clients_streams = os::console::take_descriptors_3_to_5();
+  os::console::prepare_to_stream();
   return Service<serve::Server>(options, settings_for(options), std::move(clients_streams)).run();
 }
 

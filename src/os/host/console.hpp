@@ -35,6 +35,8 @@ std::vector<Handle> take_descriptors_3_to_5();
 /// Whether the writer of our input has gone, even if some of it is unread.
 bool input_hung_up();
 
+/// Makes room for much output, so that a quick reader and we wait for each other less often.
+void prepare_to_stream();
 /// False once nobody reads it any more.
 bool write(std::string_view bytes);
 void write_error(std::string_view bytes);

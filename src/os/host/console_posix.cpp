@@ -1,4 +1,5 @@
 #include <poll.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -68,6 +69,12 @@ std::vector<Handle> take_descriptors_3_to_5() {
 bool input_hung_up() {
   pollfd input{STDIN_FILENO, POLLIN, 0};
   return ::poll(&input, 1, 0) > 0 && (input.revents & POLLHUP) != 0;
+}
+
+void prepare_to_stream() {
+  constexpr int in_flight = 1 << 20;
+  keep_freed_memory(2 * in_flight);
+  ::setsockopt(STDOUT_FILENO, SOL_SOCKET, SO_SNDBUF, &in_flight, sizeof in_flight);  // A pipe refuses it.
 }
 
 bool write(std::string_view bytes) { return write_all(STDOUT_FILENO, bytes); }

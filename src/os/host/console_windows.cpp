@@ -82,6 +82,9 @@ bool input_hung_up() {
          ::GetLastError() == ERROR_BROKEN_PIPE;
 }
 
+// The size of a pipe is for its maker to choose.
+void prepare_to_stream() {}
+
 bool write(std::string_view bytes) { return write_text(STD_OUTPUT_HANDLE, bytes); }
 
 void write_error(std::string_view bytes) { write_text(STD_ERROR_HANDLE, bytes); }

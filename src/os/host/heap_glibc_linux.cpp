@@ -6,4 +6,6 @@ namespace paddock::os {
 
 void share_one_heap() { ::mallopt(M_ARENA_MAX, 1); }
 
+void keep_freed_memory(int most_bytes) { ::mallopt(M_TRIM_THRESHOLD, most_bytes); }
+
 }  // namespace paddock::os

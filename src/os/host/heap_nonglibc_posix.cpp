@@ -2,7 +2,8 @@
 
 namespace paddock::os {
 
-// The allocators of musl and macOS make none for a thread.
+// The allocators of musl and macOS have no such settings.
 void share_one_heap() {}
+void keep_freed_memory(int /*most_bytes*/) {}
 
 }  // namespace paddock::os

@@ -40,6 +40,8 @@ void raise_descriptor_limit();
 /// For a program of ours, whose threads allocate little: a heap for each would only slow its start. POSIX
 /// only.
 void share_one_heap();
+/// Or the heap would shrink and grow again for every few pieces of a stream. POSIX only.
+void keep_freed_memory(int most_bytes);
 
 /// A file with no name, open for reading from its start.
 Result<Handle> anonymous_file(std::string_view content);

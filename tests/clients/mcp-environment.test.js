@@ -129,8 +129,8 @@ test("passes on nothing that describes the host's terminal or process", async (t
   const { tool } = await agent(t, { env });
   assertFields(await tool('run', { command: show }), { output: '<|yes|paddock>\n' });
   assertFields(await tool('run', { command: show, env: { TMUX: 'own', AI_AGENT: null } }), { output: '<own|yes|>\n' });
-  const opened = await tool('terminal_open', { argv: ['sh', '-c', `${show}; cat`] });
-  assert.match(opened.output, /<\|yes\|paddock>/);
+  const { terminal_id } = await tool('terminal_open', { argv: ['sh', '-c', `${show}; cat`] });
+  assert.match((await tool('terminal_read', { terminal_id, until: '>', offset: 0 })).output, /<\|yes\|paddock>/);
   const named = await agent(t, { env: { AI_AGENT: 'host' } });
   assertFields(await named.tool('run', { command: 'echo $AI_AGENT' }), { output: 'host\n' });
 });

@@ -52,7 +52,9 @@ for (const style of styles) {
 
 test('answers at once when a command leaves a process running, and names it', async (t) => {
   const { tool } = await agent(t);
-  const reply = await tool('run', { command: 'sleep 60 & echo hi', wait_ms: forever });
+  // Until its exec, the leftover has the shell's command line.
+  const command = 'sleep 60 & until grep -qa ^sleep /proc/$!/cmdline; do :; done; echo hi';
+  const reply = await tool('run', { command, wait_ms: forever });
   assertFields(reply, { job_id: 'bash-1', state: 'running', exit_code: 0, output: 'hi\n', wait: 'finished' });
   assert.deepEqual(reply.processes.map(({ command }) => command.includes('sleep 60')), [true]);
   assert.match(reply.text, /^hi\n\[bash-1 running.*exit 0.*sleep 60.* \(pid \d+\).*job_stop.*\]$/);

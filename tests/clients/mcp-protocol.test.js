@@ -98,7 +98,8 @@ test('keeps deadlines and cancellations while the client does not read, and lose
   const server = await RawServer.initialized(t);
   const ids = await clog(t, server);
   const [timed, cancelled] = [new Witness(t), new Witness(t)];
-  ids.push(server.sendRun({ command: timed.script(`${stubbornDaemon}; sleep 60`), timeout_ms: 1000 }));
+  // The deadline counts from the request, and has to outlast the daemon's start.
+  ids.push(server.sendRun({ command: timed.script(`${stubbornDaemon}; sleep 60`), timeout_ms: 4000 }));
   const requestId = server.sendRun({ command: cancelled.script(`${stubbornDaemon}; sleep 60`), wait_ms: 50_000 });
   await Promise.all([timed.heard(/ready/), cancelled.heard(/ready/)]);
   server.notify('notifications/cancelled', { requestId });
@@ -139,7 +140,7 @@ for (const [name, end] of Object.entries(endings)) {
 }
 
 test('asks commands to stop before it leaves, and exits 0', async (t) => {
-  const server = await RawServer.initialized(t);
+  const server = await RawServer.initialized(t, ['--grace', '1m']);
   const witness = new Witness(t);
   server.sendRun({ command: witness.script(`trap 'echo bye >&9' EXIT; sh -c 'echo ready >&9; exec sleep 60'`) });
   await witness.heard(/ready/);

@@ -99,7 +99,8 @@ for (const style of styles) {
 
   it('stops the whole range at timeout_ms', async ({ run }, t) => {
     const witness = new Witness(t);
-    const reply = await run({ command: witness.script(`echo begun; ${stubbornDaemon}; sleep 60`), timeout_ms: 1000 });
+    // The deadline counts from the request, and has to outlast the daemon's start.
+    const reply = await run({ command: witness.script(`echo begun; ${stubbornDaemon}; sleep 60`), timeout_ms: 4000 });
     assert.deepEqual([reply.state, reply.reason, reply.output], ['killed', 'timeout', 'begun\n']);
     assert.equal(witness.anyoneAlive(), false);
     await witness.heard(/ready/);

@@ -101,7 +101,8 @@ test('sends cursor keys in the mode that the program has set', async (t) => {
   const keys = ['Up', 'Home', 'C-Left', 'F5', 'S-Tab', 'M-x', 'C-a', 'Enter', 'é'];
   const rest = '^[[1;5D^[[15~^[[Z^[x^A^MM-CM-)';
   for (const [mode, cursorKeys] of [['l', '^[[A^[[H'], ['h', '^[OA^[OH']]) {
-    const { press, refusal } = await open(t, ['sh', '-c', `stty raw -echo; printf '\\033[?1${mode}'; cat -v`]);
+    const { press, refusal, wait } = await open(t, ['sh', '-c', `stty raw -echo; printf '\\033[?1${mode}'; cat -v`]);
+    assertFields(await wait(), waiting);
     assert.match(await refusal('send', { text: 'lost', keys: ['Up', 'Upp'] }), /unknown key 'Upp'/);
     assertFields(await press(...keys), { ...waiting, output: cursorKeys + rest });
   }

@@ -128,7 +128,9 @@ forEachShell((shell) => {
 
   test('is unwatched when it is wrapped, or given a command', async (t) => {
     for (const argv of [['env', shell, '-f'], [shell, '-c', 'read x']]) {
-      assertFields((await open(t, argv)).opened, { wait: 'input', activity: 'unknown' });
+      const { opened, wait } = await open(t, argv);
+      // Opening gives an unwatched program only a second.
+      assertFields(opened.wait === 'elapsed' ? await wait() : opened, { wait: 'input', activity: 'unknown' });
     }
   });
 

@@ -184,9 +184,11 @@ forEachShell((shell) => {
   });
 
   test('never finds `until` in the echo of what was sent', async (t) => {
-    const { send, press } = await openShell(t, shell);
+    const { send, press, wait } = await openShell(t, shell);
     const brief = { until: 'marker', wait_ms: 100 };
     assertFields(await send('cat >/dev/null # marker', brief), { wait: 'elapsed', output: '' });
+    // The next line is for cat, which may not have started yet.
+    assertFields(await wait(), { wait: 'input', output: '' });
     assertFields(await send('a marker', brief), { wait: 'elapsed', output: '' });
     await press('C-d');
     await send('cat');

@@ -83,12 +83,13 @@ test('after an exit, can be read and closed, and nothing else', async (t) => {
 test('belongs to its owner, who has ten places, and ends when that owner is archived', async (t) => {
   const { server, call } = await sharedServer(t);
   const [mine, theirs] = [new Witness(t), new Witness(t)];
-  const openFor = (owner, witness) => call(owner, 'terminal_open', { argv: ['sh', '-c', witness.script('cat')] });
+  const openFor = (owner, witness) => call(owner, 'terminal_open', { argv: ['sh', '-c', witness.script('echo on >&9; cat')] });
   // At once, so that the limit must count those that are still starting.
   const opened = await Promise.all(Array.from({ length: 11 }, () => openFor('a', mine)));
   assert.equal(opened.filter((result) => result.isError).length, 1);
   assert.match(opened[10].content[0].text, /^terminal limit reached for this owner \(limit: 10\).*terminal_close/);
   assert.equal((await openFor('b', theirs)).structuredContent.terminal_id, 'term-11');
+  await theirs.heard(/on/);
 
   const uses = { send: { text: 'x' }, read: {}, resize: { cols: 9, rows: 9 }, signal: { signal: 'hangup' }, close: {} };
   for (const [name, args] of Object.entries(uses)) {
@@ -126,8 +127,8 @@ for (const signal of ['SIGTERM', 'SIGKILL']) {
 test('serves on while a program does not read its input, and later gives it every byte', async (t) => {
   const held = gate(t);
   const script = `stty raw -echo; echo on; ${held.wait}; head -c ${4 << 20} | wc -c`;
-  const { server, opened, wait, type, refusal } = await open(t, ['bash', '-c', `read; ${script}`]);
-  assertFields(opened, { wait: 'input' });
+  const { server, wait, type, refusal } = await open(t, ['bash', '-c', `read; ${script}`]);
+  assertFields(await wait(), { wait: 'input' });
   await type('\n', { until: 'on', wait_ms: 10_000 });
   const text = 'x'.repeat(1 << 20);
   for (let count = 0; count < 4; count++) assertFields(await type(text), { waiting_for_input: false });
@@ -192,8 +193,8 @@ while signal.sigwait([signal.SIGWINCH]): print(*reversed(os.get_terminal_size())
 
 test('outlasts sequences that crash other emulators', async (t) => {
   const script = `printf '\\033[5b\\033[${Array(40).fill(1).join(';')}m日本語\\033[99999999999;99999999999H\\033[H'; cat`;
-  const { opened, screen } = await open(t, ['sh', '-c', script], { cols: 2, rows: 4 });
-  assertFields(opened, { state: 'open', wait: 'input', output: '日本語' });
+  const { wait, screen } = await open(t, ['sh', '-c', script], { cols: 2, rows: 4 });
+  assertFields(await wait({ offset: 0 }), { state: 'open', wait: 'input', output: '日本語' });
   assert.equal(await screen(), '日\n本\n語\n\n');
 });
 

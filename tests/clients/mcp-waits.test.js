@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
+import { eventually } from './support/eventually.js';
 import { execute, paddock, tempFolder } from './support/harness.js';
 import { agent, assertFields, gate } from './support/jobs.js';
 import { freePort, listen, silentServer } from './support/ports.js';
@@ -26,8 +27,11 @@ for (const [name, command] of Object.entries(servers)) {
 
     for (const wait of [{ until_port: port }, { until_port: 0 }, {}]) {
       const second = await tool('run', { command: command(port), ...wait });
-      assertFields(second, { state: 'completed', exit_code: 1, wait: 'finished', ports: undefined });
+      assertFields(second, { exit_code: 1, wait: 'finished', ports: undefined });
       assert.match(second.text, new RegExp(`Port ${port} is held by bash-1`));
+      // Vite does not wait for its esbuild, which is a leftover until it notices.
+      const end = second.job_id ? await tool('job_read', { job_id: second.job_id, wait_ms: 10_000 }) : second;
+      assertFields(end, { state: 'completed' });
     }
   });
 }
@@ -135,7 +139,10 @@ test('a wait that runs out says what was not seen, the silence, the processes, t
   const { tool } = await agent(t, { flags: ['--structured', '--grace', '100ms', '--max-wait', '2s'] });
   const [node, , serve] = silentServer(0);
   const command = `sleep 61 & kill -STOP $!; '${node}' -e "${serve}"`;
-  const reply = await tool('run', { command, until: 'never', wait_ms: 60_000 });
+  const { job_id } = await tool('run', { command, background: true });
+  // A wait for the port would be clamped too.
+  await eventually(async () => (await tool('job_read', { job_id })).ports);
+  const reply = await tool('job_read', { job_id, until: 'never', wait_ms: 60_000 });
   assert.equal(reply.wait, 'elapsed');
   assert.ok(reply.silent_ms >= 1900, reply.text);
   assert.equal(reply.running.filter((process) => process.suspended).length, 1);
@@ -153,7 +160,7 @@ test('says why a call with no free slot outlasted its wait', async (t) => {
 });
 
 test('job_stop shows the last lines, and consumes nothing', async (t) => {
-  const { tool } = await agent(t);
+  const { tool } = await agent(t, { flags: ['--structured', '--grace', '1m'] });
   await tool('run', {
     command: `trap 'echo drained; exit' TERM; echo up; while :; do sleep 1 & wait; done`,
     until: 'up',

@@ -20,7 +20,8 @@ test('a parallel build times out with no compiler left', async (t) => {
     Makefile: "all: $(addsuffix .o,$(shell seq 100))\n%.o:\n\techo compiling $@ >&9; nice g++ -O2 -c slow.cpp -o $@\n",
   });
   const build = ['bash', '-c', witness.script('exec make -j4')];
-  const { status } = await execute(t, [paddock, 'run', '--timeout', '1.5s', '--', ...build], { cwd });
+  // The timeout has to outlast the start of four compilers.
+  const { status } = await execute(t, [paddock, 'run', '--timeout', '4s', '--', ...build], { cwd });
   assert.equal(status, 124);
   assert.equal(witness.anyoneAlive(), false);
   await witness.heard(/compiling 4\.o/);
@@ -41,7 +42,8 @@ test('npm running a dev server times out with the port free', async (t) => {
       setTimeout(process.exit, 60000);`,
   });
   const env = { WITNESS: witness.path, npm_config_update_notifier: 'false', npm_config_offline: 'true' };
-  const argv = [paddock, 'run', '--timeout', '5s', '--grace', '200ms', '--', 'npm', 'run', 'dev'];
+  // The timeout has to outlast the start of npm and two more Nodes.
+  const argv = [paddock, 'run', '--timeout', '12s', '--grace', '200ms', '--', 'npm', 'run', 'dev'];
   const { ended } = launch(t, argv, { cwd, env });
   const port = Number((await witness.heard(/port (\d+)\n/))[1]);
   assert.equal(String(await once(net.connect(port, '127.0.0.1'), 'data')), 'served');

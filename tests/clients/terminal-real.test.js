@@ -19,6 +19,14 @@ async function converse(terminal, steps) {
   }
 }
 
+/** Opening gives an unwatched program only a second, and text that comes before its prompt is sent in another way. */
+async function openRepl(t, argv, prompt, args) {
+  const terminal = await open(t, argv, args);
+  assertFields(await terminal.wait({ until: prompt, offset: 0 }), { wait: 'matched' });
+  await terminal.wait();
+  return terminal;
+}
+
 const plugIns = ['autosuggestions', 'syntax-highlighting'].map(
   (name) => `source /usr/share/zsh-${name}/zsh-${name}.zsh`,
 );
@@ -46,7 +54,7 @@ describe('real programs', { concurrency: 2 }, () => {
 
   test('Python 3.13', async (t) => {
     if (!tool('python3.13')) return skip(t, 'needs Python 3.13');
-    const terminal = await open(t, [tool('python3.13'), '-q']);
+    const terminal = await openRepl(t, [tool('python3.13'), '-q'], '>>> ');
     await converse(terminal, [
       ['def double(n):\n    if n:\n        return 2 * n\n    return 0', />>> $/],
       ['double(21)', /^double\(21\)\n42\n>>> $/],
@@ -56,7 +64,7 @@ describe('real programs', { concurrency: 2 }, () => {
   });
 
   test("Python's classic REPL", async (t) => {
-    await converse(await open(t, ['python3', '-q'], { env: { PYTHON_BASIC_REPL: '1' } }), [
+    await converse(await openRepl(t, ['python3', '-q'], '>>> ', { env: { PYTHON_BASIC_REPL: '1' } }), [
       ['def double(n):\n    return 2 * n', />>> $/],
       ['double(21)', /^double\(21\)\n42\n>>> $/],
     ]);
@@ -101,11 +109,11 @@ describe('real programs', { concurrency: 2 }, () => {
   });
 
   test('node and sqlite3', async (t) => {
-    await converse(await open(t, ['node']), [
+    await converse(await openRepl(t, ['node'], '> '), [
       ['function double(n) {\n  return 2 * n;\n}', /undefined\n> $/],
       ['double(21)', /^double\(21\)\n42\n> $/],
     ]);
-    await converse(await open(t, ['sqlite3']), [
+    await converse(await openRepl(t, ['sqlite3'], 'sqlite> '), [
       ['create table t(a);\ninsert into t values (42);', /sqlite> $/],
       ['select * from t;', /\n42\nsqlite> $/],
     ]);
@@ -132,14 +140,17 @@ describe('real programs', { concurrency: 2 }, () => {
     const { port, folder } = await startSshd(t, [`SetEnv HOME=${process.env.TMPDIR}`]);
     const terminal = await openShell(t, 'bash');
     const ssh = `ssh -t -F none -i ${folder}/user -o UserKnownHostsFile=${folder}/known -p ${port} 127.0.0.1`;
+    // Its warning of a new host would be an answer, and the login that follows could be long enough to seem quiet.
+    const withoutWarnings = `${ssh} -o LogLevel=ERROR`;
     await converse(terminal, [
-      [`${ssh} "HISTFILE= PS1='far> ' exec bash --norc"`, /continue connecting.* $/, 'quiet'],
+      [`${withoutWarnings} "HISTFILE= PS1='far> ' exec bash --norc"`, /continue connecting.* $/, 'quiet'],
       ['yes', /far> $/, 'quiet'],
       ['sleep 1.5; echo $((6*7))', /\n42\nfar> $/, 'quiet'],
     ]);
     const idle = await terminal.read({ wait_ms: 700 });
     assertFields(idle, { wait: 'elapsed', waiting_for_input: undefined });
     assert.match(idle.text, /cannot tell/);
-    assertFields(await terminal.send('exit 3'), { wait: 'finished', exit_code: 3 });
+    // With `until`, a slow logout does not end the wait as quiet.
+    assertFields(await terminal.send('exit 3', { until: 'never' }), { wait: 'finished', exit_code: 3 });
   });
 });

@@ -15,6 +15,13 @@ const reads = (setUp = '') =>
   python(`import os, tty; tty.setraw(0); os.write(1, b"${setUp}")
 while True: os.write(1, b"%r\\r\\n" % os.read(0, 999))`);
 
+/** Opening gives an unwatched program only a second, which may end before it has set its terminal's modes. */
+async function openReading(t, argv) {
+  const terminal = await open(t, argv);
+  assertFields(await terminal.wait(), { wait: 'input' });
+  return terminal;
+}
+
 test('output is as the screen shows it, and what is redrawn appears once', async (t) => {
   const { send } = await openShell(t, 'bash', { cols: 40 });
   for (const [format, output] of [
@@ -55,11 +62,11 @@ test('a line that changes after it was read comes again', async (t) => {
 });
 
 test('text, Enter and each key come apart, and several lines come as a paste where that is on', async (t) => {
-  const { send, press } = await open(t, reads());
+  const { send, press } = await openReading(t, reads());
   assert.equal((await send('hello')).output, "b'hello'\nb'\\r'\n");
   assert.equal((await press('Escape', 'j', 'Down')).output, "b'\\x1b'\nb'j'\nb'\\x1b[B'\n");
   assert.equal((await send('a\nb')).output, "b'a\\rb'\nb'\\r'\n");
-  const pasting = await open(t, reads('\\x1b[?2004h'));
+  const pasting = await openReading(t, reads('\\x1b[?2004h'));
   assert.equal((await pasting.send('a\n\x1b[201~b')).output, "b'\\x1b[200~a\\r^[[201~b\\x1b[201~'\nb'\\r'\n");
   assert.equal((await pasting.send(':wq')).output, "b':wq'\nb'\\r'\n");
 });
@@ -67,7 +74,7 @@ test('text, Enter and each key come apart, and several lines come as a paste whe
 test("Escape is a key of its own to Node's readline", async (t) => {
   const script = `require('readline').emitKeypressEvents(process.stdin); process.stdin.setRawMode(true);
     process.stdin.on('keypress', (_, key) => console.log(key.name, key.sequence.length))`;
-  const { press } = await open(t, ['node', '-e', script]);
+  const { press } = await openReading(t, ['node', '-e', script]);
   assert.equal((await press('Escape', 'j')).output, 'escape 1\nj 1\n');
 });
 
@@ -79,14 +86,16 @@ def main(screen, chosen=0):
             screen.addstr(row, 0, word, curses.A_REVERSE if row == chosen else 0)
         chosen += screen.getch() == curses.KEY_DOWN
 curses.wrapper(main)`;
-  const { press } = await open(t, python(menu));
+  const { press } = await openReading(t, python(menu));
   const reply = await press('Down');
   assertFields(reply, { wait: 'input', highlighted: [{ row: 2, text: 'pear' }] });
   assert.match(reply.text, /Highlighted: row 2 'pear'\]$/);
 });
 
 test('a send returns once tmux, or a REPL with a busy child, has answered and gone quiet', async (t) => {
-  const tmux = await open(t, ['tmux', '-L', `test-${process.pid}`, '-f', '/dev/null', 'new', 'sh']);
+  const shell = ['env', 'PS1=ready> ', 'sh'];
+  const tmux = await open(t, ['tmux', '-L', `test-${process.pid}`, '-f', '/dev/null', 'new', ...shell]);
+  await eventually(async () => (await tmux.screen()).includes('ready>'));
   const reply = await tmux.send('echo $((6*7))');
   assertFields(reply, { wait: 'quiet', waiting_for_input: undefined });
   assert.match(reply.text, /^42$.*does not prove.*cannot tell/ms);

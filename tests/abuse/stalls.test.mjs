@@ -124,11 +124,12 @@ test('a locked id file holds up no other call, and ids stay unique', async (t) =
   const server = new Server(t, { env });
   await server.assertServes();
   let answered = 0;
-  const starts = Array.from({ length: 8 }, () =>
-    server.tool('run', { command: 'sleep 60', background: true }, as('a')).finally(() => answered++),
-  );
+  const start = () => server.tool('run', { command: 'sleep 60', background: true }, as('a')).finally(() => answered++);
+  // The lock is given up on after 500 ms, so the other owner's call must not queue behind all eight starts.
+  const starts = [start()];
   assert.equal((await server.tool('run', { command: 'sleep 60', timeout_ms: 50 }, as('b'))).reason, 'timeout');
   assert.equal(answered, 0, 'the other owner was answered only after the lock had been given up on');
+  starts.push(...Array.from({ length: 7 }, start));
   assert.equal(new Set((await Promise.all(starts)).map((job) => job.job_id)).size, 8);
 });
 
@@ -150,9 +151,10 @@ test('a cgroup that a command froze does not hold the next one', async (t) => {
 test('a timeout stops the range while the server is suspended', async (t) => {
   const [server, witness] = [new Server(t), new Witness(t)];
   const command = witness.script(`${stubbornDaemon}; sleep 60`);
-  const { job_id } = await server.tool('run', { command, background: true, timeout_ms: 1000 });
-  process.kill(server.child.pid, 'SIGSTOP');
+  // The timeout includes the start, and has to outlast that of the daemon.
+  const { job_id } = await server.tool('run', { command, background: true, timeout_ms: 3000 });
   await witness.heard(/ready/);
+  process.kill(server.child.pid, 'SIGSTOP');
   await witness.allGone();
   assert.equal(processes().find(({ pid }) => pid === server.child.pid).state, 'T');
   process.kill(server.child.pid, 'SIGCONT');

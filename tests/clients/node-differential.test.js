@@ -59,9 +59,10 @@ const calls = [
   [['echo', '$((1 + 2))'], { shell: '/bin/bash' }],
   [['no-such-program 2>/dev/null'], { shell: true }],
   [sh('echo out; echo err >&2'), { stdio: ['ignore', 'ignore', 'pipe'] }],
-  [['sleep', '60'], { timeout: 200 }],
-  [['sleep', '60'], { timeout: 200, killSignal: 'SIGKILL' }],
-  [['sleep', '60'], { timeout: 200, killSignal: 2 }],
+  // A timeout includes the start, and a command that never ran dies of no signal.
+  [['sleep', '60'], { timeout: 1000 }],
+  [['sleep', '60'], { timeout: 1000, killSignal: 'SIGKILL' }],
+  [['sleep', '60'], { timeout: 1000, killSignal: 2 }],
   [['true'], { timeout: 0 }],
   [['true'], { timeout: 60_000 }],
   [['no-such-program', 'x']],

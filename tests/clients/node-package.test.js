@@ -7,7 +7,8 @@ import { text } from 'node:stream/consumers';
 import { finished } from 'node:stream/promises';
 import { test } from 'node:test';
 import { eventually } from './support/eventually.js';
-import { paddock, stubbornDaemon, tempFolder, Witness } from './support/harness.js';
+import { paddock, patience, stubbornDaemon, tempFolder, Witness } from './support/harness.js';
+import { gate } from './support/jobs.js';
 import { contain, run, runtimeFor, serverOf, spawn, spawnTerminal } from './support/node-package.js';
 
 const sh = (script) => ['sh', '-c', script];
@@ -209,12 +210,18 @@ test('a file that would not mean what it says is refused', async (t) => {
 });
 
 test('a leftover that waits for a busy app is not cut short', async (t) => {
-  const runtime = runtimeFor(t);
-  await runtime.run(['true']);
-  const done = runtime.run(['bash', '-c', 'head -c 3000000 /dev/zero &'], { encoding: 'buffer' });
-  await new Promise(setImmediate);
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 600);
-  assert.equal((await done).stdout.length, 3_000_000);
+  const [witness, go, exiting] = [new Witness(t), gate(t), `${tempFolder()}/exiting`];
+  // A leftover that is not waiting has only 100 ms. So the command stays until the first credit and the server's
+  // buffer are used up, and little more than the pipe holds is left to write.
+  const script = `echo ready >&9; ${go.wait}; head -c 1500000 /dev/zero &
+    until (( $(sed -n 's/^wchar: //p' /proc/$!/io) > ${(1024 + 256) << 10} )); do sleep 0.01; done; : >${exiting}`;
+  const done = runtimeFor(t).run(['bash', '-c', witness.script(script)], { encoding: 'buffer', timeout: 2 * patience });
+  await witness.heard(/ready/);
+  go.open();
+  const beBusy = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+  for (const began = Date.now(); !fs.existsSync(exiting); beBusy(10)) assert.ok(Date.now() - began < patience);
+  beBusy(600);
+  assert.equal((await done).stdout.length, 1_500_000);
 });
 
 test('all of an unread stream leaves the server once its range is gone', async (t) => {

@@ -17,7 +17,9 @@ test('ps shows live work first, with its folder, within the width', async (t) =>
   const cwd = path.join(tempFolder(), '日本');
   fs.mkdirSync(cwd);
   await server.tool('run', { command: `sleep 60 # ${'long '.repeat(30)}`, background: true, cwd });
-  server.call('run', { command: witness.script('echo ready >&9; sleep 60'), label: 'in front' }).catch(() => {});
+  // It would become a job when its wait ended.
+  const inFront = { command: witness.script('echo ready >&9; sleep 60'), label: 'in front', wait_ms: 50_000 };
+  server.call('run', inFront, { timeout: 60_000 }).catch(() => {});
   await server.tool('terminal_open', { argv: ['cat'] });
   await witness.heard(/ready/);
 

@@ -86,9 +86,10 @@ for (const containment of ['auto', 'process-group']) {
   // From a script, because an interactive shell would mend the modes and the foreground by itself.
   test(`${containment}: a script gets its terminal back as it was after a timeout`, async (t) => {
     const terminal = await Terminal.open(t);
+    // The timeout includes the start, and has to outlast both `stty`.
     const steps = `
       stty -g >before
-      ${run} --timeout 1s -- sh -c 'stty raw -echo; stty -g >during; sleep 60'
+      ${run} --timeout 3s -- sh -c 'stty raw -echo; stty -g >during; sleep 60'
       status=$?
       stty -g >after
       read -rp "next? " line

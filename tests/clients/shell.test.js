@@ -11,6 +11,9 @@ import { person } from './support/person.js';
 
 const shell = `${paddock}-shell`;
 const daemon = `setsid -f sh -c 'echo ready >&9; exec sleep 60'`;
+/** The shell returns without waiting for its job to get an id. */
+const listedJob = (user) =>
+  eventually(async () => (await user.ps()).jobs.find((job) => job.job_id && job.state === 'running'));
 
 test('is as the shell itself: streams, status, signal and arguments', async (t) => {
   const script = 'cat; echo "é $0 $1" >&2; exit 3';
@@ -47,7 +50,7 @@ test("what is left holds no stream of the host's, and is a job of its chat that 
     env,
   });
   assertFields(await command.ended(), { status: 4, stdout: 'now\n', stderr: '' });
-  const [job] = (await user.ps()).jobs;
+  const job = await listedJob(user);
   assertFields(job, { job_id: 'bash-1', owner: 'chat-1', state: 'running', exit_code: 4 });
   assert.ok(job.label.startsWith("exec 9>'"), job.label);
 
@@ -68,7 +71,7 @@ test('a job ends by stop or archive, and without a named host with the parent', 
   ]) {
     const witness = new Witness(t);
     await user.starts([shell, '-c', witness.script(daemon)], { env }).ended();
-    await witness.heard(/ready/);
+    await Promise.all([witness.heard(/ready/), listedJob(user)]);
     assert.equal((await user.says(...words)).status, 0);
     assert.equal(witness.anyoneAlive(), false);
   }
@@ -126,7 +129,10 @@ for (const [when, beside] of [
     const script = witness.script(`${beside} mkfifo up; ./gedit editor & cat up`);
     const command = user.starts([shell, script], { cwd, env: { CLAUDE_PID: String(host.child.pid) } });
     assert.match((await command.ended()).stderr, /spared: .*gedit/);
-    if (beside) assert.equal((await user.says('stop', 'bash-1')).status, 0);
+    if (beside) {
+      await listedJob(user);
+      assert.equal((await user.says('stop', 'bash-1')).status, 0);
+    }
     go.open();
     await witness.heard(/wrote/);
     host.child.kill('SIGKILL');

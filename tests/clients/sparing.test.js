@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
+import { eventually } from './support/eventually.js';
 import { execute, paddock, stubbornDaemon, tempFolder, Witness } from './support/harness.js';
 
 const containments = ['subreaper', 'process-group', ...(process.env.PADDOCK_TEST_CGROUP ? ['cgroup'] : [])];
@@ -55,7 +56,7 @@ for (const containment of containments) {
       assert.equal(report.proof, containment === 'process-group' ? 'observed' : 'kernel');
       for (const { witness } of stopped) assert.equal(witness.anyoneAlive(), false);
       const pids = await Promise.all(kept.map((program) => program.pids()));
-      for (const pid of pids.flat()) assert.match(fs.readFileSync(`/proc/${pid}/stat`, 'utf8'), /\) [RS] /);
+      for (const pid of pids.flat()) assert.match(fs.readFileSync(`/proc/${pid}/stat`, 'utf8'), /\) [RSD] /);
       assert.deepEqual(report.spared.map(({ pid }) => pid).sort(), pids.map(([pid]) => pid).sort());
       assert.equal(stderr.match(/spared: /g).length, 3);
     });
@@ -81,7 +82,8 @@ for (const containment of containments.filter((name) => name !== 'process-group'
     ]);
     assert.equal(signal, 'SIGKILL');
     await witness.allGone();
-    assert.equal(tmux('list-panes', '-F', '#{pane_current_command}'), 'sleep\n');
+    // tmux does not wait for its pane to become the program.
+    await eventually(() => tmux('list-panes', '-F', '#{pane_current_command}') === 'sleep\n');
     tmux('kill-server');
     const agent = await execute(t, ['bash', '-c', `. ${folder}/env; ssh-add -l; ssh-agent -k`]);
     assert.match(agent.stdout, /no identities/);

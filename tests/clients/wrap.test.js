@@ -24,6 +24,9 @@ import { Terminal } from './support/terminal.js';
 const wrap = (script, ...flags) => [paddock, 'wrap', '--grace', '50ms', ...flags, '--', 'bash', '-c', script];
 const run = (script, ...flags) => [paddock, 'run', '--grace', '50ms', ...flags, '--', 'bash', '-c', script];
 
+/** Keeps a shell alive. A child that is forked just as a stop asks is not asked, so none lives long. */
+const idle = 'while :; do sleep 0.05; done';
+
 /** Prints the name of each signal that it gets, and leaves at the last. Real-time signals queue, so none can hide. */
 const listener = [
   'python3',
@@ -47,7 +50,8 @@ async function assertPassesOn(command, signals) {
 
 test('wrap passes each signal on as it is, and one for its group arrives once', async (t) => {
   const command = launch(t, [paddock, 'wrap', '--', ...listener]);
-  await assertPassesOn(command, ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGUSR1', 'SIGALRM', 'SIGWINCH']);
+  // USR1 is first, since it is held until wrap has heard of the start. Before that, HUP would call the start off.
+  await assertPassesOn(command, ['SIGUSR1', 'SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGALRM', 'SIGWINCH']);
   process.kill(-command.child.pid, firstRealTime);
   await eventually(() => command.output.stdout.includes('SIGRTMIN'));
   process.kill(command.child.pid, lastRealTime);
@@ -61,21 +65,24 @@ test('run passes on the signals that do not ask it to leave', async (t) => {
 });
 
 test('wrap and --preserve-status end as the program did', async (t) => {
-  for (const command of [wrap, (script) => run(script, '--preserve-status')]) {
+  for (const words of [['wrap'], ['run', '--preserve-status']]) {
+    // With the time to run its trap.
+    const command = (script) => [paddock, ...words, '--grace', '1m', '--', 'bash', '-c', script];
     assertFields(await execute(t, command('kill -SEGV $$')), { status: null, signal: 'SIGSEGV' });
     assertFields(await execute(t, command('exit 139')), { status: 139, signal: null });
-    const { child, ended } = launch(t, command('trap "exit 0" TERM; echo ready; sleep 60 & wait'));
+    const { child, ended } = launch(t, command(`trap "exit 0" TERM; echo ready; ${idle}`));
     await once(child.stdout, 'data');
     child.kill('SIGTERM');
     assert.equal((await ended()).status, 0);
   }
   assertFields(await execute(t, run('kill -SEGV $$')), { status: 139, signal: null });
   assert.equal((await execute(t, wrap('sleep 60', '--timeout', '50ms'))).status, 124);
-  assert.equal((await execute(t, run('sleep 60', '--timeout', '200ms', '--preserve-status'))).signal, 'SIGTERM');
+  // A timeout includes the start, and a program that never ran has no status to preserve.
+  assert.equal((await execute(t, run('sleep 60', '--timeout', '2s', '--preserve-status'))).signal, 'SIGTERM');
 });
 
 test('--signal chooses what a stop asks with, and --kill-after inf waits for it', async (t) => {
-  const script = 'trap "sleep 0.2; exit 9" USR2; echo ready; while :; do sleep 60 & wait; done';
+  const script = `trap "sleep 0.2; exit 9" USR2; echo ready; ${idle}`;
   const flags = ['--signal', 'usr2', '--kill-after', 'inf', '--timeout', 'inf', '--preserve-status'];
   const { child, ended } = launch(t, [paddock, 'run', ...flags, 'bash', '-c', script]);
   await once(child.stdout, 'data');
@@ -124,6 +131,7 @@ test('the range ends with the parent of wrap, unless it is to outlive that', asy
     user.starts(['bash', '-c', '"$@"; :', '-', ...argv]),
   );
   await Promise.all([tied.heard(/ready/), free.heard(/ready/)]);
+  await eventually(async () => (await user.ps()).jobs.filter((job) => job.job_id && job.pid).length === 2);
   for (const { child } of parents.reverse()) child.kill('SIGKILL');
   await tied.allGone();
   const running = (await user.ps()).jobs.filter(({ state }) => state === 'running');
@@ -134,9 +142,11 @@ test('the range ends with the parent of wrap, unless it is to outlive that', asy
 
 test('wrap is in ps, and stop ends it and tells its waiter', async (t) => {
   const [user, witness, cwd] = [person(t), new Witness(t), tempFolder()];
-  const command = user.starts(wrap(witness.script(`${stubbornDaemon}; exec sleep 60`)), { cwd });
-  await witness.heard(/ready/);
-  assertFields((await user.ps()).jobs[0], { job_id: 'wrap-1', owner: 'bash', state: 'running', cwd });
+  const command = user.starts(wrap(witness.script(`${stubbornDaemon}; echo up >&9; exec sleep 60`)), { cwd });
+  await Promise.all([witness.heard(/ready/), witness.heard(/up/)]);
+  // The program does not wait for wrap to hear of its start, or to draw its id.
+  const listed = await eventually(async () => (await user.ps()).jobs.find((job) => job.job_id && job.pid));
+  assertFields(listed, { job_id: 'wrap-1', owner: 'bash', state: 'running', cwd });
   assertFields(await user.says('stop', 'wrap-1'), { status: 0, stdout: 'wrap-1 killed (stopped)\n' });
   assert.equal(witness.anyoneAlive(), false);
   const { signal, stderr } = await command.ended();
@@ -146,7 +156,9 @@ test('wrap is in ps, and stop ends it and tells its waiter', async (t) => {
 
 test('as process 1, wrap reaps orphans and ends cleanly on TERM', async (t) => {
   if (!process.env.PADDOCK_TEST_PID_NAMESPACE) return skip(t, 'needs root, for a pid namespace');
-  const script = 'trap "cat /proc/[0-9]*/stat; exit 0" TERM; (true &) | cat; kill -TERM 1; sleep 60 & wait';
+  // USR1 comes back once wrap has heard of the start. An orphan is in /proc until it is reaped.
+  const script = `trap "cat /proc/[0-9]*/stat; exit 0" TERM; trap started=1 USR1; orphan=$(true & echo $!)
+    kill -USR1 1; until [[ $started && ! -e /proc/$orphan ]]; do sleep 0.01; done; kill -TERM 1; ${idle}`;
   const { status, stdout } = await execute(t, ['unshare', '--pid', '--fork', '--mount-proc', ...wrap(script)]);
   assert.equal(status, 0);
   assert.match(stdout, /^1 \(paddock\)/);
@@ -155,6 +167,11 @@ test('as process 1, wrap reaps orphans and ends cleanly on TERM', async (t) => {
 
 test('in a terminal: Ctrl-C arrives once, and Ctrl-Z, fg and a late fg work', async (t) => {
   const terminal = await Terminal.open(t);
+  // An Enter that is typed while the shell still edits its line stays a carriage return, and ends no `read`.
+  const bringBack = (round) => {
+    terminal.enter(`echo "round"${round}; fg`);
+    return terminal.shows(new RegExp(`round${round}`));
+  };
   terminal.enter(
     `"$PADDOCK" wrap -- bash -c 'trap "echo caught-$((6*7))" INT; echo up-$$; until read -r x; do :; done; exit $x'`,
   );
@@ -163,7 +180,7 @@ test('in a terminal: Ctrl-C arrives once, and Ctrl-Z, fg and a late fg work', as
   await terminal.shows(/caught-42/);
   terminal.press('C-z');
   assert.equal(await terminal.prompt(), 148);
-  terminal.enter('fg');
+  await bringBack(1);
   terminal.enter('7');
   assert.equal(await terminal.prompt(), 7);
   assert.equal(terminal.screen().match(/caught-42/g).length, 1);
@@ -175,7 +192,7 @@ test('in a terminal: Ctrl-C arrives once, and Ctrl-Z, fg and a late fg work', as
   );
   await terminal.prompt();
   await terminal.shows(/bg-\d/);
-  terminal.enter('fg');
+  await bringBack(2);
   terminal.enter('5');
   assert.equal(await terminal.prompt(), 5);
 });

@@ -88,7 +88,8 @@ class Local(TestCase):
         self.assertEqual((child.returncode, child.proof, witness.anyone_alive()), (5, "kernel", False))
 
     def test_leaving_the_block_by_an_interrupt_does_not_wait_for_the_command(self):
-        child, witness = self.start_with_daemon("exec sleep 60")
+        child, witness = self.start_with_daemon("echo up >&9; exec sleep 60")
+        witness.hear("up")  # The shell blocks signals while it starts a process, and the grace period is short.
         with self.assertRaises(KeyboardInterrupt), child:
             raise KeyboardInterrupt
         self.assertFalse(witness.anyone_alive())

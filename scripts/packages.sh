@@ -15,7 +15,8 @@ else
     libasio-dev nlohmann-json3-dev libcli11-dev libsystemd-dev libexpected-dev libutf8proc-dev)
   test_packages=(libgtest-dev nodejs:node npm:npm systemd openssh-server openssh-client:ssh tmux:tmux zsh:zsh
     vim-tiny:vi gdb:gdb python3:python3 direnv:direnv make:make bsdutils:script util-linux:setpriv mount:mount
-    fish:fish zsh-autosuggestions zsh-syntax-highlighting vim ipython3 sqlite3:sqlite3 sudo:sudo git:git procps:ps)
+    fish:fish zsh-autosuggestions zsh-syntax-highlighting vim ipython3 sqlite3:sqlite3 sudo:sudo git:git procps:ps
+    faketime:faketime)
 fi
 cross_packages=(libgtest-dev dpkg-dev)
 mingw_packages=(g++-mingw-w64-x86-64-posix)

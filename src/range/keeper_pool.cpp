@@ -5,6 +5,7 @@
 #include "base/failure.hpp"
 #include "containment/range_view.hpp"
 #include "os/host/host.hpp"
+#include "os/host/loaded.hpp"
 #include "text/path.hpp"
 
 namespace paddock::range {
@@ -69,7 +70,7 @@ std::shared_ptr<Keeper> KeeperPool::take_idle(Containment kind) {
 
 void KeeperPool::spawn(bool with_caller, std::weak_ptr<void> requester,
                        std::function<void(Result<std::shared_ptr<Keeper>>)> done) {
-  spawner_.post([this, with_caller, program = program_, environment = os::environment(),
+  spawner_.post([this, with_caller, program = program_, environment = os::keepers_environment(),
                  requester = std::move(requester), done = std::move(done)](os::Worker::Gate& gate) {
     if (requester.expired()) return;
     const auto started = program->find().and_then(

@@ -68,3 +68,9 @@ test("with another pid namespace's /proc, a range is still stopped with proof", 
   assert.equal(String(await once(child.stdout, 'data')), '0\n');
   assert.equal(witness.anyoneAlive(), false);
 });
+
+test('with a preloaded library that moves the clock, host and keeper agree on a deadline', async (t) => {
+  const wrap = [paddock, 'wrap', '--timeout', '60s', '--', 'date', '+%Y'];
+  const { status, stdout } = await execute(t, ['faketime', '2099-06-01', ...wrap]);
+  assert.deepEqual([status, stdout], [0, '2099\n']);
+});

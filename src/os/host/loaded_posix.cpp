@@ -4,11 +4,14 @@
 
 #include <array>
 
+#include "os/host/host.hpp"
 #include "os/host/loaded.hpp"
 
 namespace paddock::os {
 
 void* load_library(const char* name) { return ::dlopen(name, RTLD_LAZY); }
+
+std::vector<std::string> keepers_environment() { return environment(); }
 
 std::optional<UserEntry> look_up_user() {
   passwd entry{};

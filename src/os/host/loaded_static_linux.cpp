@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdio>
 
+#include "os/host/host.hpp"
 #include "os/host/loaded.hpp"
 #include "text/strings.hpp"
 
@@ -12,9 +13,16 @@ namespace paddock::os {
 // Only a keeper that talks to systemd loads a library, and that is always the program `paddock-keeper`.
 void* load_library(const char* /*name*/) { return nullptr; }
 
+std::vector<std::string> keepers_environment() {
+  std::vector<std::string> entries = environment();
+  std::erase_if(entries, [](const std::string& entry) { return sets_variable(entry, "LD_PRELOAD"); });
+  return entries;
+}
+
 // Reading /etc/passwd would miss the users of a directory service.
 std::optional<UserEntry> look_up_user() {
-  const std::string command = "command -p getent passwd " + std::to_string(::geteuid()) + " </dev/null 2>&1";
+  const std::string command =
+      "command -p getent passwd " + std::to_string(::geteuid()) + " </dev/null 2>/dev/null";
   FILE* const answer = ::popen(command.c_str(), "re");
   if (answer == nullptr) return std::nullopt;
   std::array<char, 16384> line{};

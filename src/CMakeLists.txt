@@ -46,6 +46,9 @@ paddock_layer(foreground USES control keeper runtime)
 paddock_layer(cli USES foreground mcp serve setup)
 
 target_link_libraries(paddock-layer-loop PRIVATE paddock::asio)
+if(NOT WIN32) # Or, but on x86 Linux, Asio would use a thread key that `exit` deletes under the loop's thread.
+  target_compile_definitions(paddock-layer-loop PRIVATE ASIO_HAS_THREAD_KEYWORD_EXTENSION=1)
+endif()
 target_link_libraries(paddock-layer-screen PRIVATE paddock::utf8proc)
 target_link_libraries(paddock-layer-cli PRIVATE paddock::cli11)
 set_source_files_properties(cli/arguments.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # CLI11 is slow to compile.

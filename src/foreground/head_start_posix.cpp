@@ -80,7 +80,7 @@ std::optional<Status> plain_end(wire::Decoder<wire::Report>& reports, const rang
   status.containment = request.order.plan.kind;
   status.proof = containment::proof_of(request.order.plan.kind);
   status.confirmed_empty = status.output_ended = true;
-  status.wall = std::chrono::duration_cast<Duration>(empty->at - request.ordered->at);
+  status.wall = std::chrono::duration_cast<Duration>(empty->at - request.made_at);
   status.cpu = empty->usage.cpu;
   if (empty->usage.peak_memory_bytes != 0) status.peak_memory_bytes = empty->usage.peak_memory_bytes;
   return status;
@@ -105,7 +105,6 @@ void give_head_start(range::Request& request) {
   request.order.last = true;
 
   const os::Pid host = os::own_pid();
-  const auto ordered_at = os::Clock::now();
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
@@ -116,7 +115,7 @@ void give_head_start(range::Request& request) {
   if (pid < 0) return;
 
   (*sockets)[1].close();
-  request.ordered = {std::make_unique<range::NewKeeper>(), std::move(*view), ordered_at};
+  request.ordered = {std::make_unique<range::NewKeeper>(), std::move(*view)};
   range::NewKeeper& keeper = *request.ordered->keeper;
   keeper.id.pid = pid;
   keeper.connection = std::move((*sockets)[0]);

@@ -35,6 +35,7 @@ void LiveRange::read_output(Stream stream, os::Handle source) {
 }
 
 void LiveRange::launch(Request request) {
+  started_at_ = request.made_at;
   grace_ = request.order.grace;
   read_output(Stream::out, std::move(request.out));
   read_output(Stream::err, std::move(request.err));
@@ -50,7 +51,6 @@ void LiveRange::launch(Request request) {
                                      Launch::Handlers{[this](StopCause cause) { stop(cause); },
                                                       std::bind_front(&LiveRange::on_launched, this)});
   if (!request.ordered) return launch_->begin();
-  started_at_ = request.ordered->at;
   launch_->resume(std::move(*request.ordered));
 }
 

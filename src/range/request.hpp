@@ -29,12 +29,13 @@ struct Defaults {
 struct OrderedKeeper {
   std::unique_ptr<NewKeeper> keeper;
   containment::RangeView view;
-  os::Clock::time_point at;
 };
 
 /// A command that has been checked and has its streams: all that a launch needs. Making one looks at files,
 /// so it is done before the lock is taken.
 struct Request {
+  /// Both the timeout and the wall time count from here.
+  os::Clock::time_point made_at = os::Clock::now();
   wire::Launch order{};
   std::vector<os::Handle> handles{};  ///< For the command.
   os::Handle out{};                   ///< The host's ends, where there are any.

@@ -22,6 +22,32 @@ bool has_died_out(pid_t group) {
   return !members.empty() && std::ranges::all_of(members, &os::ProcessEntry::zombie);
 }
 
+/// Takes the CONT that ends a stop of this process, which would otherwise come again as a notice. Acted on
+/// late, that could undo the next Ctrl-Z.
+class ResumptionTaken {
+ public:
+  ResumptionTaken() {
+    sigemptyset(&only_);
+    sigaddset(&only_, SIGCONT);
+    ::pthread_sigmask(SIG_BLOCK, &only_, &previous_);
+  }
+  ResumptionTaken(const ResumptionTaken&) = delete;
+  ResumptionTaken& operator=(const ResumptionTaken&) = delete;
+  ~ResumptionTaken() {
+    // Ignoring a signal discards it.
+    struct sigaction ignore{};
+    struct sigaction handler{};
+    ignore.sa_handler = SIG_IGN;
+    ::sigaction(SIGCONT, &ignore, &handler);
+    ::sigaction(SIGCONT, &handler, nullptr);
+    ::pthread_sigmask(SIG_SETMASK, &previous_, nullptr);
+  }
+
+ private:
+  sigset_t only_{};
+  sigset_t previous_{};
+};
+
 }  // namespace
 
 struct JobControl::State {
@@ -138,7 +164,10 @@ void JobControl::on_command_suspended(int signal) {
   if (wants_terminal && state_->hands_over_terminal && state_->has_foreground(::getpgrp()))
     return on_resumed();
   take_back_terminal();
-  state_->stop_ourselves(state_->hands_over_terminal, signal);
+  {
+    const ResumptionTaken taken;
+    state_->stop_ourselves(state_->hands_over_terminal, signal);
+  }
   on_resumed();
 }
 

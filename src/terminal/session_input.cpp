@@ -225,9 +225,12 @@ Result<void> Session::signal(TerminalSignal signal, os::ProcessTable members) {
     if (targets.empty() || !command_runs) return not_the_shell();
   }
 
+  const bool has_key = signal == TerminalSignal::interrupt || signal == TerminalSignal::suspend;
+  if (!has_key && targets.empty())
+    return fail(ErrorCode::refused,
+                "nothing was sent, because no process can be seen in the terminal's foreground");
   if (shell_) shell_->on_signal(signal);
   finish_reported = false;
-  const bool has_key = signal == TerminalSignal::interrupt || signal == TerminalSignal::suspend;
   if (has_key && pty_.signal_foreground(to_signal(signal))) return {};
   for (const auto& target : targets) os::send(target.id, {to_signal(signal)});
   return {};

@@ -21,6 +21,14 @@ void remove_with_lock(const fs::path& folder) {
   fs::remove(lock_file_of(folder), ignored);
 }
 
+/// Its runtime was killed as it made or removed the folder. A new one may only be about to be locked.
+bool is_stray_lock(const fs::path& file) {
+  std::error_code unknown;
+  const auto made_at = fs::last_write_time(file, unknown);
+  return file.extension() == ".lock" && !unknown &&
+         made_at < fs::file_time_type::clock::now() - std::chrono::minutes(1);
+}
+
 }  // namespace
 
 LogFolder::LogFolder(fs::path state_folder) : parents_(os::spare_disk_folders()) {
@@ -67,10 +75,13 @@ void LogFolder::sweep() const {
     if (!os::is_private_folder(parent)) continue;
     std::error_code error;
     for (fs::directory_iterator next(parent, error), end; !error && next != end; next.increment(error)) {
-      const fs::path& folder = next->path();
-      if (!text::from_path(folder.filename()).starts_with(log_folder_prefix) ||
-          !os::is_private_folder(folder))
+      fs::path folder = next->path();
+      if (!text::from_path(folder.filename()).starts_with(log_folder_prefix)) continue;
+      if (is_stray_lock(folder)) {
+        folder.replace_extension();
+      } else if (!os::is_private_folder(folder)) {
         continue;
+      }
       if (const os::Handle lock = os::open_locked(lock_file_of(folder), {})) remove_with_lock(folder);
     }
   }

@@ -29,9 +29,8 @@ constexpr Duration time_to_write{500};
 
 /// What the worker shares with those who wait for it.
 struct LogWriter::File {
-  // These two are the worker's during a write. `batch` takes turns with the writer's buffer, since fresh
-  // memory for each write would cost more than the write.
-  os::Handle handle;
+  // The worker's during a write. It takes turns with the writer's buffer, since fresh memory for each write
+  // would cost more than the write.
   std::string batch;
 
   std::mutex mutex;  ///< For all below. It is never held while the disk is used.
@@ -47,8 +46,12 @@ struct LogWriter::File {
   void write(LogFolder& folder, std::string_view bytes) {
     LogFile next = snapshot();
     if (next.end == LogFile::End::failed) return;
-    Result<void> written = next.path.empty() ? create(folder, next.path) : Result<void>();
-    if (written && !os::write_all(handle.native(), bytes)) written = os::cannot("write it");
+    // Opened for each write, or thousands of jobs' logs would take the descriptors that stopping them needs.
+    const auto file = next.path.empty() ? create(folder, next.path) : reopen(next.path);
+    const auto written = file.and_then([&](const os::Handle& handle) -> Result<void> {
+      if (os::write_all(handle.native(), bytes)) return {};
+      return os::cannot("write it");
+    });
     next.bytes += bytes.size();
     if (!written) {
       std::error_code unknown;
@@ -60,16 +63,21 @@ struct LogWriter::File {
     progressed.notify_all();
   }
 
-  Result<void> create(LogFolder& folder, std::filesystem::path& path) {
+  static Result<os::Handle> reopen(const std::filesystem::path& path) {
+    if (os::Handle handle = os::open_to_append(path)) return handle;
+    return os::cannot("write it");
+  }
+
+  static Result<os::Handle> create(LogFolder& folder, std::filesystem::path& path) {
     const auto name = folder.next_path();
     if (!name) return fail(name.error());
-    handle = os::create_file(*name);
+    os::Handle handle = os::create_file(*name);
     if (!handle) return os::cannot("make it");
     path = *name;
     using std::filesystem::perms;
     std::error_code ignored;  // Its folder is private in any case.
     std::filesystem::permissions(path, perms::owner_read | perms::owner_write, ignored);
-    return {};
+    return handle;
   }
 };
 
@@ -104,7 +112,6 @@ void LogWriter::write_now() {
   if (waiting_.empty()) {
     std::string().swap(waiting_);
     std::string().swap(file_->batch);
-    if (finished_) store_.worker_.post([file = file_](os::Worker::Gate& /*gate*/) { file->handle.close(); });
     return;
   }
   writing_ = true;
@@ -169,7 +176,6 @@ void LogWriter::remove() {
   store_.room_ += accepted_;
   store_.writers_.remove(self);
   store_.worker_.post([file = file_](os::Worker::Gate& /*gate*/) {
-    file->handle.close();
     std::error_code ignored;
     std::filesystem::remove(file->snapshot().path, ignored);
   });

@@ -17,7 +17,7 @@ constexpr Retention::Limits job_retention{
 constexpr Retention::Limits terminal_retention{
     .per_owner = 10, .per_runtime = 100, .output_bytes = std::numeric_limits<std::size_t>::max()};
 
-/// Leaves the host enough descriptors to look at the ranges that it has, to stop them, and for their logs.
+/// Leaves the host enough descriptors to look at the ranges that it has, and to stop them.
 /// `held` counts those of the `live` ranges and of one more.
 std::uint64_t most_live_ranges(std::uint64_t live, std::uint64_t held) {
   constexpr std::uint64_t reserve = 32;
@@ -26,6 +26,7 @@ std::uint64_t most_live_ranges(std::uint64_t live, std::uint64_t held) {
   constexpr std::uint64_t enough_spare = 1536;
   const std::uint64_t usable = std::max(os::descriptor_limit(), reserve) - reserve;
   const std::uint64_t by_shares = std::max<std::uint64_t>(usable / for_each_range, 1);
+  if (live > 0 && held > usable) return std::min(live, by_shares);  // A terminal takes more than its share.
   if (usable <= enough_spare) return by_shares;
   return std::max(by_shares, held + enough_spare <= usable ? live + 1 : live);
 }
@@ -33,7 +34,7 @@ std::uint64_t most_live_ranges(std::uint64_t live, std::uint64_t held) {
 /// How many the host holds once the command runs: two for the keeper, and these.
 std::uint64_t descriptors_for(const range::Request& request, const range::Context& context) {
   const bool on_terminal = request.order.attachment == wire::Attachment::terminal;
-  return 2U + (context.hears_of_stopped_keepers ? 0U : 1U) + (on_terminal ? 5U : 0U) +
+  return 2U + (context.hears_of_stopped_keepers ? 0U : 1U) + (on_terminal ? 6U : 0U) +
          (request.in ? 1U : 0U) + (request.out ? 1U : 0U) + (request.err ? 1U : 0U);
 }
 

@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { paddock, tempFolder } from '../clients/support/harness.js';
+import { paddock, patience, tempFolder } from '../clients/support/harness.js';
 import { Server } from './server.mjs';
 
 const sleeper = { argv: ['sleep', '60'], background: true };
@@ -34,6 +34,20 @@ test('few descriptors: starts are refused before they run out', async (t) => {
   await unharmed();
   assert.equal((await server.tool('job_stop', { job_id: last.job_id })).state, 'killed');
   await server.assertServes();
+});
+
+test('few descriptors: terminals and logs leave enough to see and signal what runs', async (t) => {
+  const server = new Server(t, { before: ['prlimit', '--nofile=256'], flags: ['--max-jobs', '100'] });
+  const { terminal_id } = await server.tool('terminal_open', shell);
+  await server.tool('terminal_send', { terminal_id, text: "sh -c 'echo up; exec sleep 60'", until: 'up' });
+  const logger = { command: 'head -c 400000 /dev/zero; echo up; exec sleep 60', until: 'up', keep_stdin: true };
+  for (let count = 0; count < 12; count++) assert.ok((await server.tool('run', logger)).log_path);
+  const open = (count) => server.attempt('terminal_open', shell, { 'paddock/owner': `chat ${count}` });
+  let refusal;
+  for (let count = 0; !refusal; count++) ({ refusal } = await open(count));
+  assert.match(refusal, /too many live ranges/);
+  await server.tool('terminal_signal', { terminal_id, signal: 'terminate' });
+  assert.equal((await server.tool('terminal_read', { terminal_id, wait_ms: patience })).exit_code, 143);
 });
 
 test('no descriptors: whichever step of a start runs out says so, and a stop still works', async (t) => {

@@ -100,8 +100,12 @@ test("the next start removes a crashed server's logs, and no live one's", async 
   });
   process.kill(crashed.client.transport.pid, 'SIGKILL');
   await gone;
+  // As after a crash between the making of a lock and of its folder.
+  const stray = `${path.dirname(crashed.log)}0.lock`;
+  fs.writeFileSync(stray, '');
+  for (const lock of [stray, `${path.dirname(live.log)}.lock`]) fs.utimesSync(lock, 0, 0);
   await (await serverWithLog()).client.close();
-  assert.deepEqual([crashed.log, live.log].map(fs.existsSync), [false, true]);
+  assert.deepEqual([crashed.log, stray, live.log].map(fs.existsSync), [false, false, true]);
 });
 
 test('drains 500 MB in 16 MB of memory', { skip: Boolean(process.env.PADDOCK_SANITIZE) }, async (t) => {

@@ -13,6 +13,8 @@ namespace paddock::os {
 
 /// Makes it, or empties it, for writing. `/dev/fd/N` and its kin may be a socket.
 Handle create_file(const std::filesystem::path& path);
+/// One that is there already, for writing at its end.
+Handle open_to_append(const std::filesystem::path& path);
 
 /// Opens or makes a private file for reading and writing, locked against others who call this. It waits
 /// that long for the lock, and refuses what is not a regular file, since a read of that could block.

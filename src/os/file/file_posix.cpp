@@ -33,6 +33,10 @@ Handle create_file(const std::filesystem::path& path) {
   return {};
 }
 
+Handle open_to_append(const std::filesystem::path& path) {
+  return open_file(path, O_WRONLY | O_APPEND | O_NONBLOCK);
+}
+
 Handle open_locked(const std::filesystem::path& path, std::chrono::milliseconds patience) {
   Handle file = open_file(path, O_RDWR | O_CREAT | O_NONBLOCK);
   if (struct stat facts{}; ::fstat(file.fd(), &facts) != 0 || !S_ISREG(facts.st_mode)) return {};

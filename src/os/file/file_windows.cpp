@@ -21,6 +21,11 @@ Handle create_file(const std::filesystem::path& path) {
                    CREATE_ALWAYS);
 }
 
+Handle open_to_append(const std::filesystem::path& path) {
+  return open_path(path, FILE_APPEND_DATA | SYNCHRONIZE,
+                   FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, OPEN_EXISTING);
+}
+
 Handle open_locked(const std::filesystem::path& path, std::chrono::milliseconds patience) {
   Handle file = open_path(path, GENERIC_READ | GENERIC_WRITE,
                           FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, OPEN_ALWAYS);

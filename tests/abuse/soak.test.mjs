@@ -125,7 +125,8 @@ async function bringToRest(server) {
   const isIdleKeeper = ({ pid, name, state }) =>
     name === 'paddock-keeper' && state !== 'Z' && !processes().some(({ parent }) => parent === pid);
   await eventually(() => server.children().filter((child, index) => index >= 4 || !isIdleKeeper(child)), []);
-  await eventually(() => server.descriptors() - 2 * server.children().length, server.descriptorsAtRest);
+  const surplus = () => server.descriptors() - 2 * server.children().length - server.descriptorsAtRest;
+  await eventually(() => Math.max(surplus(), 0), 0);
   return server.memory('RssAnon');
 }
 
@@ -137,7 +138,7 @@ test(`${total} operations with seed ${seed} leave nothing behind`, async (t) => 
   const lasting = [start('cgroup'), start('subreaper')];
   for (const server of lasting) {
     await server.request('ping');
-    // The first log takes a lock on their folder, for good.
+    // The first log takes a lock on their folder, for good. The sweep of old logs may still hold a few more.
     server.descriptorsAtRest = server.descriptors() + 1;
     await server.tool('run', flood, { 'paddock/owner': 'logger' });
   }

@@ -43,7 +43,9 @@ void ProcessGroupTracker::adopt(Leader leader) {
 }
 
 void ProcessGroupTracker::signal_leader(Signal signal) {
-  if (!leader_exited_) ::kill(static_cast<pid_t>(leader_), os::signal_number(signal));
+  if (leader_exited_) return;
+  snapshot();  // Once it has died of the signal, it no longer shows who its children are.
+  ::kill(static_cast<pid_t>(leader_), os::signal_number(signal));
 }
 
 std::optional<LeaderEvent> ProcessGroupTracker::collect() {

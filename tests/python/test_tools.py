@@ -100,6 +100,8 @@ class Local(TestCase):
 
     def test_a_raw_terminal_waits_for_its_reader(self):
         with self.chat.raw_terminal(["head", "-c", "5M", "/dev/zero"]) as terminal:
+            for _ in range(1500):  # Each takes in what was written for the old size.
+                terminal.resize(80, 24)
             self.assertRaises(TimeoutError, terminal.wait, 0.3)
             self.assertEqual(sum(map(len, terminal)), 5 << 20)
 

@@ -25,7 +25,7 @@ class Reader {
 
   void pause(bool paused);
   /// Delivers what has been written so far before it returns, even while paused. The amount is bounded, so
-  /// a writer that never stops cannot hold it.
+  /// a writer that never stops can neither hold it nor get round a pause.
   void catch_up();
   /// Catches up and closes, whoever still holds the other end. `on_end` is not called.
   void finish();

@@ -27,6 +27,7 @@ struct Reader::State : std::enable_shared_from_this<State> {
   std::optional<Watch> source;
   Handlers handlers;
   bool paused = false;
+  std::size_t read_while_paused = 0;
 
   void await() {
     if (!source || paused) return;
@@ -49,6 +50,7 @@ struct Reader::State : std::enable_shared_from_this<State> {
         return;
       }
       taken += static_cast<std::size_t>(count);
+      if (paused) read_while_paused += static_cast<std::size_t>(count);
       handlers.on_data({buffer.data(), static_cast<std::size_t>(count)});
       if (Clock::now() >= turn_ends) return;
     }
@@ -65,11 +67,13 @@ Reader::~Reader() { state_->source.reset(); }
 
 void Reader::pause(bool paused) {
   state_->paused = paused;
+  if (!paused) state_->read_while_paused = 0;
   state_->await();
 }
 
 void Reader::catch_up() {
-  if (ended()) return;
+  // Only a flood gets this far ahead, and each further look would let in more of it.
+  if (ended() || state_->read_while_paused > 2 * turn_size) return;
   int waiting = 0;  // Exact for a pipe of any size. A terminal holds more than it admits to.
   ::ioctl(state_->source->fd(), FIONREAD, &waiting);
   state_->read(std::max(static_cast<std::size_t>(waiting), turn_size));
@@ -77,6 +81,7 @@ void Reader::catch_up() {
 
 void Reader::finish() {
   state_->handlers.on_end = nullptr;
+  state_->read_while_paused = 0;
   catch_up();
   state_->source.reset();
 }

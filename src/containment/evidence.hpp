@@ -28,9 +28,12 @@ class Evidence {
     return members_in(os::take_snapshot(group), group, seen);
   }
   os::Snapshot members_in(os::Snapshot snapshot, os::Pid group, const std::vector<os::ProcessId>& seen);
+  /// The last search met an orphan in the middle of an exec, which may yet show the token.
+  [[nodiscard]] bool is_incomplete() const { return incomplete_; }
 
  private:
-  [[nodiscard]] bool implicates(const os::ProcessEntry& entry) const;
+  bool implicates(const os::ProcessEntry& entry);
+  bool has_traces(os::Pid pid);
   [[nodiscard]] bool was_born_of_a_member(const os::Birth& birth) const;
   [[nodiscard]] bool writes_to_our_output(os::Pid pid) const;
 
@@ -40,6 +43,7 @@ class Evidence {
   /// The members in the last two whole snapshots. A child that was born as one was read shows in the next.
   std::vector<os::Birth> recent_;
   std::vector<os::Birth> earlier_;
+  bool incomplete_ = false;
 };
 
 }  // namespace paddock::containment

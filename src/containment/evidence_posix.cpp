@@ -12,8 +12,7 @@ namespace {
 constexpr std::string_view tokens_entry = "PADDOCK_RANGES=";
 constexpr os::Pid init = 1;
 
-bool carries_token(os::Pid pid, std::uint64_t token) {
-  const std::string environment = os::first_environment(pid);
+bool carries_token(std::string_view environment, std::uint64_t token) {
   for (const std::string_view entry : text::split(environment, '\0')) {
     if (!entry.starts_with(tokens_entry)) continue;
     const auto tokens = text::split(entry.substr(tokens_entry.size()), ':');
@@ -52,6 +51,7 @@ os::Snapshot Evidence::members_in(os::Snapshot snapshot, os::Pid group,
         table.push_back(std::move(*entry));
     }
   }
+  incomplete_ = false;
   std::vector<os::ProcessId> roots = ids(lineage(table, group, seen));
   for (const os::ProcessEntry& entry : table) {
     if (std::ranges::find(roots, entry.id) == roots.end() && implicates(entry)) roots.push_back(entry.id);
@@ -64,17 +64,23 @@ os::Snapshot Evidence::members_in(os::Snapshot snapshot, os::Pid group,
   return snapshot;
 }
 
-bool Evidence::implicates(const os::ProcessEntry& entry) const {
+bool Evidence::implicates(const os::ProcessEntry& entry) {
   if (entry.zombie || entry.id == keeper_.id || os::is_older(entry, keeper_)) return false;
   if (was_born_of_a_member(entry.birth)) return true;
   const os::Pid pid = entry.id.pid;
   const os::Descent descent = os::descent_of(pid, {keeper_.id.pid, token_});
   // A service that is handed work may be handed the environment and the streams with it. But it stays the
   // parent of what it starts, so these two count only for an orphan.
-  const bool has_traces = descent == os::Descent::possible && entry.parent == init &&
-                          (carries_token(pid, token_) || writes_to_our_output(pid));
+  const bool is_traced = descent == os::Descent::possible && entry.parent == init && has_traces(pid);
   // Checked last: if the pid still means that process, the traces were its own.
-  return (descent == os::Descent::proven || has_traces) && os::exists(entry.id);
+  return (descent == os::Descent::proven || is_traced) && os::exists(entry.id);
+}
+
+bool Evidence::has_traces(os::Pid pid) {
+  const auto environment = os::first_environment(pid);
+  if (carries_token(environment.value_or(""), token_) || writes_to_our_output(pid)) return true;
+  incomplete_ = incomplete_ || !environment;
+  return false;
 }
 
 bool Evidence::was_born_of_a_member(const os::Birth& birth) const {

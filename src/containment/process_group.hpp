@@ -27,6 +27,7 @@ class ProcessGroupTracker final : public Tracker {
  private:
   /// The living members, without the spared.
   os::ProcessTable snapshot();
+  bool awaits_evidence();
   void watch_for_forks(const std::vector<os::ProcessId>& known_before);
   void signal_all(std::initializer_list<os::Signal> signals);
 
@@ -40,6 +41,7 @@ class ProcessGroupTracker final : public Tracker {
   os::Coverage coverage_ = os::Coverage::whole;  ///< Of the last snapshot.
   /// Since when snapshots have shown nobody, but have not been whole.
   std::optional<os::Clock::time_point> blind_since_;
+  std::optional<os::Clock::time_point> evidence_due_;
   os::Handle watched_;
   Usage usage_;
 

@@ -18,6 +18,8 @@ using os::Signal;
 
 /// A table that stays unreadable for this long is not just short of a descriptor or of memory for a moment.
 constexpr Duration time_to_become_readable{100};
+/// Past this, an orphan is not in an exec, but hides its environment for good.
+constexpr Duration time_to_exec{500};
 constexpr Duration time_between_looks{50};
 
 /// A build forks all the time. After a first burst, snapshots for its forks take a tenth of the keeper's
@@ -73,6 +75,7 @@ os::ProcessTable ProcessGroupTracker::snapshot() {
   coverage_ = coverage;
   std::erase_if(members, [](const os::ProcessEntry& entry) { return entry.zombie; });
   spared_.take_from(members);
+  if (!members.empty()) evidence_due_.reset();
   const auto known_before = std::exchange(seen_, ids(members));
   if (forks_) watch_for_forks(known_before);
   rested_at_ = std::max(rested_at_, began - rest_in_credit) + rest_per_snapshot * (Clock::now() - began);
@@ -106,6 +109,12 @@ void ProcessGroupTracker::ask(bool hang_up) {
 
 void ProcessGroupTracker::kill() { signal_all({Signal::kill}); }
 
+bool ProcessGroupTracker::awaits_evidence() {
+  if (!evidence_.is_incomplete()) return false;
+  if (!evidence_due_) evidence_due_ = os::from_now(time_to_exec);
+  return Clock::now() < *evidence_due_;
+}
+
 bool ProcessGroupTracker::prove_empty() {
   const auto blind_since = std::exchange(blind_since_, std::nullopt);
   if (!leader_exited_ || !snapshot().empty()) return false;
@@ -118,7 +127,7 @@ bool ProcessGroupTracker::prove_empty() {
   os::send_to_group(leader_, {Signal::freeze});
   const bool empty = snapshot().empty() && coverage_ == os::Coverage::whole;
   os::send_to_group(leader_, {Signal::resume});
-  if (!empty) return false;
+  if (!empty || awaits_evidence()) return false;
   const auto before = reaped_cpu();
   os::retry([&] { return ::waitpid(static_cast<pid_t>(leader_), nullptr, 0); });
   usage_.cpu = reaped_cpu_since(before);

@@ -37,10 +37,14 @@ TEST(Adoption, EndsWhatTheUsualToolsLeaveBehind) {
   const std::string by_node =
       "node -e \"require('child_process').spawn(process.argv[1], process.argv.slice(2), "
       "{ detached: true, stdio: 'ignore' }).unref()\" \"$@\"";
+  // It has only the token, and is in the middle of an exec for much of the time that follows its parent's
+  // exit.
+  const std::string by_execs = R"(setsid -f $(yes env | head -n 50) "$@" <&- >&- 2>&-)";
   Runtime runtime(by_process_group);
-  for (const std::string& script : Arguments{R"(setsid -f "$@")", R"((setsid sh -c '"$@" &' sh "$@" &))",
-                                             by_node, R"(nohup setsid -f "$@" >/dev/null 2>&1)",
-                                             R"(env -i setsid -f "$@")", R"(setsid -f "$@" <&- >&- 2>&-)"}) {
+  for (const std::string& script :
+       Arguments{R"(setsid -f "$@")", R"((setsid sh -c '"$@" &' sh "$@" &))", by_node,
+                 R"(nohup setsid -f "$@" >/dev/null 2>&1)", R"(env -i setsid -f "$@")",
+                 R"(setsid -f "$@" <&- >&- 2>&-)", by_execs}) {
     SCOPED_TRACE(script);
     Witness witness;
     Arguments argv = child({"escapee", witness.path()});

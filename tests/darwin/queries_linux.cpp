@@ -70,11 +70,19 @@ std::optional<std::string> list_processes(int selector, int wanted) {
   return records;
 }
 
+/// Darwin gives all of one program's strings or none. Linux sets the start of the stack before it has them
+/// all, and the start of the code after.
 std::optional<std::string> exec_strings(int pid) {
+  const auto before = Stat::read(pid);
   const std::string arguments = darwin::proc_file(pid, "cmdline");
-  if (arguments.empty()) return std::nullopt;
+  const std::string environment = refuses("environment") ? "" : darwin::proc_file(pid, "environ");
+  const auto after = Stat::read(pid);
+  if (arguments.empty() || !before || !after || before->field(26) == 0 || after->field(26) == 0 ||
+      before->field(28) != after->field(28)) {
+    return std::nullopt;
+  }
   return bytes_of(static_cast<int>(std::ranges::count(arguments, '\0'))) + darwin::proc_link(pid, "exe") +
-         std::string(3, '\0') + arguments + (refuses("environment") ? "" : darwin::proc_file(pid, "environ"));
+         std::string(3, '\0') + arguments + environment;
 }
 
 std::uint64_t serial_of(int pid, const Stat& stat) {

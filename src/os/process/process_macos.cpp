@@ -130,7 +130,10 @@ std::string command_line(Pid pid, std::size_t most_bytes) {
   return std::string(text::trim(line));
 }
 
-std::string first_environment(Pid pid) { return ExecStrings(pid).environment; }
+std::optional<std::string> first_environment(Pid pid) {
+  ExecStrings strings(pid);
+  return strings.arguments.empty() ? std::nullopt : std::optional(std::move(strings.environment));
+}
 
 std::string image_of(Pid pid) {
   // Its lowest mapping is its code, which every exec puts at a new random address.

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -36,7 +37,8 @@ enum class Descent { proven, possible, excluded };
 Descent descent_of(Pid pid, Mark mark);
 
 /// The environment that its program was started with: entries that each end in NUL. Empty if it is hidden.
-std::string first_environment(Pid pid);
+/// Nothing if the process seems to be between two programs.
+std::optional<std::string> first_environment(Pid pid);
 
 /// The same for both ends of a pipe, and for all who have one terminal open. Empty if it is not known.
 std::string stream_name(Pid pid, int descriptor);

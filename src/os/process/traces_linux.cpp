@@ -79,7 +79,13 @@ Pid keeper_that_marked(Pid pid) {
   return is_mark(worn) ? static_cast<Pid>(worn % (std::uint64_t{1} << pid_bits)) : 0;
 }
 
-std::string first_environment(Pid pid) { return read_file(proc_path(pid, "environ")).value_or(""); }
+std::optional<std::string> first_environment(Pid pid) {
+  const auto read = [pid] { return read_file(proc_path(pid, "environ")).value_or(""); };
+  if (std::string environment = read(); !environment.empty()) return environment;
+  // An exec sets the start of the code last. It may also have ended just now.
+  const auto stat = ProcStat::read(pid);
+  return stat && stat->fields[26] == 0 ? std::nullopt : std::optional(read());
+}
 
 // The link's text, since `stat` on a stranger's file could hang with its mount.
 std::string stream_name(Pid pid, int descriptor) {

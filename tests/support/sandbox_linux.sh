@@ -61,13 +61,18 @@ enter() {
     namespaces+=(--cgroup)
   fi
 
-  # In the background, because a shell runs no trap while it waits for a foreground command.
+  # In the background, because a shell runs no trap while it waits for a foreground command. And in a process
+  # group of its own, which we keep from being orphaned: there, an exit in one test would hang up what another
+  # has suspended.
+  set -m
   (
     if [[ -n ${PADDOCK_TEST_CGROUP:-} ]]; then echo 0 >"$PADDOCK_TEST_CGROUP/cgroup.procs"; fi
     # A limit of CTest's would kill this script before it could clean up.
     exec timeout --foreground --verbose --signal KILL "${PADDOCK_TEST_SECONDS:-280}" \
       env --default-signal=INT,QUIT "${namespaces[@]}" bash "$0" "inside-$identity" "$@"
-  ) &
+  ) </dev/null &
+  set +m
+  trap 'kill -KILL -- "-$!"; exit 143' TERM INT HUP
   wait $!
 }
 

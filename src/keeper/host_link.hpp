@@ -32,7 +32,7 @@ class HostLink {
 
   /// Reports go out together at `flush`, so that the host hears "exited" and "empty" as one.
   void report(const wire::Report& message) { unsent_ += wire::encode(message); }
-  /// Never blocks on a host that has stopped reading, which would hold up a kill.
+  /// Never blocks on a host that has stopped reading, which would hold up a kill. May find that it is gone.
   void flush();
 
   struct Platform;

@@ -45,6 +45,8 @@ void Keeper::run() {
     advance();
     host_.flush();
     if (step_ == Step::done || (step_ == Step::idle && host_.gone())) return;
+    // A failed report can be the first sign that the host is gone, and no wait would tell of it again.
+    if (step_ == Step::running && host_.gone()) continue;
     host_.wait(next_wakeup());
   }
 }

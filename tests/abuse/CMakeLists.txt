@@ -16,6 +16,6 @@ if(NOT PADDOCK_SANITIZE)
   foreach(containment IN ITEMS cgroup subreaper)
     paddock_add_run(contract.${containment}.filtered AS root
                     COMMAND $<TARGET_FILE:paddock-test-filter> $<TARGET_FILE:paddock-contract-tests>
-                            --gtest_filter=*/${containment}-As*:FailedLaunches*:Cgroups.OfADeadHost*)
+                            --gtest_filter=*/${containment}-As*:FailedLaunches*:FailedReports*:Cgroups.OfADeadHost*)
   endforeach()
 endif()

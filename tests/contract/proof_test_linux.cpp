@@ -1,11 +1,13 @@
 // Proof, identity and the choice of containment, where Linux lets a test force the hard cases.
 #include <linux/sched.h>
 #include <poll.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <fstream>
 #include <system_error>
 #include <thread>
 
@@ -170,6 +172,40 @@ TEST_P(Orphans, ThatForkAndExitInAChainAreAlwaysListed) {
   witness.await("escaped");
   witness.await("ready");
   for (int look = 0; look < 200; ++look) ASSERT_GE(range.processes().size(), 2U) << "look " << look;
+}
+
+/// Makes every write to the sockets of a child fail, with nothing for the writer's `poll` to see.
+int deafen(std::int64_t pid) {
+  const auto process = static_cast<int>(syscall(SYS_pidfd_open, pid, 0));
+  int sockets = 0;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/" + std::to_string(pid) + "/fd")) {
+    const auto copy =
+        static_cast<int>(syscall(SYS_pidfd_getfd, process, std::stoi(entry.path().filename()), 0));
+    if (shutdown(copy, SHUT_RD) == 0) ++sockets;
+    close(copy);
+  }
+  close(process);
+  return sockets;
+}
+
+CONTRACT_SUITE(FailedReports, all_containments());
+
+// As when the host dies between the keeper's waking and its report.
+TEST_P(FailedReports, StopTheRangeWithNoOtherSignOfTheHostsEnd) {
+  Witness witness;
+  const TempFolder folder;
+  const auto cue = folder.path() / "cue";
+  Arguments argv = child({"stubborn", witness.path()});
+  argv.insert(argv.begin(), {"sh", "-c", R"("$@" & until [ -e "$0" ]; do sleep 0.01; done)", cue});
+  Program app(host("exit", argv));
+  witness.await("ready");
+
+  // It would take the end of its input for the keeper's death, and clear up by itself.
+  ASSERT_EQ(kill(static_cast<pid_t>(app.pid()), SIGSTOP), 0);
+  ASSERT_EQ(waitpid(static_cast<pid_t>(app.pid()), nullptr, WUNTRACED), app.pid());
+  ASSERT_GT(deafen(app.pid()), 0);
+  const std::ofstream made(cue);
+  EXPECT_TRUE(witness.await_all_gone());
 }
 
 CONTRACT_SUITE(Cgroups, std::vector{Containment::cgroup});

@@ -106,9 +106,9 @@ export function processes() {
 /** Nothing announces the end of a process that is not our child. */
 export async function eventually(look, expected) {
   for (const started = Date.now(); Date.now() - started < patience; await setTimeout(10)) {
-    if (JSON.stringify(look()) === JSON.stringify(expected)) return;
+    if (JSON.stringify(await look()) === JSON.stringify(expected)) return;
   }
-  assert.deepEqual(look(), expected);
+  assert.deepEqual(await look(), expected);
 }
 
 /** An environment whose runtime and state folders several servers can share. */

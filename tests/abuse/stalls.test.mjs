@@ -170,9 +170,7 @@ test('a terminal whose opening is cancelled is closed', async (t) => {
   await witness.heard(/ready/);
   server.send({ method: 'notifications/cancelled', params: { requestId: 'opening' } });
   await witness.allGone();
+  // The witness sees the end before the keeper has reported it.
+  await eventually(async () => (await server.tool('list')).terminals.filter(({ state }) => state === 'open'), []);
   await eventually(() => server.children().filter(({ state }) => state === 'Z'), []);
-  assert.deepEqual(
-    (await server.tool('list')).terminals.filter(({ state }) => state === 'open'),
-    [],
-  );
 });

@@ -195,7 +195,9 @@ test('fish: commands finish with their exit codes, and it is never idle', async 
   const home = homeWith();
   fs.mkdirSync(path.join(home, '.local/share/fish/generated_completions'), { recursive: true });
   const { opened, send, press } = await open(t, ['fish'], { env: { HOME: home } });
-  assertFields(opened, { wait: 'finished', activity: 'unknown' });
+  assertFields(opened, { wait: 'finished' });
+  // Its default prompt runs programs, which may not have ended yet.
+  assert.match(`${opened.activity}: ${opened.activity_reason}`, /^unknown: fish cannot be proven|^busy: .* still there/);
   for (const [text, expected] of [
     ['echo hi', ended('hi\n')],
     ['printf abc', ended('abc')],

@@ -44,11 +44,13 @@ void Keeper::run() {
     if (host_.gone()) stop(range_.grace);
     advance();
     host_.flush();
-    if (step_ == Step::done || (step_ == Step::idle && host_.gone())) return;
+    if (step_ == Step::done || (step_ == Step::idle && host_.gone())) break;
     // A failed report can be the first sign that the host is gone, and no wait would tell of it again.
     if (step_ == Step::running && host_.gone()) continue;
     host_.wait(next_wakeup());
   }
+  std::error_code ignored;
+  if (host_.gone() && !range_.scratch.empty()) std::filesystem::remove_all(range_.scratch, ignored);
 }
 
 bool Keeper::launch(const wire::Launch& order) {
@@ -139,7 +141,7 @@ void Keeper::advance() {
   if (step_ == Step::running &&
       (is_overdue(range_.deadline) || tracker_->blind_spot() == BlindSpot::anywhere))
     stop(range_.grace);
-  if (step_ == Step::asking && Clock::now() >= range_.kill_at) step_ = Step::killing;
+  if (step_ == Step::asking && Clock::now() >= range_.kill_at) kill_now();
   if (step_ == Step::killing) tracker_->kill();
 }
 
@@ -171,8 +173,6 @@ bool Keeper::observe() {
       .stopped = step_ != Step::running, .usage = tracker_->usage(), .at = Clock::now(), .confirmed = empty};
   spawner_.release();
   spare_readers_.clear();
-  std::error_code ignored;
-  if (host_.gone() && !range_.scratch.empty()) std::filesystem::remove_all(range_.scratch, ignored);
   if (range_.last) tracker_.reset();  // A host that has heard "empty" may look for what is left at once.
   host_.report(proof);
   step_ = range_.last ? Step::done : Step::idle;

@@ -96,12 +96,13 @@ class PosixKeeperLink final : public KeeperLink {
     // A child that the host forked at the wrong moment holds the keeper's end too, and hides its closing.
     if (process_) {
       process_->when_exited([this] {
+        exited_ = true;
         receive();  // macOS discards what is unread at a shutdown.
-        // A child of the keeper's may be about to announce itself. After this it has, or it never can.
-        ::shutdown(socket_.fd(), SHUT_RD);
+        // A child of the keeper's may be about to announce itself. After this it has, or it never can. Where
+        // a sandbox refuses the call, `await` goes on to the real end of the stream.
+        if (::shutdown(socket_.fd(), SHUT_RD) != 0) return;
         while (receive()) {
         }
-        exited_ = true;
         reap();
       });
     }

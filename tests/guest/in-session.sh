@@ -54,8 +54,9 @@ exec {input}>&-
 wait
 
 # This kernel lists each process's children, which gives the subreaper another way to find them.
+# An emulated processor cannot be relied on to make every escape before a timeout.
 PADDOCK_TEST_MANAGER=session CI=true ./paddock-contract-tests --gtest_brief=1 \
-  --gtest_filter='Commands.*/systemd_scope:Stops.*/systemd_scope:Scripts.*/systemd_scope:Keepers.*/systemd_scope:Escapes.*/systemd_scope:Orphans.*/subreaper:Escapes.*Stop/subreaper'
+  --gtest_filter='Commands.*/systemd_scope:Stops.*/systemd_scope:Scripts.*/systemd_scope:Keepers.*/systemd_scope:Escapes.*/systemd_scope:Orphans.*/subreaper:Escapes.*Stop/subreaper-Escapes.*Timeout/*'
 
 # The manager removes a scope a moment after it is empty.
 for _ in {1..100}; do

@@ -197,7 +197,10 @@ test('fish: commands finish with their exit codes, and it is never idle', async 
   const { opened, send, press } = await open(t, ['fish'], { env: { HOME: home } });
   assertFields(opened, { wait: 'finished' });
   // Its default prompt runs programs, which may not have ended yet.
-  assert.match(`${opened.activity}: ${opened.activity_reason}`, /^unknown: fish cannot be proven|^busy: .* still there/);
+  assert.match(
+    `${opened.activity}: ${opened.activity_reason}`,
+    /^unknown: fish cannot be proven|^busy: .* still there/,
+  );
   for (const [text, expected] of [
     ['echo hi', ended('hi\n')],
     ['printf abc', ended('abc')],

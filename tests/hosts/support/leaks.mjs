@@ -10,7 +10,8 @@ const quietly = '>/dev/null 2>&1';
 /** Through the built-in shell: a daemon that ignores TERM and HUP, `nohup`, `&`, and the host's own background job. */
 export async function leak(session) {
   await session.perform([
-    host.shell(`setsid -f sh -c 'trap "" TERM HUP; exec ${daemon}' ${quietly}`),
+    // cat holds the shell until the daemon has detached. A host may hang up on the group as soon as the shell exits.
+    host.shell(`setsid -f sh -c 'trap "" TERM HUP; exec ${daemon} ${quietly}' | cat`),
     host.shell(`nohup sleep 602 ${quietly} & sleep 603 ${quietly} &`),
     ...(host.background ? [host.background('sleep 604')] : []),
   ]);

@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "contract/contract_linux.hpp"
+#include "os/process/signal_posix.hpp"
 
 namespace paddock::test {
 namespace {
@@ -176,15 +177,12 @@ TEST_P(Orphans, ThatForkAndExitInAChainAreAlwaysListed) {
 
 /// Makes every write to the sockets of a child fail, with nothing for the writer's `poll` to see.
 int deafen(std::int64_t pid) {
-  const auto process = static_cast<int>(syscall(SYS_pidfd_open, pid, 0));
+  const os::Handle process = os::open_pid(pid);
   int sockets = 0;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/" + std::to_string(pid) + "/fd")) {
-    const auto copy =
-        static_cast<int>(syscall(SYS_pidfd_getfd, process, std::stoi(entry.path().filename()), 0));
-    if (shutdown(copy, SHUT_RD) == 0) ++sockets;
-    close(copy);
+    const os::Handle copy(syscall(SYS_pidfd_getfd, process.fd(), std::stoi(entry.path().filename()), 0));
+    if (shutdown(copy.fd(), SHUT_RD) == 0) ++sockets;
   }
-  close(process);
   return sockets;
 }
 
@@ -237,12 +235,12 @@ TEST_P(Cgroups, OfADeadHostAndKeeperAreSweptByTheNextStartAndNoOthers) {
 
   // Each would clear up after the other, so the host is held still first.
   const auto keeper = static_cast<pid_t>(abandoned.await_number("keeper"));
-  pollfd keepers_end{static_cast<int>(syscall(SYS_pidfd_open, keeper, 0)), POLLIN, 0};
+  const os::Handle keepers_process = os::open_pid(keeper);
+  pollfd keepers_end{keepers_process.fd(), POLLIN, 0};
   ASSERT_EQ(kill(static_cast<pid_t>(app.pid()), SIGSTOP), 0);
   ASSERT_EQ(waitpid(static_cast<pid_t>(app.pid()), nullptr, WUNTRACED), app.pid());
   ASSERT_EQ(kill(keeper, SIGKILL), 0);
   ASSERT_EQ(poll(&keepers_end, 1, static_cast<int>(patience.count())), 1);
-  close(keepers_end.fd);
   app.kill();
   app.wait();
   ASSERT_TRUE(abandoned.anyone_alive());

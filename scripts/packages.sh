@@ -26,7 +26,7 @@ lint_packages=(clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19 libcl
 packaging_packages=(git:git dpkg-dev file:file nodejs:node npm:npm man-db:man python3:python3 python3-venv
   binutils:readelf qemu-user:qemu-aarch64)
 fuzz_packages=(libgtest-dev clang-19:clang++-19 libclang-rt-19-dev)
-host_packages=(libgtest-dev nodejs:node npm:npm tmux:tmux procps:pgrep iproute2 mount:mount)
+host_packages=(libgtest-dev nodejs:node npm:npm tmux:tmux procps:pgrep iproute2 mount:mount zsh:zsh bubblewrap:bwrap socat:socat)
 guest_packages=(libgtest-dev qemu-system-x86:qemu-system-x86_64 debootstrap e2fsprogs)
 
 is_installed() {

@@ -13,7 +13,8 @@ paddock_layer(os FOLDERS os/file os/host os/ipc os/process os/system os/terminal
               WITHOUT ${unused_heap} os/host/loaded_static_linux.cpp)
 # So that it is a member of the archive by itself, which a static program can leave out.
 set_source_files_properties(os/host/loaded_posix.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-paddock_layer(containment USES os)
+paddock_layer(agent USES os)
+paddock_layer(containment USES agent)
 paddock_layer(wire USES containment)
 
 # A sanitizer cannot follow a child that shares our memory.
@@ -36,14 +37,19 @@ paddock_layer(runtime USES terminal)
 # These reach the runtime through its public API alone.
 paddock_layer(json USES base)
 paddock_layer(rpc USES json os)
-paddock_layer(mcp USES rpc)
+paddock_layer(mcp USES agent rpc)
 paddock_layer(serve USES rpc)
 paddock_layer(control USES rpc)
-paddock_layer(setup USES json os)
+paddock_layer(setup USES agent json)
 
 # The programs.
 paddock_layer(foreground USES control keeper runtime)
-paddock_layer(cli USES foreground mcp serve setup)
+paddock_layer(sentry USES containment)
+if(NOT WIN32) # No host has a way to use it there.
+  set(shell_layer shell)
+  paddock_layer(shell USES foreground WITHOUT shell/main.cpp)
+endif()
+paddock_layer(cli USES foreground mcp sentry serve setup ${shell_layer})
 
 target_link_libraries(paddock-layer-loop PRIVATE paddock::asio)
 if(NOT WIN32) # Or, but on x86 Linux, Asio would use a thread key that `exit` deletes under the loop's thread.
@@ -70,9 +76,18 @@ endforeach()
 configure_file(terminal/dialects/hooks.hpp.in generated/terminal/hooks.hpp @ONLY)
 target_include_directories(paddock-layer-terminal PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 
+# So are the files that setup writes.
+foreach(script launcher.sh restore.sh bash_env.sh zshenv.zsh opencode.js)
+  get_filename_component(name ${script} NAME_WE)
+  file(READ setup/scripts/${script} ${name}_text)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS setup/scripts/${script})
+endforeach()
+configure_file(setup/scripts/texts.hpp.in generated/setup/texts.hpp @ONLY)
+target_include_directories(paddock-layer-setup PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
+
 add_library(paddock STATIC)
 add_library(paddock::paddock ALIAS paddock)
-paddock_assemble(paddock base lifecycle os containment wire loop output screen range work terminal runtime)
+paddock_assemble(paddock base lifecycle os agent containment wire loop output screen range work terminal runtime)
 target_compile_features(paddock PUBLIC cxx_std_20)
 target_include_directories(paddock PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
                                           "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
@@ -96,21 +111,20 @@ endfunction()
 # It has no loop, and so no Asio.
 add_executable(paddock-keeper keeper/main.cpp)
 target_include_directories(paddock-keeper PRIVATE . ../include)
-paddock_assemble(paddock-keeper base os containment wire keeper)
+paddock_assemble(paddock-keeper base os agent containment wire keeper)
 target_link_libraries(paddock-keeper PRIVATE tl::expected Threads::Threads ${CMAKE_DL_LIBS})
 paddock_link_lean(paddock-keeper)
 
 add_executable(paddock-cli)
-paddock_assemble(paddock-cli keeper json rpc mcp serve control setup foreground cli)
+paddock_assemble(paddock-cli keeper json rpc mcp serve control setup foreground sentry ${shell_layer} cli)
 set_target_properties(paddock-cli PROPERTIES OUTPUT_NAME paddock)
 target_link_libraries(paddock-cli PRIVATE paddock)
 add_dependencies(paddock-cli paddock-keeper)
 paddock_link_front(paddock-cli)
 
-# No host has a setting for it on Windows.
-if(NOT WIN32)
-  paddock_layer(shell USES foreground)
-  add_executable(paddock-shell)
+if(shell_layer)
+  add_executable(paddock-shell shell/main.cpp)
+  target_include_directories(paddock-shell PRIVATE .)
   paddock_assemble(paddock-shell keeper json rpc control foreground shell)
   target_link_libraries(paddock-shell PRIVATE paddock)
   paddock_link_front(paddock-shell)

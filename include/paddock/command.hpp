@@ -18,11 +18,14 @@ using Environment = std::map<std::string, std::optional<std::string>>;
 /// Which programs are let out of a range, with their descendants, when it ends. The command itself never is.
 struct Sparing {
   /// What is a person's own: a browser or editor window, a tmux or screen server, ssh-agent and gpg-agent.
-  /// A headless or automated browser is not.
+  /// A headless or automated browser is not. It also covers an agent's shared daemon, and the work of its
+  /// hooks.
   bool personal = false;
   std::vector<std::string> programs{};  ///< By the names of their files.
+  /// A package manager that the command has left installing, as an agent leaves its own update.
+  bool installers = false;
 
-  [[nodiscard]] bool any() const { return personal || !programs.empty(); }
+  [[nodiscard]] bool any() const { return personal || installers || !programs.empty(); }
 };
 
 /// What is done to the inherited environment, before `Command::env` is laid over it.

@@ -82,11 +82,13 @@ void declare_wrap(CLI::App& command, Wrap& wrap) {
   declare_run(command, wrap);
   command.add_flag("--outlive-parent", wrap.outlive_parent,
                    "Go on when the process that started this has ended");
-  wrap.spare.personal = os::has_signals();
+  command.add_flag("--mcp-server", wrap.mcp_server,
+                   "When that has ended, give the program a second to end too");
+  wrap.spare.personal = wrap.spare.installers = os::has_signals();
   const auto spare = [&wrap](const std::vector<std::string>& names) {
     for (const std::string& name : names) {
       if (name.empty()) throw CLI::ValidationError("--spare", "it needs the name of a program, or none");
-      if (name == "none") wrap.spare.personal = false;
+      if (name == "none") wrap.spare.personal = wrap.spare.installers = false;
       if (name != "none") wrap.spare.programs.push_back(text::from_path(text::to_path(name).filename()));
     }
   };
@@ -114,6 +116,8 @@ void add_server_flags(CLI::App& command, ServerFlags& server, const std::string&
 void declare_mcp(CLI::App& command, Mcp& mcp) {
   command.add_flag("--structured", mcp.structured, "Add structuredContent to replies");
   command.add_flag("--no-notifications", mcp.no_notifications, "Never tell the host of its jobs unasked");
+  command.add_flag("--watch-gemini", mcp.watch_gemini,
+                   "Also stop what Gemini CLI itself leaves running; for setup");
   add_server_flags(command, mcp, "50s");
 }
 
@@ -157,19 +161,24 @@ void declare_archive(CLI::App& command, Archive& archive) {
   command.add_option("owner", archive.owner, "As ps shows it")->required()->type_name("");
 }
 
+template <class Target>
+CLI::Option* add_agent(CLI::App& command, Target& target) {
+  const std::string words = "claude, codex, gemini or opencode";
+  add(command, "host", "", target, agent::kind_called, words, words);
+  return command.get_option("host");
+}
+
 void declare_setup(CLI::App& command, Setup& setup) {
-  command.add_option("host", setup.host, "claude, codex, gemini or opencode")->required()->type_name("");
+  add_agent(command, setup.agent)->description("claude, codex, gemini or opencode (all that are installed)");
   command.add_flag("--dry-run", setup.dry_run, "Say what would change, and change nothing");
   command.add_flag("--remove", setup.remove, "Take out what setup added");
 }
 
-void declare_hook(CLI::App& command, Hook& hook) {
-  const auto host_named = [](const std::string& word) -> std::optional<Hook::Host> {
-    if (word == "claude") return Hook::Host::claude;
-    return word == "codex" ? std::optional(Hook::Host::codex) : std::nullopt;
-  };
-  add(command, "host", "", hook.host, host_named, "claude or codex", "claude or codex");
-  command.get_option("host")->required();
+void declare_hook(CLI::App& command, Hook& hook) { add_agent(command, hook.agent)->required(); }
+
+void declare_shell(CLI::App& command, Shell& shell) {
+  add_agent(command, shell.agent)->required();
+  command.add_option("shell", shell.argv, "After --, the shell and its arguments")->required()->type_name("");
 }
 
 struct Subcommand {
@@ -184,7 +193,7 @@ void choose(CLI::App& command, Invocation& chosen) {
   declare(command, chosen.emplace<Options>());
 }
 
-constexpr std::array<Subcommand, 13> subcommands{{
+constexpr std::array<Subcommand, 14> subcommands{{
     {"wrap", "Run an agent or a server, so that nothing that it starts outlives it", "wrap -- claude",
      choose<Wrap, declare_wrap>},
     {"run", "Run a program, and return when all that it started is gone", "run --timeout 10m -- make -j8",
@@ -206,8 +215,10 @@ constexpr std::array<Subcommand, 13> subcommands{{
      choose<Wait, declare_target>},
     {"archive", "Stop all that one chat has in progress", "archive chat-42",
      choose<Archive, declare_archive>},
-    {"setup", "Connect an agent to Paddock", "setup claude", choose<Setup, declare_setup>},
+    {"setup", "Connect your agents to Paddock", "setup", choose<Setup, declare_setup>},
     {"hook", "What setup has an agent run at its events", "hook claude", choose<Hook, declare_hook>},
+    {"shell", "What setup puts under an agent's built-in shell", "shell codex -- bash -c make",
+     choose<Shell, declare_shell>},
 }};
 
 CLI::App& add_subcommand(CLI::App& app, const Subcommand& subcommand) {
@@ -258,6 +269,10 @@ Invocation parse(std::vector<std::string> arguments) {
     run.argv.assign(arguments.begin() + 3, arguments.end());
     return run;
   }
+  if (arguments.size() > 4 && arguments[1] == "shell" && arguments[3] == "--") {
+    if (const auto kind = agent::kind_called(arguments[2]))
+      return Shell{*kind, {arguments.begin() + 4, arguments.end()}};
+  }
   CLI::App app("Paddock runs commands, background jobs and terminals, and can stop all that they started.",
                "paddock");
   app.set_version_flag("--version", "paddock " PADDOCK_VERSION);
@@ -281,6 +296,8 @@ Invocation parse(std::vector<std::string> arguments) {
     say(error.what() + std::string(". See 'paddock --help'."));
     return Exit{own_failure};
   }
+  if (auto* setup = std::get_if<Setup>(&chosen)) setup->invoked_as = arguments.front();
+  if (auto* doctor = std::get_if<Doctor>(&chosen)) doctor->invoked_as = arguments.front();
   return chosen;
 }
 

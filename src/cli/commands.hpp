@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "agent/agent.hpp"
 #include "foreground/messages.hpp"
 
 namespace paddock::cli {
@@ -39,6 +40,7 @@ struct Run {
 
 struct Wrap : Run {
   bool outlive_parent = false;
+  bool mcp_server = false;
   Sparing spare;
 };
 
@@ -56,6 +58,7 @@ struct ServerFlags {
 struct Mcp : ServerFlags {
   bool structured = false;
   bool no_notifications = false;
+  bool watch_gemini = false;
 };
 
 struct Serve : ServerFlags {};
@@ -64,6 +67,7 @@ struct Doctor {
   bool json = false;
   bool self_test = false;
   std::vector<std::string> role;  ///< Not empty in the processes that the self-test starts.
+  std::string invoked_as;
 };
 
 struct Ps {
@@ -100,15 +104,21 @@ struct Archive {
 };
 
 struct Setup {
-  std::string host;
+  std::optional<agent::Kind> agent;  ///< Not set for all that are found.
   bool dry_run = false;
   bool remove = false;
+  std::string invoked_as;  ///< `argv[0]`.
 };
 
 /// What a host runs at the events that setup has chosen. The event comes on standard input.
 struct Hook {
-  enum class Host { claude, codex };
-  Host host = Host::claude;
+  agent::Kind agent{};
+};
+
+/// What setup puts under a host's built-in shell.
+struct Shell {
+  agent::Kind agent{};
+  std::vector<std::string> argv;
 };
 
 /// Help or a usage error has been printed, and there is nothing more to do.
@@ -116,8 +126,8 @@ struct Exit {
   int status = 0;
 };
 
-using Invocation =
-    std::variant<Exit, Run, Wrap, Mcp, Serve, Doctor, Ps, Follow, Attach, Stop, Wait, Archive, Setup, Hook>;
+using Invocation = std::variant<Exit, Run, Wrap, Mcp, Serve, Doctor, Ps, Follow, Attach, Stop, Wait, Archive,
+                                Setup, Hook, Shell>;
 
 Invocation parse(std::vector<std::string> arguments);
 
@@ -135,6 +145,7 @@ int execute(const Wait& options);
 int execute(const Archive& options);
 int execute(const Setup& options);
 int execute(const Hook& options);
+int execute(const Shell& options);
 
 inline int give_up(const Error& error) {
   say(error.message);

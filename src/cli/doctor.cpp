@@ -8,6 +8,8 @@
 #include "json/json.hpp"
 #include "os/host/console.hpp"
 #include "os/host/host.hpp"
+#include "setup/host_command.hpp"
+#include "setup/hosts.hpp"
 #include "text/path.hpp"
 #include "text/strings.hpp"
 
@@ -72,6 +74,33 @@ Json finding(std::string_view subject, const Result<Containment>& trial, const s
   return found;
 }
 
+/// Compares the host's settings with what setup would write now.
+Json check_setup(const setup::Host& host, const setup::Request& request) {
+  Json found{{"name", agent::word(host.kind)}, {"state", "not set up"}};
+  const std::string remedy = "Run 'paddock setup " + std::string(agent::word(host.kind)) + "'.";
+  const auto plan = host.is_set_up(request) ? std::optional(host.plan(request)) : std::nullopt;
+  if (plan && !*plan) {
+    found.update({{"state", "cannot be checked"}, {"why", plan->error().message}});
+    return found;
+  }
+  if (plan && (*plan)->changes_nothing()) {
+    std::vector<std::string> contained = (*plan)->contained;
+    contained.insert(contained.begin(), "Paddock's tools");
+    found.update({{"state", "set up"}, {"contained", contained}, {"not_contained", (*plan)->loose}});
+    return found;
+  }
+  if (plan) {
+    std::vector<std::string> edits;
+    for (const setup::FileChange& change : (*plan)->files)
+      edits.insert(edits.end(), change.summary.begin(), change.summary.end());
+    for (const Command& command : (*plan)->commands)
+      edits.push_back("run " + setup::shell_line(command.argv));
+    found.update({{"state", "out of date"}, {"why", "Setup would " + text::join(edits, "; ") + "."}});
+  }
+  found["remedy"] = remedy;
+  return found;
+}
+
 std::string wrapped(const std::string& lead, const std::string& words) {
   constexpr std::size_t width = 78;
   std::string lines;
@@ -106,6 +135,16 @@ std::string in_words(const Json& report) {
       if (!found["works"]) lines += wrapped("  why: ", found["why"]) + wrapped("  fix: ", found["remedy"]);
     }
   }
+  for (const Json& host : report["hosts"]) {
+    lines += "\n" + host["name"].get<std::string>() + ": " + host["state"].get<std::string>() + "\n";
+    if (host.contains("why")) lines += wrapped("  why: ", host["why"]);
+    if (host.contains("remedy")) lines += wrapped("  fix: ", host["remedy"]);
+    for (const auto& [key, lead] :
+         {std::pair{"contained", "  contained:"}, {"not_contained", "  not contained:"}}) {
+      const auto parts = host.value(key, std::vector<std::string>());
+      if (!parts.empty()) lines += wrapped(lead, text::join(parts, "; "));
+    }
+  }
   return lines;
 }
 
@@ -124,6 +163,12 @@ int execute(const Doctor& options) {
       finding("--memory", try_range(std::nullopt, {.memory_bytes = std::uint64_t{1} << 30}),
               remedy_for_caps()),
       finding("--max-processes", try_range(std::nullopt, {.max_processes = 64}), remedy_for_caps())};
+  report["hosts"] = Json::array();
+  const auto request = setup::Request::make(setup::Goal::connect, options.invoked_as);
+  for (const setup::Host& host : setup::hosts) {
+    if (request && (host.is_installed() || host.is_set_up(*request)))
+      report["hosts"].push_back(check_setup(host, *request));
+  }
   os::console::write(options.json ? json::dump(report) + "\n" : in_words(report));
   return report.contains("containment") ? 0 : request_failed;
 }

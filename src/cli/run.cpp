@@ -1,7 +1,6 @@
 // `paddock run` and `paddock wrap`.
 
 #include "base/limits.hpp"
-#include "cli/agent_warnings.hpp"
 #include "cli/commands.hpp"
 #include "cli/run_report.hpp"
 #include "foreground/supervisor.hpp"
@@ -137,10 +136,8 @@ class Wrapper final : public Runner {
   wire::Grouping prepare(Command& command) override {
     command.spare = options_.spare;
     const auto opened = open_control(os::LocalListener::Life::lasting);
-    if (!options_.range.quiet) {
-      if (!opened) say("'paddock ps' will not see this program: " + opened.error().message);
-      if (const auto warning = warning_about(options_.argv)) say(*warning);
-    }
+    if (!opened && !options_.range.quiet)
+      say("'paddock ps' will not see this program: " + opened.error().message);
     return job_control().separate_grouping();
   }
 
@@ -148,7 +145,9 @@ class Wrapper final : public Runner {
 
   void on_launch() override {
     detail::Access::make_job(range(), program_name(options_), "wrap");
-    if (parent_ && !options_.outlive_parent) detail::Access::tie_to(range(), parent_->id, "its parent ended");
+    if (parent_ && !options_.outlive_parent)
+      detail::Access::tie_to(range(), parent_->id, "its parent ended",
+                             options_.mcp_server ? agent::time_for_servers : Duration(0));
   }
 
   void on_leave(int signal) override {

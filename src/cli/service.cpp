@@ -14,6 +14,7 @@
 #include "os/thread/thread.hpp"
 #include "range/request.hpp"
 #include "runtime/access.hpp"
+#include "sentry/sentry.hpp"
 #include "serve/server.hpp"
 #include "text/path.hpp"
 
@@ -150,6 +151,13 @@ class Service {
 }  // namespace
 
 int execute(const Mcp& options) {
+  // Gemini CLI starts its servers before it runs any hook, and another of them may be about to start a
+  // daemon.
+  if (const auto gemini =
+          options.watch_gemini && os::variable("GEMINI_CLI") ? os::own_parent() : std::nullopt) {
+    if (const auto posted = sentry::post({agent::Kind::gemini, gemini->id}); !posted)
+      say(posted.error().message);
+  }
   rpc::Settings settings = settings_for(options);
   settings.structured = options.structured;
   const auto notifications =

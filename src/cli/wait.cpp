@@ -14,6 +14,13 @@ int status_of(const json::Json& end) {
   return end.value("exit_code", own_failure);
 }
 
+std::string job_end_in_words(const json::Json& end) {
+  std::string words = rows::outcome(end) + "\n";
+  if (end.contains("stopped_by")) words += "A person used 'paddock stop' on it.\n";
+  words += end["last_lines"].get<std::string>();
+  return words.ends_with('\n') ? words : words + "\n";
+}
+
 }  // namespace
 
 Result<json::Json> await_job_end(control::Client& server, const std::string& id) {
@@ -21,13 +28,6 @@ Result<json::Json> await_job_end(control::Client& server, const std::string& id)
     auto reply = server.ask("wait", {{"id", id}}, std::nullopt);
     if (!reply || reply->contains("last_lines")) return reply;
   }
-}
-
-std::string job_end_in_words(const json::Json& end) {
-  std::string words = rows::outcome(end) + "\n";
-  if (end.contains("stopped_by")) words += "A person used 'paddock stop' on it.\n";
-  words += end["last_lines"].get<std::string>();
-  return words.ends_with('\n') ? words : words + "\n";
 }
 
 int execute(const Wait& options) {

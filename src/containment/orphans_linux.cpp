@@ -9,6 +9,7 @@
 #include "containment/orphans.hpp"
 #include "containment/subreaper.hpp"
 #include "os/process/proc_linux.hpp"
+#include "os/process/traces.hpp"
 
 namespace paddock::containment::orphans {
 namespace {
@@ -76,7 +77,7 @@ void reap(const IsKeeper& is_keeper) {
 bool kill(const os::ProcessId& lost_keeper, const IsKeeper& is_keeper, const IsClaimed& is_claimed) {
   const os::Pid host = os::own_pid();
   const auto is_marked_by_another = [&](os::Pid pid) {
-    const os::Pid keeper = os::keeper_that_marked(pid);
+    const os::Pid keeper = os::author_of_mark(pid);
     return keeper != 0 && keeper != lost_keeper.pid && is_keeper(keeper);
   };
   const auto is_orphan = [&](const os::ProcessEntry& entry) {

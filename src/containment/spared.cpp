@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "agent/errands.hpp"
 #include "containment/lineage.hpp"
+#include "os/process/traces.hpp"
 #include "text/strings.hpp"
 #include "text/utf8.hpp"
 
@@ -72,23 +74,58 @@ bool has(const std::vector<os::ProcessId>& list, const os::ProcessId& id) {
 
 }  // namespace
 
+bool Spared::is_errand(const os::ProcessEntry& entry, const std::string& line,
+                       const os::ProcessTable& members) {
+  // One that a running command is waiting for is that command's, and ends with it.
+  const auto parent =
+      std::ranges::find_if(members, [&](const auto& each) { return each.id.pid == entry.parent; });
+  const auto keeper = os::inspect(os::own_pid());
+  if (parent != members.end() && (!keeper || keeper->session == entry.session)) return false;
+  if (!before_) before_.emplace(os::own_pid());
+  return (rules_.installers && agent::is_installer(line)) ||
+         (rules_.personal && agent::is_hooks_work(agent::Variables(entry.id.pid), *before_));
+}
+
+os::ProcessTable Spared::with_offspring(const os::ProcessTable& members,
+                                        std::vector<os::ProcessId> roots) const {
+  os::ProcessTable spared;
+  const auto is_offspring = [&](const os::ProcessEntry& entry) {
+    if (entry.id.pid == leader_) return false;
+    if (has(roots, entry.id) || (service_ && !os::is_older(entry, *service_))) return true;
+    const os::Pid author = os::author_of_mark(entry.id.pid);
+    return author != 0 && std::ranges::find(roots, author, &os::ProcessId::pid) != roots.end();
+  };
+  // An agent among the offspring has given its own a mark of its own.
+  for (std::size_t count = 0; count < roots.size(); roots = ids(spared)) {
+    count = roots.size();
+    spared = os::with_descendants(members, is_offspring);
+  }
+  return spared;
+}
+
 os::ProcessTable Spared::take_from(os::ProcessTable& members) {
   if (!has_rules()) return {};
   std::vector<SparedProgram> chosen;
-  os::ProcessTable spared = os::with_descendants(members, [&](const os::ProcessEntry& entry) {
+  const os::ProcessTable in_own_right = os::with_descendants(members, [&](const os::ProcessEntry& entry) {
     if (has(known_, entry.id)) return true;
     if (entry.zombie || entry.id.pid == leader_) return false;
     const Program program(entry);
     const auto named = [&](const std::string& name) { return program.is_called(name); };
-    if (!(rules_.personal && program.is_personal()) && std::ranges::none_of(rules_.programs, named))
-      return false;
+    const bool is_service = rules_.personal && agent::is_shared_service(program.line());
+    if (is_service && (!service_ || os::is_older(entry, *service_))) service_ = entry;
+    const bool is_persons =
+        (rules_.personal && program.is_personal()) || is_errand(entry, program.line(), members);
+    if (!is_service && !is_persons && std::ranges::none_of(rules_.programs, named)) return false;
     chosen.push_back({entry.id, text::one_line(program.line().empty() ? entry.name : program.line())});
     return true;
   });
+  os::ProcessTable spared = with_offspring(members, ids(in_own_right));
   for (SparedProgram& program : chosen) {
     const os::Pid parent = std::ranges::find(spared, program.id, &os::ProcessEntry::id)->parent;
-    if (std::ranges::none_of(spared, [&](const auto& entry) { return entry.id.pid == parent; }))
-      programs_.push_back(std::move(program));
+    if (std::ranges::any_of(spared, [&](const auto& entry) { return entry.id.pid == parent; })) continue;
+    // What it starts from now on is spared too, even if that loses its parent and falls to the keeper.
+    os::put_mark(program.id, {.author = program.id.pid});
+    programs_.push_back(std::move(program));
   }
   const auto known_before = std::exchange(known_, ids(spared));
   std::erase_if(members, [&](const os::ProcessEntry& entry) { return has(known_, entry.id); });

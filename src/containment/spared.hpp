@@ -3,6 +3,7 @@
 #include <paddock/status.hpp>
 #include <vector>
 
+#include "agent/role.hpp"
 #include "os/process/process.hpp"
 
 namespace paddock::containment {
@@ -29,10 +30,20 @@ class Spared {
   [[nodiscard]] std::vector<SparedProgram> programs() const;
 
  private:
+  /// Whether it is an agent's updater, or the work of a person's hook.
+  bool is_errand(const os::ProcessEntry& entry, const std::string& line, const os::ProcessTable& members);
+  /// The roots, and all that may descend from them.
+  [[nodiscard]] os::ProcessTable with_offspring(const os::ProcessTable& members,
+                                                std::vector<os::ProcessId> roots) const;
+
   Sparing rules_;
   os::Pid leader_ = 0;
   std::vector<os::ProcessId> known_;
   std::vector<SparedProgram> programs_;
+  /// The oldest service that an agent's windows share. It is seen too late to be marked, so whatever was born
+  /// after it may be another window's work.
+  std::optional<os::ProcessEntry> service_;
+  std::optional<agent::Variables> before_;  ///< Our own, which the range began with.
 };
 
 }  // namespace paddock::containment

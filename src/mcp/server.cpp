@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "mcp/call_owners.hpp"
+#include "agent/notes.hpp"
 #include "mcp/tool_list.hpp"
+#include "os/host/host.hpp"
 #include "rpc/wording.hpp"
 #include "text/strings.hpp"
 #include "text/utf8.hpp"
@@ -28,17 +29,12 @@ constexpr int unsupported_version = -32022;
 constexpr int refused = -32000;
 
 constexpr const char* instructions =
-    "Paddock runs commands so that all they start can be stopped, and reports only what it can prove. Prefer "
-    "it to "
-    "a built-in shell for dev servers, watchers and long builds (run, with background and until_port or "
-    "until), and for "
-    "anything "
-    "that prompts or needs a terminal, such as a REPL, a debugger, an editor or ssh (terminal_open). Wait "
-    "with "
-    "wait_ms, until or job_wait; never sleep or poll. Stop jobs and close terminals that you no longer need. "
-    "Never use "
-    "it "
-    "for a command that the host or the user has refused.";
+    "Paddock runs commands so that all they start can be stopped, and reports only what it can prove. "
+    "Prefer it to a built-in shell for dev servers, watchers and long builds (run, with background and "
+    "until_port or until), and for anything that prompts or needs a terminal, such as a REPL, a debugger, "
+    "an editor or ssh (terminal_open). Wait with wait_ms, until or job_wait; never sleep or poll. Stop jobs "
+    "and close terminals that you no longer need. Never use it for a command that the host or the user has "
+    "refused.";
 
 Json member(const Json& object, const char* key) { return object.contains(key) ? object[key] : Json(); }
 
@@ -94,6 +90,12 @@ bool declines_notifications(const Json& declared) {
   return member(our_capability(declared), "notifications") == false;
 }
 
+std::optional<agent::Note> note_of_parents_chat() {
+  const auto parent = os::own_parent();
+  if (!parent || !os::variable("GEMINI_CLI")) return std::nullopt;
+  return agent::Note::chat_of_agent(parent->id);
+}
+
 }  // namespace
 
 Server::Server(Runtime& runtime, rpc::Settings settings, os::SerialQueue& outbox,
@@ -101,6 +103,7 @@ Server::Server(Runtime& runtime, rpc::Settings settings, os::SerialQueue& outbox
     : runtime_(runtime),
       settings_(std::move(settings)),
       listening_(notifications == Notifications::never ? Listening::never : Listening::not_yet),
+      parents_chat_(note_of_parents_chat()),
       connection_(outbox, std::move(write), std::bind_front(&Server::handle, this)) {}
 
 Pending Server::handle(const std::string& method, Json parameters, Respond respond) {
@@ -156,9 +159,16 @@ Pending Server::call_tool(Json parameters, const Json& meta, const Respond& resp
         tl::unexpected(RpcError{RpcError::invalid_params, "unknown tool '" + text::one_line(name) + "'"}));
     return {};
   }
-  const std::string owner = owner_in(meta);
-  const auto on_answer = [this, tool, owner, respond](Result<rpc::Answer> answer) {
-    respond(tool_result(*tool, owner, std::move(answer)));
+  const Json call = member(meta, "claudecode/toolUseId");
+  const auto chat = call.is_string() ? agent::Note::chat_of_call(call).take() : std::nullopt;
+  const std::string owner = owner_in(meta, chat);
+  const auto on_answer = [=, this](Result<rpc::Answer> answer) {
+    const std::string job = answer ? answer->started_job : "";
+    Json result = tool_result(*tool, owner, std::move(answer));
+    // For whoever wakes the model at the job's end. Claude Code shows its hooks no `_meta`.
+    if (!job.empty()) result["_meta"][started_job_key] = job;
+    if (!job.empty() && chat) std::ignore = agent::Note::job_of_call(call).write(job);
+    respond(std::move(result));
   };
   return rpc::call(*tool, std::move(parameters["arguments"]), {runtime_, settings_, owner, on_answer});
 }
@@ -203,15 +213,15 @@ Json Server::tool_result(const rpc::Method& tool, const std::string& owner, Resu
   return result;
 }
 
-std::string Server::owner_in(const Json& meta) const {
+std::string Server::owner_in(const Json& meta, std::optional<std::string> noted) const {
   for (const char* key :
        {"paddock/owner", "threadId", "vscode.conversationId", "ai.opencode/sessionID", "sessionID"}) {
     const Json value = member(meta, key);
     if (value.is_number()) return value.dump();
     if (value.is_string() && !value.get<std::string>().empty()) return value;
   }
-  const Json call = member(meta, "claudecode/toolUseId");
-  return (call.is_string() ? take_owner_of_call(call) : std::nullopt).value_or(settings_.owner);
+  if (!noted && parents_chat_) noted = parents_chat_->read();
+  return noted.value_or(settings_.owner);
 }
 
 void Server::start_notifying() {

@@ -2,12 +2,16 @@
 
 #include <atomic>
 
+#include "agent/notes.hpp"
 #include "rpc/connection.hpp"
 #include "rpc/method.hpp"
 
 namespace paddock::mcp {
 
 using rpc::Json;
+
+/// In the `_meta` of a reply: the id of the job that the call has left running.
+inline constexpr const char* started_job_key = "paddock/job";
 
 /// Whether a host hears of its jobs unasked.
 enum class Notifications { once_it_shows_interest, never };
@@ -37,12 +41,14 @@ class Server {
   Pending call_host_method(const rpc::Method& method, Json parameters, const Json& meta, Style style,
                            const Respond& respond);
   Json tool_result(const rpc::Method& tool, const std::string& owner, Result<rpc::Answer> answer);
-  [[nodiscard]] std::string owner_in(const Json& meta) const;
+  /// `noted` is the chat that a hook has named for this call.
+  [[nodiscard]] std::string owner_in(const Json& meta, std::optional<std::string> noted = {}) const;
   void start_notifying();
 
   Runtime& runtime_;
   const rpc::Settings settings_;
   std::atomic<Listening> listening_;
+  const std::optional<agent::Note> parents_chat_;
   rpc::Connection connection_;
 };
 

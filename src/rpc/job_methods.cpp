@@ -24,17 +24,19 @@ wording::Asked asked_of(const Request& request, Duration default_wait) {
   return {request.read_options(default_wait), request.wait_is_clamped()};
 }
 
+Answer answer_with(Runtime& runtime, const JobReply& reply, const wording::Asked& asked,
+                   const hints::Start& start) {
+  std::string hint = hints::for_reply(start, reply);
+  if (hint.empty()) hint = hints::port_holder(runtime, start, reply, asked.read.until_port);
+  Json fields = json::describe(reply);
+  if (!hint.empty()) fields["hint"] = hint;
+  return {std::move(fields), reply.output.text, wording::job_reply(reply, asked, hint), id_if_settled(reply)};
+}
+
 /// What answers the request with a job's reply.
-Callback<JobReply> replier(const Request& request, wording::Asked asked, hints::Start start = {}) {
-  return [&runtime = request.runtime, answer = request.answer, asked = std::move(asked),
-          start = std::move(start)](const JobReply& reply) {
-    std::string hint = hints::for_reply(start, reply);
-    if (hint.empty()) hint = hints::port_holder(runtime, start, reply, asked.read.until_port);
-    Json fields = json::describe(reply);
-    if (!hint.empty()) fields["hint"] = hint;
-    answer(Answer{std::move(fields), reply.output.text, wording::job_reply(reply, asked, hint),
-                  id_if_settled(reply)});
-  };
+Callback<JobReply> replier(const Request& request, wording::Asked asked) {
+  return [&runtime = request.runtime, answer = request.answer, asked = std::move(asked)](
+             const JobReply& reply) { answer(answer_with(runtime, reply, asked, {})); };
 }
 
 Pending run(const Request& request) {
@@ -70,9 +72,11 @@ Pending run(const Request& request) {
                                             hints::host_has_bare_path()};
   return request.runtime.run(
       request.owner, command, options,
-      [answer = request.answer, reply = replier(request, asked, start)](const Result<JobReply>& result) {
-        if (!result) return answer(fail(result.error()));
-        reply(*result);
+      [&runtime = request.runtime, answer = request.answer, asked, start](const Result<JobReply>& reply) {
+        if (!reply) return answer(fail(reply.error()));
+        Answer whole = answer_with(runtime, *reply, asked, start);
+        if (reply->status.state == State::running) whole.started_job = reply->id;
+        answer(std::move(whole));
       });
 }
 

@@ -28,6 +28,7 @@ struct Answer {
   std::string status{};  ///< One line, which the server puts in brackets.
   /// The settled jobs that this shows, which need no further notice.
   std::vector<std::string> settled_jobs{};
+  std::string started_job{};  ///< One that this call has left running.
 };
 
 /// One call of a method.

@@ -2,6 +2,7 @@
 // talk to servers of earlier releases, so a method keeps its name and its fields.
 
 #include <algorithm>
+#include <future>
 #include <variant>
 
 #include "base/failure.hpp"
@@ -99,8 +100,20 @@ Result<Json> await_job(const Request& request) {
     const JobInfo info = job.wait(longest_poll);
     Json reply = row(info);
     if (info.status.settled() || info.status.phase == Phase::unconfirmed)
-      reply.update({{"last_lines", job.last_lines(lines_shown)}, {"known_to_owner", end_is_known(info)}});
+      reply["last_lines"] = job.last_lines(lines_shown);
     return reply;
+  });
+}
+
+/// For a job that has ended. A call of the owner's may have been waiting for that too. Its reply is then in
+/// the executor's queue, so the question goes to the back of that queue.
+Result<Json> ask_whether_known(const Request& request) {
+  return request.runtime.job(request.arguments.text("id")).map([](const Job& job) {
+    const auto turn = std::make_shared<std::promise<void>>();
+    const auto come = turn->get_future();
+    job.wait(Duration(0), [turn](const JobInfo& /*info*/) { turn->set_value(); });
+    come.wait_for(std::chrono::seconds(1));  // The queue stands still while the client reads nothing.
+    return Json{{"known", end_is_known(job.info())}};
   });
 }
 
@@ -163,6 +176,15 @@ Result<Json> archive_owner(const Request& request) {
   return Json{{"stopped", std::move(stopped)}};
 }
 
+/// As `archive`, for a hook that must not hold up its agent: it returns once the stop has begun. A command of
+/// `paddock-shell` that still runs is the agent's to end, since the agent is following it.
+Result<Json> close_chat(const Request& request) {
+  const std::string owner = request.arguments.text("owner");
+  if (!request.runtime.jobs(owner).empty() || !request.runtime.terminals(owner).empty())
+    request.runtime.archive(owner, [](const std::vector<JobInfo>& /*stopped*/) {});
+  return Json::object();
+}
+
 template <Result<Json> (*Handle)(const Request&)>
 Pending blocking(const Request& request) {
   return request.conclude(Handle(request).map([](Json fields) { return Answer{std::move(fields)}; }));
@@ -193,6 +215,8 @@ std::vector<Method> person_methods() {
        .parameters = {required("pid", Parameter::Type::number)},
        .handle = blocking<stop_process>},
       {.name = "wait", .parameters = {id}, .handle = blocking<await_job>},
+      {.name = "known", .parameters = {id}, .handle = blocking<ask_whether_known>},
+      {.name = "close_chat", .parameters = {required("owner")}, .handle = blocking<close_chat>},
       {.name = "archive", .parameters = {required("owner")}, .handle = blocking<archive_owner>},
   };
 }

@@ -25,8 +25,8 @@ struct Access {
   /// Unlike `Range::status`, it lists no processes.
   static std::optional<Containment> containment_of(const Range& range);
   static void stop(Range& range, StopCause cause);
-  /// Stops the range when that process has ended.
-  static void tie_to(Range& range, const os::ProcessId& process, const std::string& reason);
+  /// Stops the range when that process has ended, and the delay has passed.
+  static void tie_to(Range& range, const os::ProcessId& process, const std::string& reason, Duration delay);
 
   // These are for before the first command.
   /// Commands run in the folder that has the present one's path, whatever becomes of the present one.

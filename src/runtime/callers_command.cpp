@@ -17,15 +17,15 @@ class CallersEntry final : public work::RangeEntry {
         on_suspend_(core.from_host(std::move(options.on_suspend))),
         next_look_(core.loop) {}
 
-  void tie_to(const os::ProcessId& process, const std::string& reason) {
+  void tie_to(const os::ProcessId& process, const std::string& reason, Duration delay) {
     if (settled()) return;
-    const auto end = [this, reason] { stop(StopCause::request, reason); };
+    const auto end = [=, this] { next_look_.start(delay, [=, this] { stop(StopCause::request, reason); }); };
     tie_ = os::watch_process(loop_, process);
     if (tie_) return tie_->when_exited(end);
     // Out of descriptors we can see nobody, not even ourselves.
     if (os::inspect(os::own_pid()) && !os::is_alive(process)) return end();
     // Linux before 5.3 has no handle to wait on.
-    next_look_.start(std::chrono::seconds(1), [=, this] { tie_to(process, reason); });
+    next_look_.start(std::chrono::seconds(1), [=, this] { tie_to(process, reason, delay); });
   }
 
  private:
@@ -91,9 +91,9 @@ void Access::stop(Range& range, StopCause cause) {
   range.state_->entry->stop(cause, {});
 }
 
-void Access::tie_to(Range& range, const os::ProcessId& process, const std::string& reason) {
+void Access::tie_to(Range& range, const os::ProcessId& process, const std::string& reason, Duration delay) {
   const std::lock_guard lock(range.state_->core->loop);
-  static_cast<CallersEntry&>(*range.state_->entry).tie_to(process, reason);
+  static_cast<CallersEntry&>(*range.state_->entry).tie_to(process, reason, delay);
 }
 
 }  // namespace paddock::detail

@@ -3,16 +3,18 @@
 #include <algorithm>
 
 #include "os/host/host.hpp"
+#include "setup/host_command.hpp"
 #include "text/path.hpp"
+#include "text/strings.hpp"
 
 namespace paddock::setup {
 namespace {
 
-Step step_for(Goal goal, const Found& found, const std::string& wanted) {
+Step step_for(Goal goal, const Found& found, const Json& wanted) {
   if (!found.exists) return goal == Goal::connect ? Step::add : Step::none;
-  if (found.program.is_null()) return Step::keep_theirs;
+  if (found.command.is_null()) return Step::keep_theirs;
   if (goal == Goal::remove) return Step::remove;
-  return found.program == wanted ? Step::none : Step::update;
+  return found.command == wanted ? Step::none : Step::update;
 }
 
 void record(Settings& settings, Step step, const std::string& subject) {
@@ -39,6 +41,21 @@ void erase_handler(Document& document, const Path& handler) {
   document.erase(document.get(group / "hooks").size() == 1 ? group : handler);
 }
 
+/// False if it is as it should be.
+bool update_handler(Document& document, const Path& handler, const Hook& hook) {
+  const std::string before = document.source();
+  const auto update = [&](const Path& path, const Json& value) {
+    if (document.get(path) != value) document.set(path, value);
+  };
+  for (const char* key : {"command", "args"}) {
+    if (hook.handler.contains(key)) update(handler / key, hook.handler[key]);
+  }
+  const Path group(handler.begin(), handler.end() - 2);
+  if (!hook.matcher.empty() && document.get(group / "hooks").size() == 1)
+    update(group / "matcher", hook.matcher);
+  return document.source() != before;
+}
+
 }  // namespace
 
 bool names_program(const Json& value, std::string_view name) {
@@ -51,7 +68,8 @@ bool is_our_server(const Json& program, const Json& arguments) {
   if (!names_program(program, "paddock")) return false;
   const auto has_shell = [&](const char* name) { return arguments == Json::array({"mcp", "--shell", name}); };
   const bool on_windows = text::to_path(program.get<std::string>()).has_root_name();
-  return arguments == Json::array({"mcp"}) || (on_windows && std::ranges::any_of(windows_shells, has_shell));
+  return arguments == Json::array({"mcp"}) || arguments == Json::array({"mcp", "--watch-gemini"}) ||
+         (on_windows && std::ranges::any_of(windows_shells, has_shell));
 }
 
 Json field(const Json& object, const std::string& key) { return object.contains(key) ? object[key] : Json(); }
@@ -63,50 +81,67 @@ Found find_server(const Json& entry) {
            member.value().empty();
   });
   const Json program = field(entry, "command");
-  const bool ours = plain && is_our_server(program, field(entry, "args"));
-  return {.exists = !entry.is_null(), .program = ours ? program : Json()};
+  Json command = field(entry, "args");
+  if (!plain || !is_our_server(program, command)) return {.exists = !entry.is_null()};
+  command.insert(command.begin(), program);
+  return {.exists = true, .command = std::move(command)};
 }
 
 Step step_for_server(const Request& request, const Found& found, Plan& plan) {
-  const Step step = step_for(request.goal, found, request.paddock);
+  // On Windows, the shell that was chosen stays.
+  const bool is_same = !request.is_posix && found.command.is_array() && found.command[0] == request.paddock;
+  const Step step = step_for(request.goal, found, is_same ? found.command : Json(request.with_server()));
   if (step == Step::keep_theirs) {
     plan.notes.emplace_back("The MCP server called paddock has settings of your own, and is left as it is.");
   }
   return step;
 }
 
-void edit_server(const Request& request, Settings& settings, Step step, const ServerEntry& server) {
+void edit_server(Settings& settings, Step step, const ServerEntry& server) {
   switch (step) {
     case Step::none:
     case Step::keep_theirs: return;
-    case Step::add: settings.document.set(server.path, server.value); break;
-    case Step::update: settings.document.set(server.program, request.paddock); break;
+    case Step::add:
+      // First, since a host starts them in order, and ours should be there before another starts a daemon.
+      if (settings.document.has({server.path.front()})) {
+        settings.document.insert(server.path, server.value, "");
+      } else {
+        settings.document.set(server.path, server.value);
+      }
+      break;
+    case Step::update:
+      for (const auto& [key, value] : server.value.items()) settings.document.set(server.path / key, value);
+      break;
     case Step::remove: settings.document.erase(server.path); break;
   }
   record(settings, step, "the MCP server");
 }
 
-void edit_shell(const Request& request, Settings& settings, const Path& path, Plan& plan) {
-  const Json present = settings.document.get(path);
-  const Found found{.exists = settings.document.has(path),
-                    .program = names_program(present, "paddock-shell") ? present : Json()};
-  // Without a shell to name, one that an earlier Paddock left must go: the host could run no command.
-  const Step step = step_for(request.shell ? request.goal : Goal::remove, found, request.shell.value_or(""));
-  if (step == Step::add || step == Step::update) settings.document.set(path, *request.shell);
-  if (step == Step::remove) settings.document.erase(path);
-  if (step != Step::none && step != Step::keep_theirs) record(settings, step, "the setting " + path.back());
+void remove_first_shell(Settings& settings, const Path& path) {
+  if (!names_program(settings.document.get(path), "paddock-shell")) return;
+  settings.document.erase(path);
+  record(settings, Step::remove, "the setting " + path.back());
+}
 
-  if (request.goal == Goal::remove) return;
-  if (!request.shell) {
-    plan.notes.emplace_back(
-        "There is no paddock-shell beside paddock, so the built-in shell stays as it is.");
-  } else if (step == Step::keep_theirs) {
-    plan.notes.push_back(
-        "Your own " + path.back() + ", " + present.dump() + " in " + text::from_path(settings.file) +
-        ", is left as it is. To contain the built-in shell, take it out and run setup again.");
-  } else {
-    plan.holds_shell = true;
-  }
+// The host is writing the event, and would report a broken pipe.
+std::string hook_line(const std::string& paddock, agent::Kind host) {
+  const std::string program = shell_line({paddock});
+  return "test -x " + program + " && exec " + program + " hook " + std::string(agent::word(host)) +
+         "; cat >/dev/null";
+}
+
+bool is_hook_line(const Json& line, agent::Kind host) {
+  const std::string whole = line.is_string() ? line.get<std::string>() : "";
+  const std::string tail = " hook " + std::string(agent::word(host));
+  std::string word = whole.substr(0, whole.rfind(tail));
+  // A guarded line has the program twice.
+  constexpr std::size_t guard = std::string_view("test -x  && exec ").size();
+  if (word.starts_with("test -x ") && word.size() > guard)
+    word.erase(0, word.size() - (word.size() - guard) / 2);
+  const bool quoted = word.size() > 1 && word.starts_with('\'');
+  const std::string path = quoted ? text::replace_all(word.substr(1, word.size() - 2), "'\\''", "'") : word;
+  return names_program(path, "paddock") &&
+         (whole == hook_line(path, host) || whole == shell_line({path}) + tail);
 }
 
 std::vector<Place> places_of(const std::vector<Hook>& hooks) {
@@ -131,8 +166,7 @@ void edit_hooks(Goal goal, Settings& settings, const std::vector<Hook>& hooks,
       group["hooks"] = Json::array({hook.handler});
       document.append(event, group);
       record(settings, Step::add, subject);
-    } else if (document.get(*handler / "command") != hook.handler["command"]) {
-      document.set(*handler / "command", hook.handler["command"]);
+    } else if (update_handler(document, *handler, hook)) {
       record(settings, Step::update, subject);
     }
   }

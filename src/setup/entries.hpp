@@ -6,6 +6,7 @@
 #include <array>
 #include <functional>
 
+#include "agent/agent.hpp"
 #include "setup/request.hpp"
 #include "setup/settings.hpp"
 
@@ -25,7 +26,7 @@ enum class Step { none, add, update, remove, keep_theirs };
 /// An entry as it is now.
 struct Found {
   bool exists = false;
-  Json program{};  ///< The path in it, if it has setup's form.
+  Json command{};  ///< Its program and arguments, if it has setup's form.
 };
 
 /// An MCP server with `command` and `args`. It is the person's once it has options or variables.
@@ -35,14 +36,18 @@ Step step_for_server(const Request& request, const Found& found, Plan& plan);
 
 struct ServerEntry {
   Path path;
-  Path program;  ///< Where Paddock's own path is.
   Json value;
 };
 
-void edit_server(const Request& request, Settings& settings, Step step, const ServerEntry& server);
+void edit_server(Settings& settings, Step step, const ServerEntry& server);
 
-/// A setting that names a shell. Sets `Plan::holds_shell`, or adds a note that says why not.
-void edit_shell(const Request& request, Settings& settings, const Path& path, Plan& plan);
+/// Takes out the setting by which version 1 named `paddock-shell`.
+void remove_first_shell(Settings& settings, const Path& path);
+
+/// For a POSIX shell: runs `paddock hook HOST`, or succeeds in silence if Paddock has gone.
+std::string hook_line(const std::string& paddock, agent::Kind host);
+/// Whether it is such a line, or one of version 1, for a Paddock anywhere.
+bool is_hook_line(const Json& line, agent::Kind host);
 
 struct Hook {
   std::string event;
@@ -52,7 +57,7 @@ struct Hook {
 
 /// What `edit_hooks` needs of a file.
 std::vector<Place> places_of(const std::vector<Hook>& hooks);
-/// In the form that Claude Code and Codex share. Of a handler that `is_ours`, only the command is updated.
+/// In the form that the hosts share. Of a handler that `is_ours`, only what it runs and matches is updated.
 void edit_hooks(Goal goal, Settings& settings, const std::vector<Hook>& hooks,
                 const std::function<bool(const Json&)>& is_ours);
 

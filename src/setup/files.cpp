@@ -25,8 +25,16 @@ fs::path behind_links(fs::path file) {
   return file;
 }
 
+/// Root, too, makes them for the owner of the folder above.
+bool make_folders_in_place(const fs::path& folder) {
+  std::error_code unknown;
+  return fs::exists(folder, unknown) || !folder.has_relative_path() ||
+         (make_folders_in_place(folder.parent_path()) && os::make_folders(folder) &&
+          os::copy_owner(folder.parent_path(), folder));
+}
+
 std::error_code write_private(const fs::path& file, const std::string& content) {
-  if (!os::make_folders(file.parent_path())) return os::last_error();
+  if (!make_folders_in_place(file.parent_path())) return os::last_error();
   const os::Handle handle = os::open_locked(file, std::chrono::seconds(1));
   return handle && os::write_all(handle.native(), content) ? std::error_code() : os::last_error();
 }
@@ -59,11 +67,18 @@ Result<void> store(const fs::path& file, const Content& content) {
   if (content) {
     const fs::path draft = target.parent_path() / (".paddock-" + os::random_token());
     error = write_private(draft, *content);
+    if (!error && !os::copy_owner(fs::exists(old) ? target : target.parent_path(), draft))
+      error = os::last_error();
     if (!error && fs::exists(old)) fs::permissions(draft, old.permissions(), error);
+    if (!error && content->starts_with("#!"))
+      fs::permissions(draft, fs::perms::owner_exec, fs::perm_options::add, error);
     if (!error) fs::rename(draft, target, error);
     if (error) fs::remove(draft, ignored);
   } else {
     fs::remove(target, error);
+    // The folder of setup's scripts goes with the last of them.
+    if (file.parent_path().filename() == "paddock" && !fs::is_symlink(file.parent_path(), ignored))
+      fs::remove(file.parent_path(), ignored);
   }
   if (error) return os::cannot(action, error);
   return {};

@@ -12,8 +12,8 @@ using Content = std::optional<std::string>;
 
 Result<Content> load(const std::filesystem::path& file);
 
-/// Replaces, makes or deletes the file in one step. It goes through symbolic links and keeps the file's mode.
-/// A new file is private, and a read-only one is refused.
+/// Replaces, makes or deletes the file in one step. It goes through symbolic links and keeps the file's mode
+/// and owner. A new file is private, a script is executable, and a read-only file is refused.
 Result<void> store(const std::filesystem::path& file, const Content& content);
 
 }  // namespace paddock::setup

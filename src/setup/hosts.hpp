@@ -3,6 +3,7 @@
 #include <array>
 #include <string_view>
 
+#include "agent/agent.hpp"
 #include "setup/plan.hpp"
 #include "setup/request.hpp"
 
@@ -14,23 +15,34 @@ Result<Plan> plan_codex(const Request& request);
 Result<Plan> plan_gemini(const Request& request);
 Result<Plan> plan_opencode(const Request& request);
 
+// Where each keeps this user's settings.
+std::filesystem::path claude_folder(const Request& request);
+std::filesystem::path codex_folder(const Request& request);
+std::filesystem::path gemini_folder(const Request& request);
+std::filesystem::path opencode_folder(const Request& request);
+
 struct Host {
-  std::string_view word;  ///< On the command line.
+  agent::Kind kind;
   std::string_view name;
   Result<Plan> (*plan)(const Request&);
-  std::string_view wrapped;   ///< The command that is fit to follow `paddock wrap --`.
+  std::filesystem::path (*folder)(const Request&);
+  std::string_view witness;   ///< The file in that folder that mentions Paddock once setup has been run.
   std::string_view bypassed;  ///< The host's protections that Paddock's tools do not pass through.
-  std::string_view
-      loose{};  ///< What is not contained even with `paddock-shell`, where the host can use that.
+
+  [[nodiscard]] bool is_installed() const;
+  /// It runs no program of the host's.
+  [[nodiscard]] bool is_set_up(const Request& request) const;
 };
 
 inline constexpr std::array<Host, 4> hosts{{
-    {"claude", "Claude Code", plan_claude, "claude", "its rules for Bash or its sandbox",
-     "what it starts without the shell prefix"},
-    {"codex", "Codex", plan_codex, "codex --no-daemon", "its command rules or its sandbox"},
-    {"gemini", "Gemini CLI", plan_gemini, "gemini", "its policies for shell commands"},
-    {"opencode", "opencode", plan_opencode, "opencode", "its permissions for bash",
-     "other MCP servers, language servers and formatters"},
+    {agent::Kind::claude, "Claude Code", plan_claude, claude_folder, "settings.json",
+     "its rules for Bash or its sandbox"},
+    {agent::Kind::codex, "Codex", plan_codex, codex_folder, "config.toml",
+     "its command rules or its sandbox"},
+    {agent::Kind::gemini, "Gemini CLI", plan_gemini, gemini_folder, "settings.json",
+     "its policies for shell commands"},
+    {agent::Kind::opencode, "opencode", plan_opencode, opencode_folder, "plugins/paddock.js",
+     "its permissions for bash"},
 }};
 
 }  // namespace paddock::setup

@@ -1,11 +1,11 @@
 #include <algorithm>
 
 #include "base/failure.hpp"
+#include "os/host/host.hpp"
 #include "setup/entries.hpp"
 #include "setup/hosts.hpp"
-#include "setup/opencode_plugin.hpp"
+#include "setup/scripts.hpp"
 #include "text/path.hpp"
-#include "text/strings.hpp"
 
 namespace paddock::setup {
 namespace {
@@ -50,10 +50,10 @@ void edit_opencode_server(const Request& request, Layers& layers, Plan& plan) {
   Json arguments = field(present, "command");
   if (arguments.is_array() && !arguments.empty()) arguments.erase(0);
   const bool ours = present.size() == 2 && is_our_server(program, arguments);
-  const Step step =
-      step_for_server(request, {.exists = !present.is_null(), .program = ours ? program : Json()}, plan);
+  const Step step = step_for_server(
+      request, {.exists = !present.is_null(), .command = ours ? field(present, "command") : Json()}, plan);
   const Json entry{{"type", "local"}, {"command", request.with_server()}};
-  edit_server(request, settings, step, {path, path / "command" / "0", entry});
+  edit_server(settings, step, {path, entry});
 }
 
 /// The last rule that matches wins. Ours goes right after the catch-all, or else before all others, so that
@@ -93,35 +93,30 @@ void remove_asking_rule(Layers& layers) {
   }
 }
 
-Result<void> plan_plugin(const Request& request, const std::filesystem::path& file, Plan& plan) {
-  const auto before = load(file);
-  if (!before) return fail(before.error());
-  if (*before && !(*before)->starts_with(plugin_mark)) {
-    plan.notes.push_back(text::from_path(file) + " is your own, and is left as it is.");
-    return {};
-  }
-  Content after;
-  if (request.goal == Goal::connect) {
-    after =
-        std::string(plugin_mark) + text::replace_all(plugin_body, "@PADDOCK@", Json(request.paddock).dump());
-  }
-  const std::string verb = !after ? "remove" : (*before ? "update" : "add");
-  if (after != *before)
-    plan.files.push_back({file, *before, after, {verb + " the plugin that wakes the model"}});
-  return {};
+/// For fish and nu, opencode's tool falls back to bash. Any other shell reads no start-up file of ours.
+bool has_known_shell(Layers& layers) {
+  const Json chosen = holder_of(layers, {"shell"}).document.get({"shell"});
+  const std::string shell =
+      chosen.is_string() ? chosen.get<std::string>() : os::variable("SHELL").value_or("bash");
+  const std::filesystem::path name = text::to_path(shell).filename();
+  return name == "bash" || name == "zsh" || name == "fish" || name == "nu";
 }
 
 }  // namespace
 
+std::filesystem::path opencode_folder(const Request& request) {
+  return folder_from("XDG_CONFIG_HOME", request.home / ".config") / "opencode";
+}
+
 Result<Plan> plan_opencode(const Request& request) {
   if (const auto fit = request.check_path("opencode", {"{env:", "{file:"}); !fit) return fail(fit.error());
-  const std::filesystem::path folder = folder_from("XDG_CONFIG_HOME", request.home / ".config") / "opencode";
+  const std::filesystem::path folder = opencode_folder(request);
   auto layers = open_layers(folder);
   if (!layers) return fail(layers.error());
 
   Plan plan;
   edit_opencode_server(request, *layers, plan);
-  edit_shell(request, holder_of(*layers, {"shell"}), {"shell"}, plan);
+  for (Settings& layer : *layers) remove_first_shell(layer, {"shell"});
   if (request.goal == Goal::connect) {
     add_asking_rule(*layers);
   } else if (holder_of(*layers, Path{"mcp"} / "paddock").document.has(Path{"mcp"} / "paddock")) {
@@ -130,7 +125,18 @@ Result<Plan> plan_opencode(const Request& request) {
     remove_asking_rule(*layers);
   }
   for (const Settings& layer : *layers) layer.add_to(plan);
-  return plan_plugin(request, folder / "plugins" / "paddock.js", plan).map([&] { return plan; });
+
+  const auto starts_up = plan_start_up_files(request, agent::Kind::opencode, folder / "paddock", plan);
+  if (!starts_up) return fail(starts_up.error());
+  const Variables start_up = *starts_up ? start_up_variables(folder / "paddock") : Variables();
+  const Content plugin =
+      request.goal == Goal::connect ? Content(opencode_plugin(request, start_up)) : Content();
+  return plan_script(folder / "plugins" / "paddock.js", plugin, "the plugin", plan).map([&](bool has_plugin) {
+    plan.covers(has_plugin && *starts_up && has_known_shell(*layers), "the built-in shell");
+    plan.covers(has_plugin && request.is_posix, "other MCP servers");
+    plan.covers(false, "language servers and formatters");
+    return plan;
+  });
 }
 
 }  // namespace paddock::setup

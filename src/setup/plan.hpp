@@ -23,8 +23,14 @@ struct Plan {
   std::vector<Command> commands{};
   /// What is left as it is and why, and what the person has yet to do.
   std::vector<std::string> notes{};
-  /// Whether the host's own shell tool will run under `paddock-shell`.
-  bool holds_shell = false;
+  /// What will be contained, besides Paddock's own tools, and what will not.
+  std::vector<std::string> contained{};
+  std::vector<std::string> loose{};
+
+  void covers(bool is_contained, std::string what) {
+    (is_contained ? contained : loose).push_back(std::move(what));
+  }
+  [[nodiscard]] bool changes_nothing() const { return files.empty() && commands.empty(); }
 };
 
 /// Writes the files and then runs the commands. After a failure it puts the files back.

@@ -29,14 +29,28 @@ std::optional<std::string> better_shell_than_cmd() {
   return std::nullopt;
 }
 
+std::filesystem::path lasting_path(const std::string& invoked_as) {
+  namespace fs = std::filesystem;
+  const fs::path real = os::own_program();
+  std::error_code unknown;
+  for (const fs::path& path : {os::find_program("paddock").value_or(""),
+                               fs::absolute(text::to_path(invoked_as), unknown).lexically_normal()}) {
+    if (path.filename() == real.filename() && fs::equivalent(path, real, unknown)) return path;
+  }
+  return real;
+}
+
 }  // namespace
 
-Result<Request> Request::make(Goal goal) {
-  const std::filesystem::path program = os::own_program();
+Result<Request> Request::make(Goal goal, const std::string& invoked_as) {
+  const std::filesystem::path program = lasting_path(invoked_as);
   // The hosts on Windows go by USERPROFILE, even in a shell that sets HOME.
   const bool has_drives = program.has_root_name();
   const char* const home_variable = has_drives ? "USERPROFILE" : "HOME";
-  Request request{.goal = goal, .paddock = text::from_path(program), .home = folder_from(home_variable, {})};
+  Request request{.goal = goal,
+                  .paddock = text::from_path(program),
+                  .is_posix = !has_drives,
+                  .home = folder_from(home_variable, {})};
   if (request.home.empty()) return fail(ErrorCode::refused, std::string(home_variable) + " is not set");
   if (goal == Goal::remove) return request;
 
@@ -47,8 +61,6 @@ Result<Request> Request::make(Goal goal) {
   if (!names_program(request.paddock, "paddock")) {
     return fail(ErrorCode::refused, "this program must be called paddock, for --remove to know its entries");
   }
-  const std::filesystem::path beside = program.parent_path() / os::program_file("paddock-shell");
-  if (os::is_executable(beside)) request.shell = text::from_path(beside);
   if (const auto shell = has_drives ? better_shell_than_cmd() : std::nullopt)
     request.server_arguments = {"mcp", "--shell", *shell};
   return request;

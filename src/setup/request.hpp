@@ -14,7 +14,8 @@ enum class Goal { connect, remove };
 
 /// What is asked for, and where this Paddock is. Paths are absolute, and in UTF-8.
 struct Request {
-  static Result<Request> make(Goal goal);
+  /// `invoked_as` is this program's `argv[0]`.
+  static Result<Request> make(Goal goal, const std::string& invoked_as);
 
   /// Fails if Paddock's path is to be written, and has one of these parts, which the host would misread.
   [[nodiscard]] Result<void> check_path(std::string_view host,
@@ -23,9 +24,13 @@ struct Request {
   /// These words, and then the command that starts the MCP server.
   [[nodiscard]] std::vector<std::string> with_server(std::vector<std::string> words = {}) const;
 
+  /// Whether something is to be put under the hosts' built-in shells.
+  [[nodiscard]] bool holds_shell() const { return goal == Goal::connect && is_posix; }
+
   Goal goal = Goal::connect;
+  /// By the link through which it is reached, if any, since an upgrade may replace what lies behind that.
   std::string paddock{};
-  std::optional<std::string> shell{};  ///< `paddock-shell`, if it is beside `paddock`.
+  bool is_posix = true;
   std::vector<std::string> server_arguments{"mcp"};
   std::filesystem::path home{};
 };

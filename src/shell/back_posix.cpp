@@ -89,7 +89,10 @@ class Back final : public foreground::Supervisor {
   }
 
   void on_launch() override {
-    if (invocation_.host) Access::tie_to(range(), *invocation_.host, "its host ended");
+    const bool is_server = invocation_.treatment == Invocation::Treatment::server;
+    if (invocation_.host)
+      Access::tie_to(range(), *invocation_.host, "its host ended",
+                     is_server ? agent::time_for_servers : Duration(0));
   }
 
   void on_start() override { send(channel_, {Verdict::Kind::started}); }
@@ -107,7 +110,7 @@ class Back final : public foreground::Supervisor {
   }
 
   void become_job(const Status& status) {
-    Access::make_job(range(), invocation_.leftovers_owner, "bash");
+    Access::make_job(range(), invocation_.owner, "bash");
     std::ignore = open_control(os::LocalListener::Life::lasting);  // It ends with the host, even if unseen.
     foreground::name_each(status.spared, "spared");
     answer(Verdict::Kind::ended_and_staying, status);

@@ -4,22 +4,30 @@
 #include <string>
 #include <vector>
 
+#include "agent/agent.hpp"
 #include "os/process/process.hpp"
 
 namespace paddock::shell {
 
-/// What `paddock-shell` was asked to run, and for whom.
+/// What is to be run, and for whom.
 struct Invocation {
+  /// From the arguments of `paddock-shell`.
   static Invocation from(const std::vector<std::string>& arguments);
+  /// For a shell that this agent has chosen and started, and that setup's scripts have led here.
+  static Invocation under(agent::Kind agent, std::vector<std::string> argv);
 
-  std::vector<std::string> argv{};  ///< The user's shell, and its arguments.
-  /// There is no command line: a host has opened a terminal for the person, whose shell this is to be.
-  bool interactive = false;
+  enum class Treatment {
+    bare,  ///< It is not the model's work, so this process simply becomes it.
+    command,
+    server,
+  };
+
+  std::vector<std::string> argv{};
+  Treatment treatment = Treatment::bare;
   std::string label{};
   /// The process with which the command and its leftovers end.
   std::optional<os::ProcessId> host{};
-  std::string owner{};  ///< Of the command while it runs.
-  std::string leftovers_owner{};
+  std::string owner{};
 };
 
 }  // namespace paddock::shell

@@ -16,7 +16,7 @@ void fields(auto& io, TerminalSize& m) { io(m.cols, m.rows); }
 void fields(auto& io, containment::Plan& m) {
   io(m.kind, m.path, m.manager, m.scope, m.memory_bytes, m.max_processes, m.token);
 }
-void fields(auto& io, Sparing& m) { io(m.personal, m.programs); }
+void fields(auto& io, Sparing& m) { io(m.personal, m.programs, m.installers); }
 void fields(auto& io, containment::SparedProgram& m) { io(m.id, m.command); }
 void fields(auto& io, Launch& m) {
   io(m.plan, m.attachment, m.spare_readers, m.argv, m.verbatim, m.environment, m.folder, m.scratch,

@@ -20,7 +20,7 @@
 namespace paddock::wire {
 
 /// The keeper's first argument. A keeper that speaks another version exits at once.
-inline constexpr std::string_view version = "wire-2";
+inline constexpr std::string_view version = "wire-3";
 
 /// How the command stands to the world.
 enum class Attachment : std::uint8_t {

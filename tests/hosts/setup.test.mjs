@@ -3,28 +3,17 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { host, name } from './support/hosts.mjs';
-import { endings, leak } from './support/leaks.mjs';
-import { allRunning, isRunning, noneRunning } from './support/processes.mjs';
+import { addServer, endings, leak, serversDaemon } from './support/leaks.mjs';
+import { allRunning, isRunning, listing, noneRunning, processes } from './support/processes.mjs';
 import { Session } from './support/session.mjs';
-
-async function setup(session, ...options) {
-  const { status, stdout, stderr } = await session.run(['paddock', 'setup', name, ...options]);
-  assert.equal(status, 0, stderr);
-  return stdout;
-}
+import { until } from './support/until.mjs';
 
 /** The host, started without `wrap` after `paddock setup`. */
-async function connected(t) {
-  const session = await Session.create(t);
-  await setup(session);
-  await session.type(host.command);
-  if (name === 'codex') {
-    await session.window.shows(/Trust all/);
-    session.window.press('2');
-    await session.window.shows(/› 2\. Trust all/);
-    session.window.press('Enter');
-  }
-  await session.window.shows(host.ready);
+async function connected(t, { leakyServer = false, ...options } = {}) {
+  const session = await Session.create(t, options);
+  if (leakyServer) addServer(session, { leaks: true });
+  await session.setup();
+  await session.start();
   return session;
 }
 
@@ -51,9 +40,11 @@ async function instructions(session) {
   return JSON.parse(stdout).result.instructions;
 }
 
-/** How a person closes a chat, where the host tells of that before it ends. */
+/** How a person closes a chat. */
 const closeChat = {
   claude: (window) => window.enter('/clear'),
+  codex: (window) => window.enter('/new'),
+  gemini: (window) => window.enter('/clear'),
   async opencode(window) {
     await window.enter('/sessions');
     await window.shows(/delete/);
@@ -82,29 +73,42 @@ test(`${name}: Paddock's tools after setup`, async (t) => {
   });
 
   if (name !== 'gemini') {
-    await t.test('wake an idle model when a job ends', async () => {
+    await t.test("wake an idle model when a job ends, with its status and none of its output", async () => {
       const gate = path.join(session.folders.work, 'gate');
       await session.run(['mkfifo', gate]);
-      await startJob(session, `cat ${gate}; echo built-$((6 * 7)); exit 3`);
+      const id = await startJob(session, `cat ${gate}; echo built-$((6 * 7)); exit 3`);
       await allRunning([`cat ${gate}`]);
       session.model.steps = [{ text: 'Woken-up' }];
       fs.writeFileSync(gate, '');
-      await session.modelHears(/built-42/);
+      const { text } = await session.modelHears(new RegExp(`${id} has ended: completed, exit 3`));
+      assert.doesNotMatch(text, /built-42/);
       await session.window.shows(/Woken-up/);
     });
   }
 
-  if (closeChat) {
-    await t.test("stop a closed chat's jobs, and what its built-in shell left", async () => {
-      await session.perform([host.shell('setsid -f sleep 612 >/dev/null 2>&1')]);
-      await allRunning(['sleep 611', 'sleep 612']);
-      await closeChat(session.window);
-      await noneRunning(['sleep 611', 'sleep 612']);
-      assert.notDeepEqual(session.hostProcesses(), []);
+  if (name === 'opencode') {
+    await t.test("leave the person's aliases after ! as they are", async () => {
+      session.write('.bashrc', "alias mine='echo alias-$((6 * 7))'");
+      session.window.press('!');
+      await session.window.enter('mine');
+      await session.window.shows(/alias-42/);
     });
   }
 
-  if (name === 'claude') {
+  await t.test("stop a closed chat's jobs, and what its built-in shell left", async () => {
+    const keepsBackground = name === 'claude' || name === 'gemini';
+    await session.perform([
+      host.shell('setsid -f sh -c "exec sleep 612 >/dev/null 2>&1" | cat'),
+      ...(keepsBackground ? [host.background('sleep 616')] : []),
+    ]);
+    await allRunning(['sleep 611', 'sleep 612', ...(keepsBackground ? ['sleep 616'] : [])]);
+    await closeChat(session.window);
+    await noneRunning(['sleep 611', 'sleep 612']);
+    assert.notDeepEqual(session.hostProcesses(), []);
+    assert.equal(isRunning('sleep 616'), keepsBackground, 'the host itself keeps its background commands');
+  });
+
+  if (name !== 'opencode') {
     await t.test("show a new chat none of the old one's jobs", async () => {
       const own = await startJob(session, 'sleep 613');
       const listed = await call(session, 'list', {});
@@ -114,26 +118,54 @@ test(`${name}: Paddock's tools after setup`, async (t) => {
   }
 });
 
-if (name === 'claude' || name === 'opencode') {
-  for (const [ending, end] of Object.entries(endings)) {
-    test(`${name}: after setup, deny rules hold and nothing of the built-in shell survives ${ending}`, async (t) => {
-      const session = await connected(t);
+test(`${name}: after setup, quitting one of two windows ends its leftovers and nothing of the other's`, async (t) => {
+  const session = await connected(t, { leakyServer: true });
+  const serversDaemons = () => processes().filter(({ command }) => command === serversDaemon);
+  await leak(session);
+  await startJob(session, 'sleep 614');
+  const [ofFirst] = await until(() => serversDaemons().length === 1 && serversDaemons(), listing);
+
+  await session.openWindow();
+  await session.start();
+  await session.perform([host.shell('setsid -f sh -c "exec sleep 621 >/dev/null 2>&1" | cat')]);
+  await startJob(session, 'sleep 622');
+  await until(() => serversDaemons().length === 2, listing);
+
+  session.window = session.windows[0];
+  await endings.quit(session);
+  await noneRunning(['sleep 601', 'sleep 602', 'sleep 603', 'sleep 604', 'sleep 614']);
+  await until(() => serversDaemons().every(({ pid }) => pid !== ofFirst.pid), listing);
+  assert.deepEqual([isRunning('sleep 621'), isRunning('sleep 622'), serversDaemons().length], [true, true, 1]);
+
+  session.window = session.windows[1];
+  await endings.quit(session);
+  await session.noSurvivors();
+});
+
+for (const [ending, shell] of [
+  ['hang-up', '/bin/zsh'],
+  ['SIGKILL', '/bin/bash'],
+]) {
+  test(`${name}: after setup, nothing survives ${ending}, for an ordinary user with ${shell}`, async (t) => {
+    const session = await connected(t, { leakyServer: true, ordinary: true, shell });
+    if (name === 'claude' || name === 'opencode') {
       await session.perform([host.shell('touch denied'), host.shell('mkdir allowed')]);
       assert.deepEqual(fs.readdirSync(session.folders.work), ['allowed']);
-      await leak(session);
-      // With a job, something waits to wake the model, and that must end too.
-      await startJob(session, 'sleep 614');
-      await end(session);
-      await session.noSurvivors();
-    });
-  }
+    }
+    await leak(session);
+    await allRunning([serversDaemon]);
+    // With a job, something waits to wake the model, and that must end too.
+    await startJob(session, 'sleep 614');
+    await endings[ending](session);
+    await session.noSurvivors();
+  });
 }
 
 if (name === 'claude') {
   // With -p it runs even an asyncRewake hook to its end, before it gives the model the tool's result.
   test('claude: after setup, a job does not hold up claude -p', async (t) => {
     const session = await Session.create(t);
-    await setup(session);
+    await session.setup();
     session.model.steps = [host.paddock('run', { command: 'sleep 615', background: true }), { text: 'Went-on' }];
     const { status, stdout } = await session.run(['claude', '-p', 'request', '--allowedTools=mcp__paddock']);
     assert.deepEqual({ status, stdout }, { status: 0, stdout: 'Went-on\n' });
@@ -151,10 +183,10 @@ if (name === 'claude' || name === 'codex') {
 
     const scope = name === 'claude' ? ['--scope', 'user'] : [];
     assert.equal((await session.run([name, 'mcp', 'add', ...scope, 'paddock', '--', '/old/paddock', 'mcp'])).status, 0);
-    assert.match(await setup(session), /mcp add/);
+    assert.match(await session.setup(), name === 'claude' ? /mcp add/ : /update the MCP server/);
     assert.doesNotMatch(fs.readFileSync(file, 'utf8'), /\/old\//);
-    assert.match(await setup(session), /^Nothing to change/);
-    await setup(session, '--remove');
+    assert.match(await session.setup(), /^Nothing to change/);
+    await session.setup('--remove');
     const after = fs.readFileSync(file, 'utf8');
     if (name === 'codex') assert.equal(after, before);
     else assert.deepEqual(JSON.parse(after).mcpServers, {});

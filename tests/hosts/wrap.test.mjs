@@ -1,12 +1,13 @@
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
-import path from 'node:path';
 import { test } from 'node:test';
 import { host, name } from './support/hosts.mjs';
 import { assertDaemonSurvives, endings, leak } from './support/leaks.mjs';
+import { allRunning, isRunning, listing } from './support/processes.mjs';
 import { Session } from './support/session.mjs';
 
-const wrapped = `paddock wrap -- ${host.command}`;
+// With its daemon, Codex runs nothing in the window's own process.
+const command = name === 'codex' ? 'codex --no-daemon' : host.command;
+const wrapped = `paddock wrap -- ${command}`;
 
 const longestRule = (screen) => Math.max(0, ...(screen.match(/[─▀▄]+/g) ?? []).map((rule) => rule.length));
 
@@ -43,9 +44,9 @@ for (const [ending, end] of Object.entries(endings)) {
   const alsoInterface = ending === 'quit';
 
   test(`${name}: ${ending}${alsoInterface ? ', after resize, Ctrl-C, Ctrl-Z and fg' : ''}`, async (t) => {
-    const live = async (subtest, command) => {
+    const live = async (subtest, line) => {
       const session = await Session.create(subtest);
-      await session.start(command);
+      await session.start(line);
       const suspended = alsoInterface ? await useInterface(session) : undefined;
       await leak(session);
       await end(session);
@@ -54,7 +55,7 @@ for (const [ending, end] of Object.entries(endings)) {
 
     let bare;
     await t.test('leaves survivors without Paddock', async (subtest) => {
-      bare = await live(subtest, host.command);
+      bare = await live(subtest, command);
       assertDaemonSurvives();
     });
     await t.test('is the same under wrap, and leaves none', async (subtest) => {
@@ -72,13 +73,45 @@ test(`${name}: a failure has the same exit code under wrap`, async (t) => {
   assert.equal((await session.run(['paddock', 'wrap', '--', name, '--no-such-option'])).status, status);
 });
 
-if (name === 'codex') {
-  test('codex: wrap warns of the shared daemon', async (t) => {
+if (name !== 'opencode') {
+  test(`${name}: wrap leaves what the person's hooks have detached`, async (t) => {
     const session = await Session.create(t);
-    const errors = path.join(session.folders.work, 'errors');
-    fs.writeFileSync(errors, '');
-    await session.type('paddock wrap -- codex 2>errors');
-    await session.window.until(() => fs.readFileSync(errors, 'utf8').includes('--no-daemon'), 'a warning');
+    const detach = (seconds) => `setsid -f sleep ${seconds} </dev/null >/dev/null 2>&1`;
+    host.addHooks(session, { start: detach(631), guard: detach(632), end: 'true' });
+    session.model.steps = [host.shell('setsid -f sh -c "exec sleep 601 >/dev/null 2>&1" | cat'), { text: 'Finished' }];
+    const { stderr } = await session.run(['paddock', 'wrap', '--', ...host.headless]);
+    assert.match(stderr, /stopped a leftover: sleep 601/);
+    assert.deepEqual(['sleep 601', 'sleep 631', 'sleep 632'].map(isRunning), [false, true, true], stderr);
+  });
+}
+
+if (name === 'claude') {
+  test('claude: a chat that wrap has sent to the background goes on', async (t) => {
+    const session = await Session.create(t);
+    session.merge('.claude/settings.json', { permissions: { allow: ['Bash'] } });
+    session.model.steps = [host.shell('sleep 641')];
+    const { status, stderr } = await session.run(['paddock', 'wrap', '--', 'claude', '--bg', 'request']);
+    assert.equal(status, 0);
+    assert.match(stderr, /spared: .* daemon run/);
+    assert.doesNotMatch(stderr, /warning|stopped/);
+    await allRunning(['sleep 641']);
+  });
+}
+
+if (name === 'codex') {
+  test("codex: a wrapped window that started the shared daemon ends nothing of another's", async (t) => {
+    const session = await Session.create(t);
+    await session.start('paddock wrap -- codex');
+    await session.openWindow();
+    await session.start();
+    await session.perform([host.shell('setsid -f sh -c "exec sleep 641 >/dev/null 2>&1" | cat'), host.background('sleep 642')]);
+    await allRunning(['sleep 641', 'sleep 642']);
+    session.window = session.windows[0];
+    await endings.quit(session);
+    assert.match(session.window.screen(), /spared: .*codex app-server/);
+    assert.deepEqual(['sleep 641', 'sleep 642'].map(isRunning), [true, true], listing());
+    session.window = session.windows[1];
+    assert.match((await session.perform([host.shell('echo still-$((6 * 7))')]))[0], /still-42/);
   });
 
   test('codex: Paddock works inside its sandbox', async (t) => {

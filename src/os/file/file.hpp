@@ -19,6 +19,10 @@ Handle open_to_append(const std::filesystem::path& path);
 /// Opens or makes a private file for reading and writing, locked against others who call this. It waits
 /// that long for the lock, and refuses what is not a regular file, since a read of that could block.
 Handle open_locked(const std::filesystem::path& path, std::chrono::milliseconds patience);
+/// The same lock on a folder. It leaves nothing there.
+Handle lock_folder(const std::filesystem::path& path, std::chrono::milliseconds patience);
+/// Does nothing, and succeeds, for all but root, who alone can give a file away.
+bool copy_owner(const std::filesystem::path& from, const std::filesystem::path& to);
 bool rewind(const Handle& file);
 /// Makes the folder and those above it, where missing, for this user alone.
 bool make_folders(const std::filesystem::path& path);

@@ -18,6 +18,16 @@ bool wait_if_busy(int fd, short readiness) {
   return errno == EAGAIN && retry([&] { return ::poll(&stream, 1, -1); }) > 0;
 }
 
+Handle once_locked(Handle file, std::chrono::milliseconds patience) {
+  // `flock` has no time limit, and the holder may have been stopped.
+  const auto give_up_at = std::chrono::steady_clock::now() + patience;
+  while (file && ::flock(file.fd(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK || std::chrono::steady_clock::now() > give_up_at) return {};
+    ::usleep(200);
+  }
+  return file;
+}
+
 }  // namespace
 
 Handle create_file(const std::filesystem::path& path) {
@@ -39,14 +49,18 @@ Handle open_to_append(const std::filesystem::path& path) {
 
 Handle open_locked(const std::filesystem::path& path, std::chrono::milliseconds patience) {
   Handle file = open_file(path, O_RDWR | O_CREAT | O_NONBLOCK);
-  if (struct stat facts{}; ::fstat(file.fd(), &facts) != 0 || !S_ISREG(facts.st_mode)) return {};
-  // `flock` has no time limit, and the holder may have been stopped.
-  const auto give_up_at = std::chrono::steady_clock::now() + patience;
-  while (file && ::flock(file.fd(), LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK || std::chrono::steady_clock::now() > give_up_at) return {};
-    ::usleep(200);
-  }
-  return file;
+  if (struct stat facts{}; !file || ::fstat(file.fd(), &facts) != 0 || !S_ISREG(facts.st_mode)) return {};
+  return once_locked(std::move(file), patience);
+}
+
+Handle lock_folder(const std::filesystem::path& path, std::chrono::milliseconds patience) {
+  return once_locked(open_file(path, O_RDONLY | O_DIRECTORY), patience);
+}
+
+bool copy_owner(const std::filesystem::path& from, const std::filesystem::path& to) {
+  struct stat facts{};
+  if (::geteuid() != 0) return true;
+  return ::stat(from.c_str(), &facts) == 0 && ::lchown(to.c_str(), facts.st_uid, facts.st_gid) == 0;
 }
 
 bool rewind(const Handle& file) { return ::lseek(file.fd(), 0, SEEK_SET) == 0; }

@@ -38,6 +38,20 @@ Handle open_locked(const std::filesystem::path& path, std::chrono::milliseconds 
   return file;
 }
 
+Handle lock_folder(const std::filesystem::path& path, std::chrono::milliseconds patience) {
+  const auto give_up_at = std::chrono::steady_clock::now() + patience;
+  while (true) {
+    Handle lock = own(::CreateFileW((path / ".paddock-lock").c_str(), GENERIC_WRITE, 0, nullptr, OPEN_ALWAYS,
+                                    FILE_FLAG_DELETE_ON_CLOSE, nullptr));
+    if (lock || ::GetLastError() != ERROR_SHARING_VIOLATION || std::chrono::steady_clock::now() > give_up_at)
+      return lock;
+    ::Sleep(1);
+  }
+}
+
+// A new file inherits its folder's access list.
+bool copy_owner(const std::filesystem::path& /*from*/, const std::filesystem::path& /*to*/) { return true; }
+
 bool rewind(const Handle& file) { return ::SetFilePointerEx(raw(file), {}, nullptr, FILE_BEGIN) != 0; }
 
 // They inherit their parent's access list, which in a user's profile is private.

@@ -3,6 +3,7 @@
 // Facts about the user. They come from the environment or, since hosts often strip that, from the user
 // database.
 
+#include <filesystem>
 #include <optional>
 #include <string>
 
@@ -12,5 +13,9 @@ namespace paddock::os {
 std::string home_folder();
 /// Nothing on Windows, where every program gets the user's environment without one.
 std::optional<std::string> login_shell();
+
+/// Under `sudo -E`, where `home` is that of the person who typed it, makes this process theirs again. False
+/// if that fails.
+bool leave_sudo(const std::filesystem::path& home);
 
 }  // namespace paddock::os

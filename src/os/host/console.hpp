@@ -22,8 +22,8 @@ std::vector<std::string> prepare(int argc, char** argv);
 void release_inherited();
 void release_error();
 
-/// Does `work` in a copy of this process that has none of its streams and is in no session of the caller's.
-/// Call it before any thread is started. False if it cannot, as on Windows.
+/// Does `work` in a copy of this process that is no child of ours, and has neither our streams, our folder
+/// nor our session. Call it before any thread is started. False if it cannot, as on Windows.
 bool detach(const std::function<void()>& work);
 
 /// Empty at the end of the input.

@@ -1,5 +1,6 @@
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -40,8 +41,15 @@ void release_inherited() {
 void release_error() { replace_with_null(STDERR_FILENO); }
 
 bool detach(const std::function<void()>& work) {
-  if (const pid_t child = ::fork(); child != 0) return child > 0;
+  if (const pid_t child = ::fork(); child != 0) {
+    int status = 0;
+    // Where SIGCHLD is ignored there is no status to get.
+    if (child > 0) retry([&] { return ::waitpid(child, &status, 0); });
+    return child > 0 && status == 0;
+  }
   ::setsid();
+  if (const pid_t grandchild = ::fork(); grandchild != 0) ::_exit(grandchild > 0 ? 0 : 1);
+  [[maybe_unused]] const int left = ::chdir("/");
   release_inherited();
   release_error();
   work();

@@ -21,6 +21,7 @@ std::optional<std::string> variable(std::string_view name);
 /// Whether a `NAME=value` entry sets that variable, by the system's rules of case.
 bool sets_variable(std::string_view entry, std::string_view name);
 
+/// With all links resolved.
 std::filesystem::path own_program();
 /// The path that the present folder had, if it has been deleted. Empty if that is not known.
 std::filesystem::path deleted_present_folder();

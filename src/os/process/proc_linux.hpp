@@ -16,9 +16,6 @@ std::optional<ProcessEntry> inspect_listed(Pid pid, const ProcessId& parent = {}
 /// Empty where the kernel does not list them.
 ProcessTable children(const ProcessId& parent);
 
-/// The keeper whose mark it wears, or 0.
-Pid keeper_that_marked(Pid pid);
-
 /// The pid that was given out last, or 0 if that is not known.
 Pid newest_pid();
 /// Now, in the units of `ProcessId::start`.

@@ -32,10 +32,20 @@ ProcessTable with_descendants(const ProcessTable& table,
   return found;
 }
 
+std::optional<ProcessEntry> find_ancestor(const std::function<bool(const ProcessEntry&, int)>& is_wanted) {
+  constexpr int farthest = 256;  // Reused pids could make a loop.
+  auto child = inspect(own_pid());
+  for (int distance = 1; child && distance <= farthest; ++distance) {
+    auto parent = inspect(child->parent);
+    if (!parent || is_older(*child, *parent)) break;
+    if (is_wanted(*parent, distance)) return parent;
+    child = std::move(parent);
+  }
+  return std::nullopt;
+}
+
 std::optional<ProcessEntry> own_parent() {
-  const auto self = inspect(own_pid());
-  auto parent = self ? inspect(self->parent) : std::nullopt;
-  return parent && !is_older(*self, *parent) ? parent : std::nullopt;
+  return find_ancestor([](const ProcessEntry& /*ancestor*/, int /*distance*/) { return true; });
 }
 
 bool is_alive(const ProcessId& process) {

@@ -56,6 +56,8 @@ bool has_signals();
 Pid own_pid();
 /// Nothing if it is outside this pid namespace, or gone.
 std::optional<ProcessEntry> own_parent();
+/// The nearest of our ancestors that `is_wanted` picks. It also gets the distance, which is 1 for the parent.
+std::optional<ProcessEntry> find_ancestor(const std::function<bool(const ProcessEntry&, int)>& is_wanted);
 std::optional<ProcessEntry> inspect(Pid pid);
 /// Every process that can be seen, read in one pass.
 ProcessTable process_table();
@@ -65,6 +67,8 @@ ProcessTable descendants(const ProcessId& root);
 std::string command_line(Pid pid, std::size_t most_bytes = 1024);
 /// Its present folder, or empty if that cannot be read.
 std::filesystem::path folder_of(Pid pid);
+/// The file that it runs, or empty if that cannot be read.
+std::filesystem::path program_of(Pid pid);
 
 /// The debugger that is attached to it, or 0. Only a tracer can let a dead process be reaped.
 Pid tracer_of(Pid pid);

@@ -263,6 +263,11 @@ std::filesystem::path folder_of(Pid pid) {
   return proc_is_ours() ? std::filesystem::read_symlink(proc_path(pid, "cwd"), unknown) : "";
 }
 
+std::filesystem::path program_of(Pid pid) {
+  std::error_code unknown;
+  return proc_is_ours() ? std::filesystem::read_symlink(proc_path(pid, "exe"), unknown) : "";
+}
+
 std::string command_line(Pid pid, std::size_t most_bytes) {
   if (!proc_is_ours()) return {};
   std::string line(most_bytes, '\0');

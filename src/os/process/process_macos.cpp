@@ -124,6 +124,11 @@ std::filesystem::path folder_of(Pid pid) {
   return std::data(folders.pvi_cdir.vip_path);
 }
 
+std::filesystem::path program_of(Pid pid) {
+  std::array<char, PROC_PIDPATHINFO_MAXSIZE> path{};
+  return ::proc_pidpath(static_cast<int>(pid), path.data(), path.size()) > 0 ? path.data() : "";
+}
+
 std::string command_line(Pid pid, std::size_t most_bytes) {
   std::string line = ExecStrings(pid).arguments.substr(0, most_bytes);
   std::ranges::replace(line, '\0', ' ');
@@ -138,12 +143,12 @@ std::optional<std::string> first_environment(Pid pid) {
 std::string image_of(Pid pid) {
   // Its lowest mapping is its code, which every exec puts at a new random address.
   proc_regioninfo lowest{};
-  std::array<char, PROC_PIDPATHINFO_MAXSIZE> path{};
+  const std::string program = program_of(pid);
   if (::proc_pidinfo(static_cast<int>(pid), PROC_PIDREGIONINFO, 0, &lowest, sizeof lowest) <= 0 ||
-      ::proc_pidpath(static_cast<int>(pid), path.data(), path.size()) <= 0) {
+      program.empty()) {
     return {};
   }
-  return std::to_string(lowest.pri_address) + " " + path.data();
+  return std::to_string(lowest.pri_address) + " " + program;
 }
 
 Handle open_pid(Pid pid) {

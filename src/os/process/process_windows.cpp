@@ -32,13 +32,14 @@ std::optional<BasicFacts> basic_facts(const Handle& process) {
 /// In units of 100 ns.
 std::uint64_t ticks(FILETIME time) { return std::uint64_t{time.dwHighDateTime} << 32 | time.dwLowDateTime; }
 
-std::string program_name(const Handle& process) {
+std::filesystem::path program_path(const Handle& process) {
   std::array<wchar_t, 1024> buffer{};
   auto size = static_cast<DWORD>(buffer.size());
   if (!::QueryFullProcessImageNameW(raw(process), 0, buffer.data(), &size)) return {};
-  const std::wstring_view path(buffer.data(), size);
-  return narrow(path.substr(path.rfind(L'\\') + 1));
+  return std::wstring_view(buffer.data(), size);
 }
+
+std::string program_name(const Handle& process) { return narrow(program_path(process).filename().native()); }
 
 Handle open_exactly(const ProcessId& process, DWORD more) {
   Handle handle = open_pid(process.pid, more);
@@ -92,6 +93,8 @@ ProcessTable process_table() {
 
 // No documented call tells it.
 std::filesystem::path folder_of(Pid /*pid*/) { return {}; }
+
+std::filesystem::path program_of(Pid pid) { return program_path(open_pid(pid, 0)); }
 
 bool has_signals() { return false; }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// What ties a process to a range after it has lost its parent, its group and its session. POSIX only.
+// What ties a process to a range after it has lost its parent, its group and its session. Windows
+// has only those that sparing and setup use, and they find nothing there.
 
 #include <cstdint>
 #include <memory>
@@ -24,13 +25,17 @@ Snapshot take_snapshot(Pid group);
 
 /// Names one range among all that live.
 struct Mark {
-  Pid keeper = 0;
+  Pid author = 0;  ///< The range's keeper, or the process from which all that wear the mark descend.
   std::uint64_t token = 0;
 };
 bool has_room_for_marks();
 /// Gives this process the mark, which all its descendants inherit, if there is room for one. It is safe
 /// between fork and exec.
 void wear(Mark mark);
+/// The same for another process of this user's. Only the children that it has from now on inherit it.
+void put_mark(const ProcessId& process, Mark mark);
+/// Of the mark that it wears, or 0.
+Pid author_of_mark(Pid pid);
 
 enum class Descent { proven, possible, excluded };
 /// Whether it descends from the process that was given this mark, by a child of ours or by ourselves.

@@ -38,7 +38,7 @@ rlimit own_limit() {
 std::optional<std::uint64_t> limit_for(Mark mark, std::uint64_t hard_limit) {
   const std::uint64_t marks = hard_limit > wide_marks ? wide_marks : narrow_marks;
   const std::uint64_t limit =
-      marks | (mark.token % tokens_in(marks)) << pid_bits | static_cast<std::uint64_t>(mark.keeper);
+      marks | (mark.token % tokens_in(marks)) << pid_bits | static_cast<std::uint64_t>(mark.author);
   return limit <= hard_limit ? std::optional(limit) : std::nullopt;
 }
 
@@ -64,6 +64,14 @@ void wear(Mark mark) {
   ::setrlimit(RLIMIT_LOCKS, &limit);
 }
 
+void put_mark(const ProcessId& process, Mark mark) {
+  const auto pid = static_cast<pid_t>(process.pid);
+  rlimit limit{};
+  if (::prlimit(pid, RLIMIT_LOCKS, nullptr, &limit) != 0 || !exists(process)) return;
+  limit.rlim_cur = static_cast<rlim_t>(limit_for(mark, limit.rlim_max).value_or(limit.rlim_cur));
+  ::prlimit(pid, RLIMIT_LOCKS, &limit, nullptr);
+}
+
 Descent descent_of(Pid pid, Mark mark) {
   const rlimit own = own_limit();
   const auto wanted = limit_for(mark, own.rlim_max);
@@ -74,7 +82,7 @@ Descent descent_of(Pid pid, Mark mark) {
   return is_mark(*worn) && worn != own.rlim_cur ? Descent::possible : Descent::excluded;
 }
 
-Pid keeper_that_marked(Pid pid) {
+Pid author_of_mark(Pid pid) {
   const std::uint64_t worn = soft_limit_of(pid).value_or(0);
   return is_mark(worn) ? static_cast<Pid>(worn % (std::uint64_t{1} << pid_bits)) : 0;
 }

@@ -1,5 +1,9 @@
 // What differs between the hosts. The patterns match words on their screens, which is why the versions are pinned.
-const modules = new URL('../node_modules/', import.meta.url).pathname;
+const modules = `${process.env.TMPDIR}/node_modules/`;
+
+/** Hooks in the form that three of the hosts share, from each event's command line. */
+const hookGroups = (lines) =>
+  Object.fromEntries(Object.entries(lines).map(([event, command]) => [event, [{ hooks: [{ type: 'command', command }] }]]));
 
 const call = (name, input, namespace) => ({ tool: { name, namespace }, input });
 
@@ -7,6 +11,10 @@ const claude = {
   // The packages' install scripts, which would only copy these programs, are not run.
   program: `${modules}@anthropic-ai/claude-code-linux-${process.arch}/claude`,
   command: 'claude --allowedTools=Bash,mcp__paddock',
+  headless: ['claude', '-p', 'request', '--allowedTools=Bash,mcp__paddock'],
+  addServer: (session, server) => session.merge('.claude.json', { mcpServers: { other: server } }),
+  addHooks: (session, { start, guard, end }) =>
+    session.merge('.claude/settings.json', { hooks: hookGroups({ SessionStart: start, PreToolUse: guard, SessionEnd: end }) }),
   ready: /❯[\s\S]*for shortcuts/,
   quit: '/exit',
   shell: (command) => call('Bash', { command }),
@@ -31,7 +39,15 @@ const claude = {
 
 const codex = {
   program: `${modules}.bin/codex`,
-  command: 'codex --no-daemon',
+  command: 'codex',
+  headless: ['codex', 'exec', '--skip-git-repo-check', '--dangerously-bypass-hook-trust', 'request'],
+  addServer(session, { command, args, env }) {
+    const variables = Object.entries(env).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
+    const entry = `command = ${JSON.stringify(command)}\nargs = ${JSON.stringify(args)}\nenv = { ${variables} }`;
+    session.write('.codex/config.toml', `${session.read('.codex/config.toml')}\n[mcp_servers.other]\n${entry}\n`);
+  },
+  addHooks: (session, { start, guard, end }) =>
+    session.merge('.codex/hooks.json', { hooks: hookGroups({ SessionStart: start, PreToolUse: guard, SessionEnd: end }) }),
   ready: /scripted default/,
   quit: '/quit',
   shell: (cmd) => call('exec_command', { cmd }),
@@ -68,6 +84,10 @@ trust_level = "trusted"
 const gemini = {
   program: `${modules}.bin/gemini`,
   command: 'gemini --yolo',
+  headless: ['gemini', '--yolo', '-p', 'request'],
+  addServer: (session, server) => session.merge('.gemini/settings.json', { mcpServers: { other: server } }),
+  addHooks: (session, { start, guard, end }) =>
+    session.merge('.gemini/settings.json', { hooks: hookGroups({ SessionStart: start, BeforeTool: guard, SessionEnd: end }) }),
   ready: /Type your message/,
   quit: '/quit',
   shell: (command) => call('run_shell_command', { command }),
@@ -87,6 +107,29 @@ const gemini = {
 const opencode = {
   program: `${modules}opencode-linux-${process.arch}/bin/opencode`,
   command: 'opencode',
+  headless: ['opencode', 'run', 'request'],
+  addServer: (session, { command, args, env }) =>
+    session.merge('.config/opencode/opencode.json', {
+      mcp: { other: { type: 'local', command: [command, ...args], environment: env } },
+    }),
+  // Its hooks are the functions of a plugin.
+  addHooks: (session, lines) =>
+    session.write(
+      '.config/opencode/plugins/mine.js',
+      `import { spawnSync } from 'node:child_process';
+      const lines = ${JSON.stringify(lines)};
+      const run = (line, input) => spawnSync('/bin/sh', ['-c', line], { input, encoding: 'utf8' });
+      export const Mine = async () => {
+        run(lines.start);
+        return {
+          'tool.execute.before': async (_call, { args }) => {
+            const { status, stderr } = run(lines.guard, JSON.stringify(args));
+            if (status === 2) throw new Error(stderr);
+          },
+          dispose: async () => run(lines.end),
+        };
+      };`,
+    ),
   ready: /Ask anything/,
   quit: '/exit',
   shell: (command) => call('bash', { command, description: 'A step' }),

@@ -1,5 +1,6 @@
 // What an agent leaves running, and the ways in which its host can end.
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { host } from './hosts.mjs';
 import { allRunning, isRunning, kill, listing } from './processes.mjs';
 import { until } from './until.mjs';
@@ -17,6 +18,16 @@ export async function leak(session) {
   ]);
   // Some hosts end the others with their command.
   await allRunning([daemon]);
+}
+
+export const serversDaemon = 'sleep 605';
+
+/** Gives the host another MCP server. With `leaks`, that starts a daemon. */
+export function addServer(session, { leaks = false, args = [], env = {} } = {}) {
+  const detach = `(await import('node:child_process')).spawnSync('setsid', '-f ${serversDaemon}'.split(' '), { stdio: 'ignore' });`;
+  const source = fs.readFileSync(new URL('other-server.mjs', import.meta.url), 'utf8');
+  const file = session.write('server.mjs', `${leaks ? detach : ''}\n${source}`);
+  host.addServer(session, { command: 'node', args: [file, ...args], env });
 }
 
 export function assertDaemonSurvives() {

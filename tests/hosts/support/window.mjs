@@ -1,5 +1,4 @@
 import { execFileSync } from 'node:child_process';
-import path from 'node:path';
 import { listing } from './processes.mjs';
 import { until } from './until.mjs';
 
@@ -9,9 +8,9 @@ export class Window {
   #options;
   #prompts = 0;
 
-  static async open(folder, options) {
+  static async open(socket, options) {
     const window = new Window();
-    window.#socket = path.join(folder, 'tmux');
+    window.#socket = socket;
     window.#options = { ...options, encoding: 'utf8', timeout: 20_000 };
     const shell = ['env', 'PS1=[\\#:$?] ', 'HISTFILE=', 'TERM=xterm-256color', 'bash', '--norc', '--noprofile'];
     window.#tmux('-f', '/dev/null', 'new-session', '-d', '-x', '130', '-y', '50', ...shell);

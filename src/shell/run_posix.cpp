@@ -4,21 +4,16 @@
 
 #include "foreground/main_loop.hpp"
 #include "foreground/messages.hpp"
-#include "os/host/console.hpp"
+#include "os/host/title.hpp"
 #include "os/system/error.hpp"
 #include "os/system/posix.hpp"
 #include "shell/processes.hpp"
+#include "shell/run.hpp"
 
 namespace paddock::shell {
 namespace {
 
 using foreground::say;
-
-constexpr std::string_view usage = R"(Usage: paddock-shell [-c] STRING
-
-Runs a command line under your bash or zsh, and returns as soon as that has. What it leaves running becomes a job
-in 'paddock ps', and ends with the agent. 'paddock setup HOST' makes this an agent's shell.
-)";
 
 Result<std::vector<Relay>> make_relays() {
   std::vector<Relay> relays;
@@ -65,15 +60,17 @@ Result<Verdict> run_contained(const Invocation& invocation) {
 }
 
 int run_bare(const Invocation& invocation) {
-  ::execv(invocation.argv[0].c_str(), os::c_strings(invocation.argv).data());
-  say(os::cannot("run " + invocation.argv[0]).value().message);
-  return 126;
+  ::execvp(invocation.argv[0].c_str(), os::c_strings(invocation.argv).data());
+  const Error error = os::cannot("run " + invocation.argv[0]).value();
+  say(error.message);
+  return error.cause == std::errc::no_such_file_or_directory ? 127 : 126;
 }
 
-int run(const std::vector<std::string>& arguments) {
-  if (arguments.size() == 2 && arguments[1] == "--help") return os::console::write(usage) ? 0 : 1;
-  const Invocation invocation = Invocation::from(arguments);
-  if (invocation.interactive) return run_bare(invocation);
+}  // namespace
+
+int run(const Invocation& invocation) {
+  if (invocation.treatment == Invocation::Treatment::bare) return run_bare(invocation);
+  os::set_title("paddock-shell");  // Or a search for the command, as by `pkill -f`, would find us too.
   const auto verdict = run_contained(invocation);
   if (!verdict) say("running this command without containment: " + verdict.error().message);
   if (!verdict || (verdict->kind == Verdict::Kind::not_started && verdict->signal == 0))
@@ -83,12 +80,4 @@ int run(const std::vector<std::string>& arguments) {
   return foreground::by_signal + verdict->signal;
 }
 
-}  // namespace
 }  // namespace paddock::shell
-
-int main(int argc, char** argv) try {
-  return paddock::shell::run(paddock::os::console::prepare(argc, argv));
-} catch (const std::exception& error) {
-  paddock::foreground::say(error.what());
-  return paddock::foreground::own_failure;
-}

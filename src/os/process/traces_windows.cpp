@@ -1,0 +1,10 @@
+#include "os/process/traces.hpp"
+
+namespace paddock::os {
+
+bool has_room_for_marks() { return false; }
+void put_mark(const ProcessId& /*process*/, Mark /*mark*/) {}
+Pid author_of_mark(Pid /*pid*/) { return 0; }
+std::optional<std::string> first_environment(Pid /*pid*/) { return std::nullopt; }
+
+}  // namespace paddock::os

@@ -1,0 +1,98 @@
+#include "setup/codex_editor.hpp"
+
+#include "base/failure.hpp"
+#include "os/host/host.hpp"
+#include "os/system/error.hpp"
+#include "text/path.hpp"
+#include "text/strings.hpp"
+
+namespace paddock::setup {
+
+CodexEditor::CodexEditor(std::filesystem::path file, std::string text)
+    : file_(std::move(file)), text_(std::move(text)) {}
+
+CodexEditor::~CodexEditor() {
+  if (server_) {
+    server_->stop();
+    server_->wait();
+  }
+  std::error_code ignored;
+  if (!home_.empty()) std::filesystem::remove_all(home_, ignored);
+}
+
+Result<void> CodexEditor::start() {
+  std::error_code error;
+  const std::filesystem::path temporary = std::filesystem::temp_directory_path(error);
+  if (error) return os::cannot("find the folder for temporary files", error);
+  home_ = temporary / ("paddock-" + os::random_token());
+  if (auto stored = store(home_ / "project" / ".codex" / "config.toml", text_); !stored) return stored;
+  auto started =
+      runtime_.start({.argv = {"codex", "app-server", "--disable", "plugins"},
+                      .cwd = home_,
+                      .env = {{"CODEX_HOME", text::from_path(home_)}, {"CODEX_SQLITE_HOME", std::nullopt}},
+                      .timeout = std::chrono::minutes(1),
+                      .keep_stdin = true},
+                     {.out = stream::Pipe{}, .err = stream::Collect{}});
+  if (!started) return fail(started.error());
+  server_ = std::move(*started);
+  return ask("initialize", {{"clientInfo", {{"name", "paddock"}, {"version", PADDOCK_VERSION}}}})
+      .map([](const Json&) {});
+}
+
+Result<Json> CodexEditor::ask(const std::string& method, Json parameters) {
+  const Json request{{"id", ++requests_}, {"method", method}, {"params", std::move(parameters)}};
+  std::ignore = server_->send(request.dump() + "\n");  // If it has ended, the read says so.
+  while (true) {
+    for (std::size_t end = 0; (end = unread_.find('\n')) != std::string::npos;) {
+      const Json reply = Json::parse(unread_.substr(0, end), nullptr, false);
+      unread_.erase(0, end + 1);
+      if (field(reply, "id") != requests_ || reply.contains("method")) continue;
+      if (!reply.contains("error")) return field(reply, "result");
+      const std::string why = reply["error"].value("message", "");
+      return fail(ErrorCode::refused,
+                  "Codex cannot edit " + text::from_path(file_) + ": " +
+                      text::replace_all(why, text::from_path(home_), text::from_path(file_.parent_path())));
+    }
+    const auto more = server_->read(Stream::out);
+    if (!more || more->empty()) {
+      const std::string said = server_->wait().reason + server_->output(Stream::err).bytes;
+      return fail(ErrorCode::refused, "'codex app-server' failed: " + std::string(text::trim(said)));
+    }
+    unread_ += *more;
+  }
+}
+
+// As the settings of a project that is not trusted, which Codex shows and does not apply. Applying them would
+// fail if they named a file beside the real one.
+Result<Json> CodexEditor::read() {
+  const auto answer = start().and_then([&] {
+    return ask("config/read", {{"includeLayers", true}, {"cwd", text::from_path(home_ / "project")}});
+  });
+  if (!answer) return answer;
+  for (const Json& layer : field(*answer, "layers")) {
+    if (field(field(layer, "name"), "type") == "project") return field(layer, "config");
+  }
+  return fail(ErrorCode::refused,
+              "cannot understand what 'codex app-server' says of " + text::from_path(file_));
+}
+
+void CodexEditor::set(const Path& path, Json value) {
+  Path keys = path;
+  for (std::string& key : keys) key = Json(key).dump();
+  edits_.push_back(
+      {{"keyPath", text::join(keys, ".")}, {"value", std::move(value)}, {"mergeStrategy", "replace"}});
+}
+
+// Even with no edits, since only this tells of a file that cannot be parsed.
+Result<std::string> CodexEditor::finish() {
+  const std::filesystem::path copy = home_ / "config.toml";
+  const auto edited = store(copy, text_)
+                          .and_then([&] { return ask("config/batchWrite", {{"edits", edits_}}); })
+                          .and_then([&](const Json& /*status*/) { return load(copy); });
+  if (!edited) return fail(edited.error());
+  if (edits_.empty()) return text_;
+  const std::string lines = text::replace_all(edited->value_or(""), "\r\n", "\n");
+  return text::contains(text_, "\r\n") ? text::replace_all(lines, "\n", "\r\n") : lines;
+}
+
+}  // namespace paddock::setup

@@ -1,0 +1,91 @@
+#include "setup/scripts.hpp"
+
+#include "base/failure.hpp"
+#include "os/host/host.hpp"
+#include "setup/host_command.hpp"
+#include "setup/syntax.hpp"
+#include "setup/texts.hpp"
+#include "text/path.hpp"
+#include "text/strings.hpp"
+
+namespace paddock::setup {
+namespace {
+
+/// Replaces each `@NAME@`, in one pass, since a value may look like one too.
+std::string fill_in(std::string_view form, const Variables& values) {
+  std::string filled;
+  for (std::size_t at = 0; at < form.size();) {
+    const std::size_t end = form[at] == '@' ? form.find('@', at + 1) : std::string_view::npos;
+    const auto value = end == std::string_view::npos
+                           ? values.end()
+                           : values.find(std::string(form.substr(at + 1, end - at - 1)));
+    filled += value == values.end() ? form.substr(at, 1) : value->second;
+    at = value == values.end() ? at + 1 : end + 1;
+  }
+  return filled;
+}
+
+bool is_ours(std::string_view content) {
+  if (content.starts_with("#!")) content.remove_prefix(content.find('\n') + 1);
+  return content.starts_with("# Written by `paddock setup") ||
+         content.starts_with("// Written by `paddock setup");
+}
+
+}  // namespace
+
+Result<bool> plan_script(const std::filesystem::path& file, Content content, const std::string& purpose,
+                         Plan& plan) {
+  const auto before = load(file);
+  if (!before) return fail(before.error());
+  if (*before && !is_ours(**before)) {
+    plan.notes.push_back(text::from_path(file) + " is your own, and is left as it is.");
+    return false;
+  }
+  const std::string verb = !content ? "remove " : (*before ? "update " : "add ");
+  if (content != *before) plan.files.push_back({file, *before, std::move(content), {verb + purpose}});
+  return true;
+}
+
+// dash would drop exported functions and oddly named variables. `-p` keeps bash from reading BASH_ENV.
+std::string launcher_for(const Request& request, const std::string& shell) {
+  return fill_in(texts::launcher,
+                 {{"INTERPRETER", os::is_executable("/bin/bash") ? "/bin/bash -p" : "/bin/sh"},
+                  {"SHELL", shell_line({shell})},
+                  {"PADDOCK", shell_line({request.paddock})}});
+}
+
+Variables start_up_variables(const std::filesystem::path& folder) {
+  std::string escaped;  // bash expands this one as if it were in double quotes.
+  for (const char character : text::from_path(folder / "bash_env"))
+    escaped.append(text::contains("\\$`\"", {&character, 1}) ? "\\" : "").push_back(character);
+  return {{"BASH_ENV", escaped}, {"ZDOTDIR", text::from_path(folder)}};
+}
+
+Result<bool> plan_start_up_files(const Request& request, agent::Kind host,
+                                 const std::filesystem::path& folder, Plan& plan) {
+  Variables values{{"PADDOCK", shell_line({request.paddock})}, {"HOST", std::string(agent::word(host))}};
+  for (const auto& [name, ours] : start_up_variables(folder)) {
+    // opencode's plugin passes the person's values with each command.
+    const std::string own = host == agent::Kind::codex ? os::variable(name).value_or("") : "";
+    values[name] = shell_line({ours});
+    values["OWN_" + name] = own == ours ? "" : shell_line({own});
+  }
+  const auto plan_one = [&](const char* name, std::string_view form, const std::string& shell) {
+    const Content content =
+        request.holds_shell() ? Content(fill_in(texts::restore, values) + fill_in(form, values)) : Content();
+    return plan_script(folder / name, content, "the file that puts " + shell + " under Paddock", plan);
+  };
+  const auto bash = plan_one("bash_env", texts::bash_env, "bash");
+  if (!bash) return bash;
+  return plan_one(".zshenv", texts::zshenv, "zsh").map([&](bool zsh) {
+    return *bash && zsh && request.holds_shell();
+  });
+}
+
+std::string opencode_plugin(const Request& request, const Variables& start_up) {
+  const Json settings{
+      {"program", request.paddock}, {"containsServers", request.is_posix}, {"startUp", start_up}};
+  return text::replace_all(texts::opencode, "'@SETTINGS@'", Json(settings.dump()).dump());
+}
+
+}  // namespace paddock::setup

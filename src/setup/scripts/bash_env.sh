@@ -1,0 +1,13 @@
+if [ -n "${BASH_EXECUTION_STRING-}" ] && [ -x @PADDOCK@ ]; then
+  if shopt -q login_shell; then
+    # It has read your profile already, which must not run twice. So the new shell is handed what that defined.
+    exec 9<<<"exec 9<&-; unset BASH_ENV
+      $(shopt -p; declare -p | grep -E '^declare -[-aAilu]+ ' | grep -Ev '^declare -[^ ]+ (BASH|_=|[A-Z]+(=|$))'
+        declare -f; alias; shopt -po)
+      $([ -z "${BASH_ENV-}" ] || printf 'export BASH_ENV=%q; [ ! -e "$BASH_ENV" ] || . "$BASH_ENV"' "$BASH_ENV")"
+    BASH_ENV=/dev/fd/9 exec @PADDOCK@ shell @HOST@ -- "$BASH" --noprofile -lc "$BASH_EXECUTION_STRING" "$0" "$@"
+  elif [ "$SHELLOPTS" = braceexpand:hashall:interactive-comments ]; then # Any other option would be lost.
+    exec @PADDOCK@ shell @HOST@ -- "$BASH" -c "$BASH_EXECUTION_STRING" "$0" "$@"
+  fi
+fi
+if [ -e "${BASH_ENV-}" ]; then . "$BASH_ENV"; fi

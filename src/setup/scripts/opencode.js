@@ -1,0 +1,104 @@
+// Written by `paddock setup opencode`, which replaces or removes this file.
+// It puts the model's commands and the other MCP servers under Paddock, tells the model when one of Paddock's jobs
+// has ended, and stops the jobs of a chat that is deleted or archived. Without Paddock it does nothing.
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+
+/** @type {{ program: string, containsServers: boolean, startUp: Record<string, string> }} */
+const { program, containsServers, startUp } = JSON.parse('@SETTINGS@');
+
+/** @type {(args: string[], input?: string, signal?: AbortSignal) => Promise<string>} */
+const paddock = (args, input = '', signal = undefined) =>
+  new Promise((resolve) => {
+    const child = execFile(program, args, { signal }, (_error, output) => resolve(output));
+    child.stdin?.on('error', () => {}).end(input);
+  });
+
+/** @typedef {{ chat: string, event: string, waiting: AbortController, ended?: boolean }} Job */
+
+/** @type {import('@opencode-ai/plugin').Plugin} */
+export const Paddock = async ({ client }) => {
+  // opencode names no chat to a server, so only this knows whose they are.
+  /** @type {Map<string, Job>} */
+  const jobs = new Map();
+  /** @type {Set<string>} */
+  const busy = new Set();
+  /** @type {Set<string>} The calls of the bash tool. What the person types after `!` is not among them. */
+  const commands = new Set();
+
+  /** @type {(job: Job) => Promise<string>} Waits for its end. Empty if the model knows of that. */
+  const newsOf = (job) => paddock(['hook', 'opencode'], job.event, job.waiting.signal);
+
+  /** @type {(chat: string) => Promise<void>} A busy model may yet learn it from a tool, and then needs no message. */
+  const tell = async (chat) => {
+    if (busy.has(chat)) return;
+    const ended = [...jobs].filter(([, job]) => job.chat === chat && job.ended);
+    for (const [id] of ended) jobs.delete(id);
+    const text = (await Promise.all(ended.map(([, job]) => newsOf(job)))).join('');
+    if (!text) return;
+    // Without these, the chat would go on as the default agent, with that one's permissions.
+    const { data = [] } = await client.session.messages({ path: { id: chat } });
+    const { agent, model } = data.findLast(({ info }) => info.role === 'user')?.info ?? {};
+    await client.session.promptAsync({ path: { id: chat }, body: { agent, model, parts: [{ type: 'text', text }] } });
+  };
+
+  /** @type {(id: string, chat: string, _meta: object) => Promise<void>} */
+  const watch = async (id, chat, _meta) => {
+    const event = JSON.stringify({ hook_event_name: 'PostToolUse', session_id: chat, tool_response: { _meta } });
+    /** @type {Job} */
+    const job = { chat, event, waiting: new AbortController() };
+    jobs.set(id, job);
+    await newsOf(job);
+    job.ended = true;
+    await tell(chat);
+  };
+
+  /** @type {(chat: string) => Promise<string[]>} */
+  const close = (chat) => {
+    const own = [...jobs].filter(([, job]) => job.chat === chat);
+    for (const [id, job] of own) {
+      job.waiting.abort();
+      jobs.delete(id);
+    }
+    return Promise.all([paddock(['archive', chat]), ...own.map(([id]) => paddock(['stop', id]))]);
+  };
+
+  return {
+    // These changes are in memory only.
+    config: async ({ mcp = {} }) => {
+      const isThere = existsSync(program);
+      for (const [name, server] of Object.entries(mcp)) {
+        if (server.type !== 'local' || !server.command) continue;
+        if (server.command[0] === program) {
+          if (!isThere) delete mcp[name];
+        } else if (isThere && containsServers && name !== 'paddock') {
+          server.command = [program, 'wrap', '--quiet', '--mcp-server', '--', ...server.command];
+        }
+      }
+    },
+    'tool.execute.before': async ({ tool, callID }) => {
+      if (tool === 'bash') commands.add(callID);
+    },
+    'shell.env': async ({ sessionID, callID }, { env }) => {
+      if (!existsSync(program)) return;
+      if (sessionID) env.OPENCODE_SESSION_ID = sessionID;
+      if (!commands.delete(callID)) return;
+      for (const [name, path] of Object.entries(startUp)) {
+        env[`PADDOCK_${name}`] = env[name] ?? process.env[name] ?? '';
+        env[name] = path;
+      }
+    },
+    'tool.execute.after': async ({ tool, sessionID }, { _meta }) => {
+      const id = tool === 'paddock_run' && _meta?.['paddock/job'];
+      if (id) watch(id, sessionID, _meta).catch(() => {});
+    },
+    event: async ({ event: { type, properties } }) => {
+      if (type === 'session.status') {
+        busy[properties.status.type === 'idle' ? 'delete' : 'add'](properties.sessionID);
+        await tell(properties.sessionID).catch(() => {});
+      } else if (type === 'session.deleted' || (type === 'session.updated' && properties.info.time.archived)) {
+        await close(properties.info.id);
+      }
+    },
+  };
+};

@@ -8,7 +8,7 @@ if(TARGET paddock-shell)
   install(TARGETS paddock-shell COMPONENT programs)
 endif()
 install(DIRECTORY include/paddock TYPE INCLUDE)
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN *.md)
 install(FILES docs/paddock.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 

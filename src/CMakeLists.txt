@@ -79,7 +79,8 @@ target_include_directories(paddock-layer-terminal PRIVATE "${CMAKE_CURRENT_BINAR
 # So are the files that setup writes.
 foreach(script launcher.sh restore.sh bash_env.sh zshenv.zsh opencode.js)
   get_filename_component(name ${script} NAME_WE)
-  file(READ setup/scripts/${script} ${name}_text)
+  file(READ setup/scripts/${script} text)
+  string(REGEX REPLACE "# shellcheck [^\n]*\n" "" ${name}_text "${text}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS setup/scripts/${script})
 endforeach()
 configure_file(setup/scripts/texts.hpp.in generated/setup/texts.hpp @ONLY)

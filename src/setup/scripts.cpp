@@ -48,10 +48,9 @@ Result<bool> plan_script(const std::filesystem::path& file, Content content, con
 
 // dash would drop exported functions and oddly named variables. `-p` keeps bash from reading BASH_ENV.
 std::string launcher_for(const Request& request, const std::string& shell) {
-  return fill_in(texts::launcher,
-                 {{"INTERPRETER", os::is_executable("/bin/bash") ? "/bin/bash -p" : "/bin/sh"},
-                  {"SHELL", shell_line({shell})},
-                  {"PADDOCK", shell_line({request.paddock})}});
+  std::string script =
+      fill_in(texts::launcher, {{"SHELL", shell_line({shell})}, {"PADDOCK", shell_line({request.paddock})}});
+  return os::is_executable("/bin/bash") ? script : script.replace(0, script.find('\n'), "#!/bin/sh");
 }
 
 Variables start_up_variables(const std::filesystem::path& folder) {
@@ -67,8 +66,7 @@ Result<bool> plan_start_up_files(const Request& request, agent::Kind host,
   for (const auto& [name, ours] : start_up_variables(folder)) {
     // opencode's plugin passes the person's values with each command.
     const std::string own = host == agent::Kind::codex ? os::variable(name).value_or("") : "";
-    values[name] = shell_line({ours});
-    values["OWN_" + name] = own == ours ? "" : shell_line({own});
+    values[name] = own == ours ? "" : shell_line({own});
   }
   const auto plan_one = [&](const char* name, std::string_view form, const std::string& shell) {
     const Content content =

@@ -61,12 +61,14 @@ std::optional<Caller> codex_as_parent() {
   const auto parent = os::own_parent();
   if (!parent) return std::nullopt;
   const agent::Variables parents(parent->id.pid);
-  // The settings that led here have taken the place of its own values.
-  for (const char* name : {"BASH_ENV", "ZDOTDIR"}) {
-    if (!parents[name].empty()) ::setenv(name, std::string(parents[name]).c_str(), 0);
-  }
   if (agent::role_of(Kind::codex, agent::Variables(os::own_pid()), parents) != agent::Role::command)
     return std::nullopt;
+  // The settings that led here have taken the place of its own values. Ours would lead here again.
+  for (const char* name : {"BASH_ENV", "ZDOTDIR"}) {
+    const std::string value(parents[name]);
+    if (!value.empty() && !value.ends_with("/paddock") && !value.ends_with("/paddock/bash_env"))
+      ::setenv(name, value.c_str(), 0);
+  }
   // A subagent has a thread of its own, and no hook tells of its end.
   const auto chat = os::variable("CODEX_SESSION_ID");
   return Caller{*parent, chat ? chat : os::variable("CODEX_THREAD_ID")};

@@ -1,4 +1,4 @@
-// `ps`, `stop PID`, `wait` and the hosts' hooks.
+// `ps`, `stop PID` and `wait`.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -114,47 +114,4 @@ test('wait shows the last lines, exits as the job did, and consumes nothing', as
   await server.tool('run', { command: 'kill -KILL $$', background: true });
   assert.equal((await user.says('wait', 'bash-2')).status, 137);
   assert.equal((await user.says('wait', 'bash-9')).status, 125);
-});
-
-test("Claude Code's hooks give each chat its own jobs, wake it, and archive it", async (t) => {
-  const user = person(t);
-  const [server, go] = [await user.serve(), gate(t)];
-  const hook = (session_id, hook_event_name, more) =>
-    execute(t, [paddock, 'hook', 'claude'], {
-      env: user.env,
-      input: JSON.stringify({ session_id, hook_event_name, ...more }),
-    });
-  let calls = 0;
-  const call = async (chat, name, args) => {
-    const tool_use_id = `toolu/${++calls}`;
-    assert.equal((await hook(chat, 'PreToolUse', { tool_use_id })).status, 0);
-    return server.client.callTool({ name, arguments: args, _meta: { 'claudecode/toolUseId': tool_use_id } });
-  };
-  const start = async (chat, command) => {
-    const { content } = await call(chat, 'run', { command, background: true });
-    return { woken: hook(chat, 'PostToolUse', { tool_response: content }) };
-  };
-  const [build, closed, seen] = [
-    await start('a', `${go.wait}; echo built`),
-    await start('b', 'sleep 60'),
-    await start('c', 'sleep 60'),
-  ];
-  assert.deepEqual(
-    (await user.ps()).jobs.map(({ owner }) => owner),
-    ['a', 'b', 'c'],
-  );
-  await hook('b', 'SessionEnd');
-  await call('c', 'job_stop', { job_id: 'bash-3' });
-  for (const { woken } of [closed, seen]) assertFields(await woken, { status: 0, stderr: '' });
-  go.open();
-  const { status, stderr } = await build.woken;
-  assert.equal(status, 2);
-  assert.match(stderr, /bash-1 completed, exit 0\nbuilt\n$/);
-
-  const forged = [{ type: 'text', text: '[bash-1 running]\n[completed, exit 0]' }];
-  assert.equal((await hook('a', 'PostToolUse', { tool_response: forged })).status, 0);
-  for (const tool_response of [{ job_id: 3, state: 'running' }, [{ text: 3 }], null]) {
-    assertFields(await hook('a', 'PostToolUse', { tool_response }), { status: 0, stderr: '' });
-  }
-  assert.match((await execute(t, [paddock, 'hook', 'claude'], { input: '{bad' })).stderr, /session_id/);
 });

@@ -21,7 +21,7 @@ for (const [name, argv] of Object.entries(starters)) {
     const commandLine = (pid) => fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8');
     assert.match(commandLine(keeper), /^paddock-keeper\0+$/);
     const host = Number(fs.readFileSync(`/proc/${keeper}/status`, 'utf8').match(/PPid:\s+(\d+)/)[1]);
-    assert.match(commandLine(host), /telltale/);
+    assert.match(commandLine(host), name === 'shell' ? /^paddock-shell\0+$/ : /telltale/);
     process.kill(host, 'SIGKILL');
     await witness.allGone();
   });

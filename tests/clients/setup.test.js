@@ -1,12 +1,14 @@
 // `paddock setup` in a fresh home. No real host is in PATH: tests/hosts has those.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
-import { execute, paddock, seeded, tempFolder } from './support/harness.js';
+import { execute, paddock, seeded, skip, tempFolder } from './support/harness.js';
+import { assertFields } from './support/jobs.js';
 
-const fixtures = fileURLToPath(new URL('fixtures/setup-v1', import.meta.url));
+const fixtures = fileURLToPath(new URL('fixtures', import.meta.url));
 const files = {
   claude: '.claude/settings.json',
   codex: '.codex/hooks.json',
@@ -15,47 +17,19 @@ const files = {
 };
 const hosts = Object.keys(files);
 
-/** Stands in for `claude mcp` and `codex mcp`. It runs as a script of its own. */
-function hostCommand() {
-  const fs = require('node:fs');
-  const { HOME, CLAUDE_CONFIG_DIR, CODEX_HOME, HOST_FAILS } = process.env;
-  const [script, , verb, ...rest] = process.argv.slice(1);
-  const fail = (message) => {
-    console.error(message);
-    process.exit(1);
-  };
-  if (HOST_FAILS === verb) fail('the host is out of order');
-  const read = (file) => (fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : '');
-  const write = (file, text) => (text ? fs.writeFileSync(file, text) : fs.rmSync(file));
-  const command = rest.at(-2);
-  if (script.endsWith('claude')) {
-    const file = `${CLAUDE_CONFIG_DIR ?? HOME}/.claude.json`;
-    if (verb === 'add' && read(file)) fail('paddock already exists');
-    const mcpServers = { paddock: { type: 'stdio', command, args: ['mcp'], env: {} } };
-    return write(file, verb === 'add' ? JSON.stringify({ mcpServers }) : '');
-  }
-  const file = `${CODEX_HOME ?? `${HOME}/.codex`}/config.toml`;
-  const entry = `[mcp_servers.paddock]\ncommand = ${JSON.stringify(command)}\nargs = ["mcp"]\n`;
-  if (verb !== 'get') return write(file, verb === 'add' ? entry : '');
-  const [, present] = read(file).match(/command = (.*)/) ?? fail("No MCP server named 'paddock' found.");
-  const transport = { type: 'stdio', command: JSON.parse(present), args: ['mcp'], env: null, env_vars: [] };
-  const timeout = read(file).includes('tool_timeout_sec') ? 90 : null;
-  console.log(JSON.stringify({ name: 'paddock', enabled: true, transport, tool_timeout_sec: timeout }));
-}
-
 const hostFolder = tempFolder();
+const standIn = fs.readFileSync(new URL('support/stand-in-host.cjs', import.meta.url), 'utf8');
 fs.writeFileSync(path.join(hostFolder, 'package.json'), '{}');
 for (const host of ['claude', 'codex']) {
-  fs.writeFileSync(path.join(hostFolder, host), `#!${process.execPath}\n(${hostCommand})();`, { mode: 0o755 });
+  fs.writeFileSync(path.join(hostFolder, host), `#!${process.execPath}\n${standIn}`, { mode: 0o755 });
 }
 
-/** A copy of Paddock in a folder of that name. Its paddock-shell is never run. */
-function install(name, { shell = true } = {}) {
+/** A copy of Paddock in a folder of that name. */
+function install(name) {
   const folder = path.join(tempFolder(), name);
   fs.mkdirSync(folder);
   fs.copyFileSync(paddock, path.join(folder, 'paddock'));
   fs.copyFileSync(`${paddock}-keeper`, path.join(folder, 'paddock-keeper'));
-  if (shell) fs.writeFileSync(path.join(folder, 'paddock-shell'), '', { mode: 0o755 });
   return folder;
 }
 const installed = install('bin');
@@ -99,9 +73,29 @@ class Home {
     return contents(this.folder);
   }
 
-  attempt(flags = [], { from = installed, env = {} } = {}) {
-    const argv = [path.join(from, 'paddock'), 'setup', this.host, ...flags];
-    return execute(this.t, argv, { env: { HOME: this.folder, PATH: hostFolder, ...env } });
+  /** Runs Paddock in this home. */
+  says(words, { from = installed, env = {} } = {}) {
+    const argv = [path.join(from, 'paddock'), ...words];
+    return execute(this.t, argv, { env: { HOME: this.folder, PATH: hostFolder, SHELL: '/bin/bash', ...env } });
+  }
+
+  attempt(flags = [], options = {}) {
+    return this.says(['setup', ...(this.host ? [this.host] : []), ...flags], options);
+  }
+
+  /** Resolves to doctor's finding for its host. */
+  async check(options) {
+    return JSON.parse((await this.says(['doctor', '--json'], options)).stdout).hosts.find(
+      ({ name }) => name === this.host,
+    );
+  }
+
+  /** What that version of setup wrote here, with Paddock in another folder. */
+  static released(t, host, version, program = '/opt/paddock/bin') {
+    const home = new Home(t, host);
+    for (const [file, text] of Object.entries(contents(path.join(fixtures, `setup-v${version}`, host))))
+      home.write(file, text.replaceAll('/opt/paddock/bin', program).replaceAll('/home/user', home.folder));
+    return home;
   }
 
   /** Resolves to what it said. */
@@ -139,21 +133,19 @@ async function roundTrip(t, host, text) {
 }
 
 for (const host of hosts) {
-  const released = contents(path.join(fixtures, host));
-  const releasedAt = (folder) =>
-    Object.fromEntries(
-      Object.entries(released).map(([file, text]) => [file, text.replaceAll('/opt/paddock/bin', folder)]),
-    );
-
   test(`${host}: a dry run says what a run then does, and a second run does nothing`, async (t) => {
     const home = new Home(t, host);
     const planned = await home.setup(['--dry-run']);
     assert.deepEqual(fs.readdirSync(home.folder), []);
     const said = await home.setup();
     assert.equal(said, planned.replaceAll('Would change', 'Changed').replaceAll('Would run', 'Ran'));
-    assert.match(said, /Contained: .*\n.*Not contained: .*\n.*paddock wrap -- /);
-    assert.deepEqual(home.contents(), releasedAt(installed));
-    assert.doesNotMatch(home.read(), /allow|trust/);
+    assert.match(said, /Contained: Paddock's tools; the built-in shell; .*MCP servers/);
+    const released = Home.released(t, host, 2, installed);
+    assert.deepEqual(
+      JSON.stringify(home.contents()).replaceAll(home.folder, ''),
+      JSON.stringify(released.contents()).replaceAll(released.folder, ''),
+    );
+    assert.doesNotMatch(home.read(), /"allow"|trust/);
 
     const { mtimeMs, ino } = fs.statSync(home.path());
     assert.match(await home.setup(), /^Nothing to change/);
@@ -161,30 +153,44 @@ for (const host of hosts) {
     assert.deepEqual([fs.statSync(home.path()).mtimeMs, fs.statSync(home.path()).ino], [mtimeMs, ino]);
   });
 
-  test(`${host}: --remove removes what version 1 wrote from another folder`, async (t) => {
-    const home = new Home(t, host, released);
-    await home.setup(['--remove']);
-    assert.deepEqual(home.contents(), {});
-    assert.match(await home.setup(['--remove']), /^Nothing to change/);
-  });
+  for (const version of [1, 2]) {
+    test(`${host}: --remove removes what version ${version} wrote from another folder`, async (t) => {
+      const home = Home.released(t, host, version);
+      await home.setup(['--remove']);
+      assert.deepEqual(home.contents(), {});
+      assert.match(await home.setup(['--remove']), /^Nothing to change/);
+    });
 
-  test(`${host}: setup mends the paths once Paddock has moved`, async (t) => {
-    const home = new Home(t, host, released);
-    await home.setup();
-    assert.deepEqual(home.contents(), releasedAt(installed));
+    test(`${host}: setup replaces what version ${version} wrote, and doctor asks for that`, async (t) => {
+      const home = Home.released(t, host, version);
+      assertFields(await home.check(), { state: 'out of date', remedy: `Run 'paddock setup ${host}'.` });
+      await home.setup();
+      assert.doesNotMatch(JSON.stringify(home.contents()), /\/opt\/|paddock-shell/);
+      const { state, contained } = await home.check();
+      assert.deepEqual([state, contained.slice(0, 2)], ['set up', ["Paddock's tools", 'the built-in shell']]);
+      await home.setup(['--remove']);
+      assert.deepEqual(home.contents(), {});
+    });
+  }
+
+  test(`${host}: runs at the same time make one whole setup`, async (t) => {
+    for (let round = 0; round < 3; round++) {
+      const home = new Home(t, host);
+      const said = await Promise.all([home.setup(), home.setup(), home.setup()]);
+      assert.equal(said.filter((words) => words.startsWith('Nothing to change')).length, 2);
+      assert.equal((await home.check()).state, 'set up');
+    }
   });
 
   test(`${host}: a path with spaces, quotes and other scripts is written and known again`, async (t) => {
     const from = install(`it's "牧場" \\ ü`);
     const home = new Home(t, host);
     await home.setup([], { from });
-    if (host === 'codex') {
-      const line = home.json().hooks.PostToolUse[0].hooks[0].command;
-      const { stdout } = await execute(t, ['sh', '-c', `printf '%s\\n' ${line}`]);
-      assert.equal(stdout, `${from}/paddock\nhook\ncodex\n`);
-    } else {
-      assert.ok(home.read().includes(JSON.stringify(`${from}/paddock`)));
+    if (host !== 'opencode') {
+      const { command, args = ['-c', command] } = home.json().hooks.SessionEnd[0].hooks[0];
+      assert.match((await execute(t, ['sh', ...args])).stderr, /a hook needs the host's event/);
     }
+    if (host === 'gemini' || host === 'opencode') assert.ok(home.read().includes(JSON.stringify(`${from}/paddock`)));
     assert.match(await home.setup([], { from }), /^Nothing to change/);
     await home.setup(['--remove']);
     assert.deepEqual(home.contents(), {});
@@ -273,36 +279,121 @@ test('--remove keeps what the person has added since', async (t) => {
   assert.deepEqual(home.json(), { env: { MINE: '1' }, hooks: { SessionEnd: [{ hooks: [mine] }] } });
 });
 
-test("the person's own shell or prefix stays, and setup says what that costs", async (t) => {
-  const claude = new Home(t, 'claude', { [files.claude]: { env: { CLAUDE_CODE_SHELL_PREFIX: '/bin/audit' } } });
-  const lower = '.config/opencode/config.json';
-  const opencode = new Home(t, 'opencode', {
-    [lower]: { shell: '/bin/audit' },
-    [files.opencode]: { share: 'disabled' },
-  });
-  for (const [home, env] of [
-    [claude],
-    [opencode],
-    [new Home(t, 'claude'), { CLAUDE_CODE_SHELL_PREFIX: '/bin/audit' }],
+test("the person's own settings for a shell stay, and setup says what that costs", async (t) => {
+  for (const [host, file, text] of [
+    ['claude', files.claude, { env: { CLAUDE_CODE_SHELL: '/opt/bash' } }],
+    ['codex', '.codex/config.toml', '[shell_environment_policy.set]\nBASH_ENV = "/opt/bash"\n'],
+    ['opencode', '.config/opencode/config.json', { shell: '/opt/dash' }],
   ]) {
+    const home = new Home(t, host, { [file]: text });
     const before = home.contents();
-    assert.match(await home.setup([], { env }), /Your own .*\/bin\/audit[\s\S]*Not contained: the built-in shell/);
-    assert.doesNotMatch(home.read(), /paddock-shell/);
-    await home.setup(['--remove'], { env });
+    assert.match(await home.setup(), /Not contained: the built-in shell/);
+    assert.match(home.read(file), /"\/opt\/.ash"/);
+    await home.setup(['--remove']);
     assert.deepEqual(home.contents(), before);
+  }
+  await roundTrip(t, 'claude', '{"env": {"CLAUDE_CODE_SHELL_PREFIX": "/bin/audit"}, "sandbox": {"enabled": true}}');
+  const delayed = new Home(t, 'codex', { '.codex/config.toml': 'thread_unload_delay_secs = 0\n' });
+  await delayed.setup();
+  await delayed.setup(['--remove']);
+  assert.deepEqual(delayed.contents(), { '.codex/config.toml': 'thread_unload_delay_secs = 0\n' });
+});
+
+test("Claude Code's launcher is for the shell that it would choose, and passes on the whole environment", async (t) => {
+  const home = new Home(t, 'claude');
+  const launcher = async (env) => {
+    await home.setup([], { env: { PATH: `${hostFolder}:/usr/bin`, ...env } });
+    const {
+      env: { CLAUDE_CODE_SHELL },
+      sandbox,
+    } = home.json();
+    assert.deepEqual(sandbox.filesystem.allowRead, [CLAUDE_CODE_SHELL]);
+    return CLAUDE_CODE_SHELL;
+  };
+  const bash = await launcher({});
+  assert.equal(bash, home.path('.claude/paddock/bash'));
+  assert.equal((await home.check({ env: { SHELL: '/bin/zsh' } })).state, 'out of date');
+  for (const env of [{ SHELL: '/bin/zsh' }, { SHELL: '/bin/fish' }, { CLAUDE_CODE_SHELL: 'zsh' }])
+    assert.equal(await launcher(env), home.path('.claude/paddock/zsh'));
+
+  const env = { SHELL: bash, CLAUDE_CODE_SHELL: bash, 'odd-name': '1', 'BASH_FUNC_mine%%': '() { echo mine; }' };
+  const { stdout } = await execute(t, [bash, '-c', 'mine; printenv odd-name SHELL CLAUDE_CODE_SHELL'], { env });
+  assert.equal(stdout, 'mine\n1\n/bin/bash\n');
+  await home.setup(['--remove']);
+  assert.deepEqual(fs.readdirSync(home.path('.claude')), []);
+});
+
+test("Codex's other servers are wrapped only where that changes nothing for them, and run without Paddock", async (t) => {
+  const config = [
+    '[mcp_servers.bare]\ncommand = "/usr/bin/env"\n',
+    '[mcp_servers.odd]\ncommand = "a"\n[mcp_servers.odd.env]\nA-B = "1"\n',
+    '[mcp_servers.remote]\nurl = "http://localhost"\n',
+  ].join('');
+  const from = install('bin');
+  const home = new Home(t, 'codex', { '.codex/config.toml': config });
+  assert.match(await home.setup([], { from, env: { ONLY_LISTED_SERVERS: '1' } }), /Not contained: the MCP server bare/);
+  assert.ok(home.read('.codex/config.toml').includes(config));
+  assert.match(
+    await home.setup([], { from }),
+    /put the MCP server bare under[\s\S]*Not contained: the MCP server odd;/,
+  );
+  const [, command, args] = home.read('.codex/config.toml').match(/bare\]\ncommand = (.*)\nargs = (.*)/);
+  const server = () => execute(t, ['env', '-i', 'A=1', JSON.parse(command), ...JSON.parse(args)]);
+  assert.equal((await server()).stdout, 'A=1\n');
+  fs.rmSync(from, { recursive: true });
+  assert.equal((await server()).stdout, 'A=1\n');
+  await home.setup(['--remove']);
+  assert.deepEqual(home.contents(), { '.codex/config.toml': config });
+});
+
+test('settings name the link by which Paddock is reached, and not the version behind it', async (t) => {
+  const links = tempFolder();
+  fs.symlinkSync(path.join(installed, 'paddock'), path.join(links, 'paddock'));
+  for (const options of [{ from: links }, { env: { PATH: links } }]) {
+    const home = new Home(t, 'gemini');
+    await home.setup([], options);
+    assert.equal(home.json().mcpServers.paddock.command, path.join(links, 'paddock'));
   }
 });
 
-test('with no paddock-shell beside paddock, no shell is set and a stale one goes', async (t) => {
-  const home = new Home(t, 'opencode', contents(path.join(fixtures, 'opencode')));
-  assert.match(await home.setup([], { from: install('bin', { shell: false }) }), /no paddock-shell/);
-  assert.equal(home.json().shell, undefined);
+test('with no host named, each that is installed is set up, even if another fails', async (t) => {
+  const home = new Home(t, undefined, { [files.claude]: '{' });
+  await home.refuses(/none of claude, codex, gemini and opencode/, [], { env: { PATH: tempFolder() } });
+  const { status, stdout, stderr } = await home.attempt();
+  assert.equal(status, 1);
+  assert.match(stderr, /cannot parse .*settings\.json/);
+  assert.deepEqual(stdout.match(/^== .*/gm), ['== Claude Code', '== Codex']);
+  assert.match((await home.says(['doctor'])).stdout, /^claude: not set up\n[\s\S]*^codex: set up\n {2}contained: /m);
+
+  // This one has been uninstalled since.
+  await home.says(['setup', 'gemini']);
+  fs.rmSync(home.path(files.claude));
+  await home.setup(['--remove']);
+  assert.deepEqual(home.contents(), {});
+});
+
+test("root leaves every file its owner's, and a read-only folder is named as the cause", async (t) => {
+  if (process.getuid() !== 0) return skip(t, 'needs root');
+  const nobody = 65534;
+  for (let folder = installed; folder.startsWith(os.tmpdir()); folder = path.dirname(folder))
+    fs.chmodSync(folder, fs.statSync(folder).mode | 0o111);
+  for (const env of [{}, { SUDO_UID: nobody, SUDO_GID: nobody }]) {
+    const home = new Home(t, 'opencode', { [files.opencode]: '{}' });
+    await execute(t, ['chown', '-R', `${nobody}:${nobody}`, home.folder]);
+    await home.setup([], { env });
+    assert.equal((await execute(t, ['find', home.folder, '!', '-uid', nobody, '-o', '!', '-gid', nobody])).stdout, '');
+    fs.chmodSync(path.dirname(home.path()), 0o500);
+    if (env.SUDO_UID) await home.refuses(/cannot write .*opencode\.json: Permission denied/, ['--remove'], { env });
+  }
 });
 
 test("a server with the person's own options is neither replaced nor removed", async (t) => {
   const own = {
     claude: ['.claude.json', { mcpServers: { paddock: { command: 'paddock', args: ['mcp'] } } }],
-    codex: ['.codex/config.toml', '[mcp_servers.paddock]\ncommand = "/a/paddock"\ntool_timeout_sec = 90\n'],
+    codex: [
+      '.codex/config.toml',
+      '[mcp_servers.paddock]\ncommand = "/a/paddock"\nargs = ["mcp"]\ntool_timeout_sec = 90\n',
+    ],
     gemini: [files.gemini, { mcpServers: { paddock: { command: '/a/paddock', args: ['mcp', '--max-jobs=2'] } } }],
     opencode: [files.opencode, { permission: 'ask', mcp: { paddock: { enabled: false } } }],
   };
@@ -333,15 +424,16 @@ test('opencode is made to ask, and no rule of the person is loosened', async (t)
 test("if the host's command fails or is missing, the files are put back", async (t) => {
   for (const host of ['claude', 'codex']) {
     const home = new Home(t, host, { [files[host]]: '{"a": 1}' });
-    await home.refuses(/mcp add .* failed: the host is out of order/, [], { env: { HOST_FAILS: 'add' } });
+    const HOST_FAILS = host === 'claude' ? 'add' : 'app-server';
+    await home.refuses(/' failed: the host is out of order/, [], { env: { HOST_FAILS } });
     await home.refuses(new RegExp(host), [], { env: { PATH: tempFolder() } });
   }
   await new Home(t, 'claude', { '.claude.json': '{' }).refuses(/cannot parse .*\.claude\.json/);
-  await new Home(t, 'codex', { '.codex/config.toml': '[' }).refuses(/out of order/, [], { env: { HOST_FAILS: 'get' } });
+  await new Home(t, 'codex', { '.codex/config.toml': '[' }).refuses(/cannot edit .*config\.toml: it is not TOML/);
 });
 
 test('a path that the host would misread is refused with the reason', async (t) => {
-  const misread = { claude: 'a -b', gemini: '$HOME', opencode: '{env:A}', codex: 'a\nb' };
+  const misread = { claude: '${A}', gemini: '$HOME', opencode: '{env:A}', codex: 'a\nb' };
   for (const [host, name] of Object.entries(misread)) {
     await new Home(t, host).refuses(/would misread|control character/, [], { from: install(name) });
   }

@@ -10,6 +10,13 @@ import { assertFields, gate } from './support/jobs.js';
 import { person } from './support/person.js';
 
 const shell = `${paddock}-shell`;
+/** Starts the shell from an agent that names itself as Claude Code does, says how the shell ended, and then stays. */
+function underAgent(user, args, options) {
+  const script = `CLAUDE_PID=$$ "$@"; echo "ended with $?"; exec sleep 60 >&- 2>&-`;
+  const { child, output } = user.starts(['bash', '-c', script, 'agent', shell, ...args], options);
+  const ended = Promise.all([once(child.stdout, 'end'), once(child.stderr, 'end')]).then(() => output);
+  return { child, ended };
+}
 const daemon = `setsid -f sh -c 'echo ready >&9; exec sleep 60'`;
 /** The shell returns without waiting for its job to get an id. */
 const listedJob = (user) =>
@@ -43,13 +50,12 @@ test('keeps the order of two streams that are one, and passes a broken pipe back
 
 test("what is left holds no stream of the host's, and is a job of its chat that ends with the host", async (t) => {
   const [user, witness, go] = [person(t), new Witness(t), gate(t)];
-  const host = launch(t, ['sleep', '60']);
-  const env = { CLAUDE_PID: String(host.child.pid), CLAUDE_CODE_SESSION_ID: 'chat-1' };
+  const env = { CLAUDE_CODE_SESSION_ID: 'chat-1' };
   const script = witness.script(`${daemon}; (${go.wait}; echo later; echo said >&9) & echo now; exit 4`);
-  const command = user.starts([shell, `true && eval '${script.replaceAll("'", `'"'"'`)}' < /dev/null && pwd -P`], {
+  const host = underAgent(user, [`true && eval '${script.replaceAll("'", `'"'"'`)}' < /dev/null && pwd -P`], {
     env,
   });
-  assertFields(await command.ended(), { status: 4, stdout: 'now\n', stderr: '' });
+  assertFields(await host.ended, { stdout: 'now\nended with 4\n', stderr: '' });
   const job = await listedJob(user);
   assertFields(job, { job_id: 'bash-1', owner: 'chat-1', state: 'running', exit_code: 4 });
   assert.ok(job.label.startsWith("exec 9>'"), job.label);
@@ -90,6 +96,32 @@ test("a host's MCP server does not belong to the chat that was open at its start
   assertFields(listed, { owner: `node-${process.pid}`, label: 'sleep 60' });
 });
 
+test('a pid in a variable counts only for an ancestor', async (t) => {
+  const user = person(t);
+  const stranger = launch(t, ['sleep', '60']);
+  await user
+    .starts([shell, 'sleep 60 &'], { env: { CLAUDE_PID: stranger.child.pid, CLAUDE_CODE_SESSION_ID: 'theirs' } })
+    .ended();
+  stranger.child.kill('SIGKILL');
+  await stranger.ended();
+  const { job_id, owner } = await listedJob(user);
+  assert.equal(owner, `node-${process.pid}`);
+  assert.match((await user.says('stop', job_id)).stdout, /killed \(stopped\)/);
+});
+
+test('a search for a command finds no process of ours', async (t) => {
+  const user = person(t);
+  const marker = `sleep 59.${process.pid}`;
+  const pattern = `[s]${marker.slice(1)}`;
+  await user.starts([shell, '-c', `${marker} & sleep 60 &`]).ended();
+  const { job_id } = await listedJob(user);
+  await eventually(async () =>
+    new RegExp(`^\\d+ ${marker}\\n$`).test((await execute(t, ['pgrep', '-af', pattern])).stdout),
+  );
+  await user.says('stop', job_id);
+  assert.equal((await execute(t, [shell, `pgrep -f ${marker.replace(' ', '.')}`])).stdout, '');
+});
+
 for (const signal of ['SIGTERM', 'SIGKILL']) {
   test(`${signal} stops the range`, async (t) => {
     const witness = new Witness(t);
@@ -121,14 +153,13 @@ for (const [when, beside] of [
 ]) {
   test(`a program that is spared ${when} can go on writing until the host ends`, async (t) => {
     const [user, witness, go, cwd] = [person(t), new Witness(t), gate(t), tempFolder()];
-    const host = launch(t, ['sleep', '60']);
     fs.copyFileSync('/bin/bash', path.join(cwd, 'gedit'));
     const chatter = 'for _ in {1..600}; do echo; sleep 0.05; done';
     const editor = `: >up; ${go.wait}; head -c 1000000 /dev/zero && echo wrote >&9; ${chatter}`;
     fs.writeFileSync(path.join(cwd, 'editor'), editor);
     const script = witness.script(`${beside} mkfifo up; ./gedit editor & cat up`);
-    const command = user.starts([shell, script], { cwd, env: { CLAUDE_PID: String(host.child.pid) } });
-    assert.match((await command.ended()).stderr, /spared: .*gedit/);
+    const host = underAgent(user, [script], { cwd });
+    assert.match((await host.ended).stderr, /spared: .*gedit/);
     if (beside) {
       await listedJob(user);
       assert.equal((await user.says('stop', 'bash-1')).status, 0);

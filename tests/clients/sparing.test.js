@@ -6,6 +6,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { eventually } from './support/eventually.js';
 import { execute, paddock, stubbornDaemon, tempFolder, Witness } from './support/harness.js';
+import { person } from './support/person.js';
 
 const containments = ['subreaper', 'process-group', ...(process.env.PADDOCK_TEST_CGROUP ? ['cgroup'] : [])];
 
@@ -89,6 +90,32 @@ for (const containment of containments.filter((name) => name !== 'process-group'
     assert.match(agent.stdout, /no identities/);
   });
 }
+
+test("an update finishes, and a service that an agent's windows share keeps all that may be theirs", async (t) => {
+  const kept = [lookAlike(t, 'npm', 'install -g agent'), lookAlike(t, 'claude', 'update')];
+  const stopped = [lookAlike(t, 'npm', 'run dev'), lookAlike(t, 'claude', '-p update the docs')];
+  const [service, anothersWork] = [lookAlike(t, 'codex', 'app-server --managed-daemon'), lookAlike(t, 'server')];
+  // Start times are in hundredths of a second.
+  const steps = [...kept, ...stopped, { start: 'sleep 0.02' }, service, anothersWork];
+  await wrapped(t, steps.map(({ start }) => start).join('; '));
+  assert.deepEqual(
+    [...kept, service, anothersWork, ...stopped].map(({ witness }) => witness.anyoneAlive()),
+    [true, true, true, true, false, false],
+  );
+});
+
+test('what is started in a spared tmux server is spared, even if it loses its parent', async (t) => {
+  const [user, socket, agents] = [person(t), path.join(tempFolder(), 'tmux'), new Witness(t)];
+  const tmux = (...args) => execFileSync('tmux', ['-S', socket, ...args]);
+  const persons = lookAlike(t, 'server');
+  const script = `tmux -S ${socket} -f /dev/null new -d sleep 30; ${agents.script('sleep 60 &')}`;
+  await user.starts([`${paddock}-shell`, script]).ended();
+  t.after(() => tmux('kill-server'));
+  tmux('new-window', 'bash', '-c', `set -m; ${persons.start.replace('exec ', 'exec setsid -f ')}`);
+  await persons.pids();
+  await eventually(async () => (await user.says('stop', 'bash-1')).status === 0);
+  assert.deepEqual([agents.anyoneAlive(), persons.witness.anyoneAlive()], [false, true]);
+});
 
 test('--spare none spares nothing, and the wrapped program itself is never spared', async (t) => {
   const editor = lookAlike(t, 'code');

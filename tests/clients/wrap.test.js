@@ -2,8 +2,6 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import fs from 'node:fs';
-import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { eventually } from './support/eventually.js';
@@ -197,15 +195,20 @@ test('in a terminal: Ctrl-C arrives once, and Ctrl-Z, fg and a late fg work', as
   assert.equal(await terminal.prompt(), 5);
 });
 
-test('wrap warns of agents that hand their work to a service', async (t) => {
-  const folder = tempFolder();
-  for (const name of ['codex', 'claude', 'npx']) fs.symlinkSync('/bin/true', path.join(folder, name));
-  const warning = async (name, ...args) =>
-    (await execute(t, [paddock, 'wrap', path.join(folder, name), ...args])).stderr;
-  assert.match(await warning('codex'), /--no-daemon/);
-  assert.match(await warning('npx', '-y', '@openai/codex@latest'), /--no-daemon/);
-  assert.match(await warning('claude', '--bg'), /paddock setup claude/);
-  assert.deepEqual([await warning('codex', '--no-daemon'), await warning('claude', 'codex')], ['', '']);
+test('an MCP server may finish by itself once its parent has died, and is then stopped', async (t) => {
+  const witness = new Witness(t);
+  const server = witness.script('echo ready >&9; cat; sleep 0.2; echo saved >&9; sleep 60');
+  const { child } = launch(t, [
+    'bash',
+    '-c',
+    '"$@" < <(exec tail --pid $$ -s 0.01 -f /dev/null); :',
+    'agent',
+    ...wrap(server, '--mcp-server'),
+  ]);
+  await witness.heard(/ready/);
+  child.kill('SIGKILL');
+  await witness.heard(/saved/);
+  await witness.allGone();
 });
 
 test('doctor gives its verdict first', async (t) => {

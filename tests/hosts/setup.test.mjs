@@ -73,7 +73,7 @@ test(`${name}: Paddock's tools after setup`, async (t) => {
   });
 
   if (name !== 'gemini') {
-    await t.test("wake an idle model when a job ends, with its status and none of its output", async () => {
+    await t.test('wake an idle model when a job ends, with its status and none of its output', async () => {
       const gate = path.join(session.folders.work, 'gate');
       await session.run(['mkfifo', gate]);
       const id = await startJob(session, `cat ${gate}; echo built-$((6 * 7)); exit 3`);
@@ -104,6 +104,9 @@ test(`${name}: Paddock's tools after setup`, async (t) => {
     await allRunning(['sleep 611', 'sleep 612', ...(keepsBackground ? ['sleep 616'] : [])]);
     await closeChat(session.window);
     await noneRunning(['sleep 611', 'sleep 612']);
+    // Gemini CLI drops what is typed until it has drawn the new chat.
+    if (name === 'gemini')
+      await session.window.until((screen) => !/Finished-/.test(screen) && host.ready.test(screen), 'a new chat');
     assert.notDeepEqual(session.hostProcesses(), []);
     assert.equal(isRunning('sleep 616'), keepsBackground, 'the host itself keeps its background commands');
   });

@@ -29,7 +29,7 @@ const commands = [
   'mkdir inner && cd inner',
   'pwd; ls; cat; no_such_command; echo "$?"; false',
   '(echo behind >~/behind) & wait; cat ~/behind; sleep 632 >/dev/null 2>&1 & echo left',
-  "env | grep -v ^OPENCODE_SESSION_ID= | cut -d= -f1 | sort | xargs; bash -c 'echo \"$FROM_BASH_ENV\"'",
+  'env | grep -v ^OPENCODE_SESSION_ID= | cut -d= -f1 | sort | xargs; bash -c \'echo "$FROM_BASH_ENV"\'',
   'kill -TERM $$',
   // Some hosts read two pipes, in no certain order.
 ].map((line) => `exec 2>&1; ${line}`);
@@ -117,7 +117,8 @@ for (const [shell, whilePresent, onceGone] of [
 }
 
 const sandboxes = {
-  claude: (session) => session.merge('.claude/settings.json', { sandbox: { enabled: true, filesystem: { denyRead: ['~/'] } } }),
+  claude: (session) =>
+    session.merge('.claude/settings.json', { sandbox: { enabled: true, filesystem: { denyRead: ['~/'] } } }),
   codex(session) {
     const open = session.read('.codex/config.toml');
     const closed = '[sandbox_workspace_write]\nexclude_tmpdir_env_var = true\nexclude_slash_tmp = true\n';
@@ -129,7 +130,9 @@ if (sandboxes[name]) {
   for (const shell of ['/bin/bash', '/bin/zsh']) {
     test(`${name}: setup changes nothing in the sandbox, with ${shell}`, async (t) => {
       // In Codex's sandbox bash reads no BASH_ENV, and so cannot take out the two variables that lead it to Paddock.
-      const lines = commands.map((line) => line.replace('^OPENCODE_SESSION_ID=', name === 'codex' ? '-e ^ZDOTDIR= -e ^BASH_ENV=' : '^$'));
+      const lines = commands.map((line) =>
+        line.replace('^OPENCODE_SESSION_ID=', name === 'codex' ? '-e ^ZDOTDIR= -e ^BASH_ENV=' : '^$'),
+      );
       const steps = [...lines, 'echo x >~/../outside; cat ~/../outside'].map(host.shell);
       const scenario = { shell, prepare: sandboxes[name], steps };
       const bare = await observe(t, scenario);
@@ -159,7 +162,8 @@ if (name === 'claude') {
       const folder = JSON.stringify(path.join(session.package, '1')).slice(1, -1);
       const first = JSON.parse(fs.readFileSync(fixture, 'utf8').replaceAll('/opt/paddock/bin', folder));
       const { hooks: own } = JSON.parse(session.read('.claude/settings.json'));
-      for (const [event, groups] of Object.entries(own)) first.hooks[event] = [...groups, ...(first.hooks[event] ?? [])];
+      for (const [event, groups] of Object.entries(own))
+        first.hooks[event] = [...groups, ...(first.hooks[event] ?? [])];
       session.merge('.claude/settings.json', first);
     }
     const bare = await observe(t, { shell: '/bin/zsh' });

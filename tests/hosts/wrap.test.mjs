@@ -104,7 +104,10 @@ if (name === 'codex') {
     await session.start('paddock wrap -- codex');
     await session.openWindow();
     await session.start();
-    await session.perform([host.shell('setsid -f sh -c "exec sleep 641 >/dev/null 2>&1" | cat'), host.background('sleep 642')]);
+    await session.perform([
+      host.shell('setsid -f sh -c "exec sleep 641 >/dev/null 2>&1" | cat'),
+      host.background('sleep 642'),
+    ]);
     await allRunning(['sleep 641', 'sleep 642']);
     session.window = session.windows[0];
     await endings.quit(session);

@@ -73,27 +73,27 @@ test('the demonstration prints what the README shows', () => {
   assert.deepEqual(output.trimEnd().split('\n'), lines.filter((line) => !line.startsWith('$ ')));
 });
 
-test('an agent is set up, wrapped and shown as the README says', async (t) => {
+test('an agent is set up and shown as the README says', async (t) => {
   const [HOME, bin] = [tempFolder(), tempFolder()];
   const cwd = path.join(HOME, 'shop');
   fs.mkdirSync(cwd);
-  // The stand-in starts a server that never ends, and quits when its own input does.
-  const claude = `[[ $1 == mcp ]] && exit; mkfifo never; (exec -a 'npm run dev' cat 0<>never) & exec -a claude cat`;
-  fs.writeFileSync(path.join(bin, 'claude'), `#!/bin/bash\n${claude}\n`, { mode: 0o755 });
-  const env = { HOME, XDG_STATE_HOME: HOME, XDG_RUNTIME_DIR: HOME, PATH: `${bin}:${moved}/bin:${process.env.PATH}` };
-  const [setup, wrap] = block('paddock setup').split('\n');
-  assert.equal((await execute(t, ['bash', '-c', setup], { env })).status, 0);
-  assert.match(fs.readFileSync(path.join(HOME, '.claude/settings.json'), 'utf8'), /bin\/paddock-shell/);
+  // The stand-in has its shell start a server that never ends, and quits when its own input does.
+  const command = `CLAUDE_PID=$$ CLAUDE_CODE_SESSION_ID=6b1f0c52 ~/.claude/paddock/bash -c 'npm run dev &'`;
+  fs.writeFileSync(path.join(bin, 'claude'), `#!/bin/bash\n[[ $1 == mcp ]] && exit; ${command}; read -r _\n`, { mode: 0o755 });
+  fs.writeFileSync(path.join(bin, 'npm'), `#!/bin/bash\n/usr/bin/mkfifo never; exec -a 'npm run dev' /bin/cat 0<>never\n`, { mode: 0o755 });
+  // No agent of this machine's may be found.
+  const env = { HOME, XDG_STATE_HOME: HOME, XDG_RUNTIME_DIR: HOME, SHELL: '/bin/bash', PATH: `${bin}:${moved}/bin` };
+  assert.equal((await execute(t, ['/bin/bash', '-c', block('paddock setup')], { env })).status, 0);
 
   const shape = (text) => text.replace(/(?<![-\d])\d[\d.]*(ms|s|m\d+s|K|M)?/g, 'N').replace(/ +/g, ' ');
-  const agent = launch(t, ['bash', '-c', `exec ${wrap}`], { env, cwd });
+  const agent = launch(t, ['claude'], { env, cwd });
   const table = await eventually(async () => {
     const { stdout } = await execute(t, ['paddock', 'ps'], { env });
-    return /\d claude\n.*\d npm run dev/.test(stdout) && stdout;
+    return /^bash-1 .*\n.*\d npm run dev/m.test(stdout) && stdout;
   });
   assert.equal(shape(`$ paddock ps\n${table}`), shape(block('$ paddock ps')));
   agent.child.stdin.end();
-  assert.equal(shape((await agent.ended()).stderr), shape(`${readme.match(/`(paddock: stopped a .*?)`/)[1]}\n`));
+  await eventually(async () => !(await execute(t, ['paddock', 'ps'], { env })).stdout.includes('npm'));
 });
 
 test('the lines for agents all start the server', () => {

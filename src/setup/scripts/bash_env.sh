@@ -1,3 +1,4 @@
+# shellcheck shell=bash disable=SC1090,SC2016
 if [ -n "${BASH_EXECUTION_STRING-}" ] && [ -x @PADDOCK@ ]; then
   if shopt -q login_shell; then
     # It has read your profile already, which must not run twice. So the new shell is handed what that defined.

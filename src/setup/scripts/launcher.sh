@@ -1,4 +1,4 @@
-#!@INTERPRETER@
+#!/bin/bash -p
 # Written by `paddock setup`, which replaces or removes this file.
 # Claude Code takes this for your shell. It becomes that shell: under Paddock, or without it if Paddock has gone
 # or is hidden by the sandbox.

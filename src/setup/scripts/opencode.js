@@ -16,7 +16,19 @@ const paddock = (args, input = '', signal = undefined) =>
 
 /** @typedef {{ chat: string, event: string, waiting: AbortController, ended?: boolean }} Job */
 
-/** @type {import('@opencode-ai/plugin').Plugin} */
+/** @typedef {{ tool: string, sessionID: string, callID: string }} Call */
+/** @typedef {{ role: string, agent?: string, model?: object }} Message */
+/** @typedef {{ sessionID: string, status: { type: string }, info: { id: string, time: { archived?: number } } }} News */
+/**
+ * @typedef {object} Hooks
+ * @property {(config: { mcp?: Record<string, { type?: string, command?: string[] }> }) => Promise<void>} config
+ * @property {(input: { event: { type: string, properties: News } }) => Promise<void>} event
+ */
+/** @typedef {(call: Call, output: { env: Record<string, string>, _meta?: Record<string, string> }) => Promise<void>} CallHook */
+/** @typedef {Record<'tool.execute.before' | 'shell.env' | 'tool.execute.after', CallHook>} CallHooks */
+/** @typedef {{ messages(query: object): Promise<{ data?: { info: Message }[] }>, promptAsync(query: object): Promise<unknown> }} Chats */
+
+/** @type {(input: { client: { session: Chats } }) => Promise<Hooks & CallHooks>} */
 export const Paddock = async ({ client }) => {
   // opencode names no chat to a server, so only this knows whose they are.
   /** @type {Map<string, Job>} */
@@ -89,8 +101,8 @@ export const Paddock = async ({ client }) => {
       }
     },
     'tool.execute.after': async ({ tool, sessionID }, { _meta }) => {
-      const id = tool === 'paddock_run' && _meta?.['paddock/job'];
-      if (id) watch(id, sessionID, _meta).catch(() => {});
+      if (tool === 'paddock_run' && _meta?.['paddock/job'])
+        watch(_meta['paddock/job'], sessionID, _meta).catch(() => {});
     },
     event: async ({ event: { type, properties } }) => {
       if (type === 'session.status') {

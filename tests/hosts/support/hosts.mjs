@@ -3,7 +3,9 @@ const modules = `${process.env.TMPDIR}/node_modules/`;
 
 /** Hooks in the form that three of the hosts share, from each event's command line. */
 const hookGroups = (lines) =>
-  Object.fromEntries(Object.entries(lines).map(([event, command]) => [event, [{ hooks: [{ type: 'command', command }] }]]));
+  Object.fromEntries(
+    Object.entries(lines).map(([event, command]) => [event, [{ hooks: [{ type: 'command', command }] }]]),
+  );
 
 const call = (name, input, namespace) => ({ tool: { name, namespace }, input });
 
@@ -14,7 +16,9 @@ const claude = {
   headless: ['claude', '-p', 'request', '--allowedTools=Bash,mcp__paddock'],
   addServer: (session, server) => session.merge('.claude.json', { mcpServers: { other: server } }),
   addHooks: (session, { start, guard, end }) =>
-    session.merge('.claude/settings.json', { hooks: hookGroups({ SessionStart: start, PreToolUse: guard, SessionEnd: end }) }),
+    session.merge('.claude/settings.json', {
+      hooks: hookGroups({ SessionStart: start, PreToolUse: guard, SessionEnd: end }),
+    }),
   ready: /❯[\s\S]*for shortcuts/,
   quit: '/exit',
   shell: (command) => call('Bash', { command }),
@@ -47,7 +51,9 @@ const codex = {
     session.write('.codex/config.toml', `${session.read('.codex/config.toml')}\n[mcp_servers.other]\n${entry}\n`);
   },
   addHooks: (session, { start, guard, end }) =>
-    session.merge('.codex/hooks.json', { hooks: hookGroups({ SessionStart: start, PreToolUse: guard, SessionEnd: end }) }),
+    session.merge('.codex/hooks.json', {
+      hooks: hookGroups({ SessionStart: start, PreToolUse: guard, SessionEnd: end }),
+    }),
   ready: /scripted default/,
   quit: '/quit',
   shell: (cmd) => call('exec_command', { cmd }),
@@ -87,7 +93,9 @@ const gemini = {
   headless: ['gemini', '--yolo', '-p', 'request'],
   addServer: (session, server) => session.merge('.gemini/settings.json', { mcpServers: { other: server } }),
   addHooks: (session, { start, guard, end }) =>
-    session.merge('.gemini/settings.json', { hooks: hookGroups({ SessionStart: start, BeforeTool: guard, SessionEnd: end }) }),
+    session.merge('.gemini/settings.json', {
+      hooks: hookGroups({ SessionStart: start, BeforeTool: guard, SessionEnd: end }),
+    }),
   ready: /Type your message/,
   quit: '/quit',
   shell: (command) => call('run_shell_command', { command }),

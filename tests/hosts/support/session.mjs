@@ -66,7 +66,10 @@ export class Session {
     fs.rmSync(this.package, { recursive: true, force: true });
     for (const folder of ['bin', version]) fs.mkdirSync(path.join(this.package, folder), { recursive: true });
     for (const program of ['paddock', 'paddock-keeper', 'paddock-shell']) {
-      fs.copyFileSync(path.join(path.dirname(process.env.PADDOCK_BIN), program), path.join(this.package, version, program));
+      fs.copyFileSync(
+        path.join(path.dirname(process.env.PADDOCK_BIN), program),
+        path.join(this.package, version, program),
+      );
     }
     fs.symlinkSync(`../${version}/paddock`, path.join(this.links, 'paddock'));
   }

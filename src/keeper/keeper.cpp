@@ -5,6 +5,7 @@
 
 #include "base/failure.hpp"
 #include "base/overloaded.hpp"
+#include "keeper/script_signal.hpp"
 
 namespace paddock::keeper {
 namespace {
@@ -34,9 +35,7 @@ void Keeper::run() {
                      [&](const wire::Launch& order) { launch(order); },
                      [&](const wire::Stop& order) { stop(order.grace); },
                      [&](const wire::Resize& order) { spawner_.resize(order.size); },
-                     [&](const wire::Signal& order) {
-                       if (step_ != Step::idle && step_ != Step::done) tracker_->signal_leader(order.signal);
-                     },
+                     [&](const wire::Signal& order) { signal_command(order.signal); },
                      [](const wire::Handles& /*taken by the link*/) {},
                  },
                  *next);
@@ -65,6 +64,8 @@ bool Keeper::launch(const wire::Launch& order) {
             .on_terminal = order.attachment == wire::Attachment::terminal,
             .last = order.last,
             .scratch = order.scratch,
+            .shell = order.runs_script ? order.argv.front() : "",
+            .leader = leader->pid,
             .deadline = order.deadline,
             .aborted = leader->aborted};
   if (range_.aborted) {
@@ -84,6 +85,14 @@ bool Keeper::is_overdue(Clock::time_point deadline) {
   if (Clock::now() < deadline) return false;
   host_.report(wire::Stopping{StopCause::timeout});
   return true;
+}
+
+void Keeper::signal_command(os::Signal signal) {
+  if (step_ == Step::idle || step_ == Step::done || range_.leader == 0) return;
+  const SignalRoute route =
+      range_.shell.empty() ? SignalRoute() : route_through_shell(range_.leader, range_.shell, signal);
+  if (route.to_leader) tracker_->signal_leader(signal);
+  for (const os::ProcessId& other : route.others) os::send(other, {signal});
 }
 
 void Keeper::kill_now() {
@@ -147,6 +156,7 @@ void Keeper::advance() {
 
 bool Keeper::observe() {
   const auto event = tracker_->collect();
+  if (event && event->kind != LeaderEvent::Kind::suspended) range_.leader = 0;
   if (!range_.out_of_memory && tracker_->out_of_memory()) {
     range_.out_of_memory = true;
     kill_now();

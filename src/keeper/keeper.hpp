@@ -27,6 +27,7 @@ class Keeper {
   /// Tells the host, if the deadline has passed.
   bool is_overdue(os::Clock::time_point deadline);
   void stop(Duration grace);
+  void signal_command(os::Signal signal);
   void kill_now();
   /// Collects, reports, and kills if that is due.
   void advance();
@@ -47,6 +48,8 @@ class Keeper {
     bool on_terminal = false;
     bool last = false;
     std::string scratch{};
+    std::string shell{};  ///< Empty unless the command is a script.
+    os::Pid leader = 0;   ///< 0 once it has exited.
     os::Clock::time_point deadline{};
     bool aborted = false;
     bool out_of_memory = false;

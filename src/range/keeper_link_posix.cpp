@@ -40,7 +40,8 @@ Result<pid_t> spawn_keeper(os::PinnedProgram& program, const std::vector<std::st
   }
   ::posix_spawnattr_setflags(&attributes, static_cast<short>(flags));
 
-  const std::vector<std::string> arguments{program.name().string(), std::string(wire::version),
+  // Not its path, in which a kill by a pattern, such as `node`, could find it.
+  const std::vector<std::string> arguments{"paddock-keeper", std::string(wire::version),
                                            std::to_string(target), std::to_string(os::own_pid()),
                                            with_caller ? "caller" : "own"};
   pid_t pid = 0;

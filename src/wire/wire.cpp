@@ -20,7 +20,8 @@ void fields(auto& io, Sparing& m) { io(m.personal, m.programs, m.installers); }
 void fields(auto& io, containment::SparedProgram& m) { io(m.id, m.command); }
 void fields(auto& io, Launch& m) {
   io(m.plan, m.attachment, m.spare_readers, m.argv, m.verbatim, m.environment, m.folder, m.scratch,
-     m.size, m.grace, m.deadline, m.descriptor_limit, m.last, m.grouping, m.stop_signal, m.spare);
+     m.size, m.grace, m.deadline, m.descriptor_limit, m.last, m.grouping, m.stop_signal, m.spare,
+     m.runs_script);
 }
 void fields(auto& io, Stop& m) { io(m.grace); }
 void fields(auto& io, Resize& m) { io(m.size); }

@@ -63,6 +63,7 @@ struct Launch {
   Grouping grouping = Grouping::shared;
   os::Signal stop_signal = os::Signal::terminate;
   Sparing spare{};
+  bool runs_script = false;  ///< `argv` is a shell that only stands for the programs in its script.
 };
 /// Ask, then kill. A later one can bring the kill forward. An idle keeper ignores it. One that is
 /// still starting a command, when no other order may be sent, gives that up.
@@ -77,7 +78,7 @@ struct Resize {
 struct Handles {
   std::vector<std::int64_t> values{};
 };
-/// For the command alone.
+/// For the command alone, or for the program that its script is waiting for.
 struct Signal {
   os::Signal signal = os::Signal::terminate;
 };

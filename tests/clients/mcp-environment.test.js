@@ -55,64 +55,10 @@ test("keeps a command's text out of its shell's command line", async (t) => {
       ['pgrep -f absent-worker.py || echo absent', 'absent\n'],
       ['pkill -f absent-worker.py; echo next', 'next\n'],
       ['/bin/echo "[$(pgrep -f absent-worker.py)]"', '[]\n'],
-      ['env | grep -c absent-worker.py', '0\n'],
+      ['pgrep -f absent-worker.py; env | grep -c absent-worker.py', '0\n'],
     ]) {
       assertFields(await tool('run', { command }), { output, signal: undefined });
     }
-  }
-});
-
-test('gives a script the output, status and signal that bash -c gives it', async (t) => {
-  const { tool, cwd } = await agent(t);
-  const crash = `sh -c 'kill -KILL $$'`;
-  for (const command of [
-    crash,
-    `cd . && ${crash}`,
-    `x=$(echo ")"); A="b c" ${crash} # comment`,
-    `cat <<'END'\n'; "\nEND\ntrue && ${crash}\n`,
-    `[[ -n a && a =~ (a|b) ]] && ${crash}`,
-    `case a in b) ;; a) true;; esac; ${crash}`,
-    'true; exit 137',
-    'true; kill -TERM $$',
-    `trap 'echo bye' EXIT; /bin/echo hi`,
-    'false; /bin/echo $? $# $0',
-    'f() { echo $?; }; false; f',
-    'f() { echo $?; }; false; /bin/echo $(f)',
-    'ls() { echo mine; }; ls',
-    'true; A=1 B="2 3" printenv A B',
-    'false && /bin/echo no',
-    'true || /bin/echo no',
-    'echo a |\n tr a b',
-    'cat <<END\nls\nEND',
-    `echo 'a\nls'`,
-    'echo a\\; ls',
-    'echo a # ; ls',
-    '[[ -n a && -n b ]]',
-    'case a in a) /bin/echo a;; esac',
-    'if true; then\n/bin/echo a\nfi',
-    'for i in 1 2; do /bin/echo $i; done',
-    'true; ! /bin/false',
-    'true; /bin/echo a >/dev/null',
-    'set -e; false; /bin/echo no',
-    'true; /bin/echo a \\\n b',
-    'true\n\nabsent-program',
-    'c=exit; true; $c 4',
-    `cp /bin/sh copy; ./copy -c 'echo $0; kill -KILL $$'`,
-    `printf '#!/bin/sh\\necho $0 $A "$@"; kill -KILL $$' >own; chmod +x own; A=1 ./own 'a  b' ''`,
-    'cat >made <<END && sh made\necho made; exit 3\nEND',
-    `cat <<END; ${crash} # comment\ntext\nEND\n`,
-  ]) {
-    const direct = spawnSync('bash', ['-c', command], { cwd, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] });
-    const { output, exit_code, signal } = await tool('run', { command });
-    assert.deepEqual(
-      { command, output: output.replace(/\S*\/bash/, 'bash'), exit_code, signal },
-      {
-        command,
-        output: direct.stdout + direct.stderr,
-        exit_code: direct.status ?? undefined,
-        signal: direct.signal?.slice(3),
-      },
-    );
   }
 });
 

@@ -88,3 +88,21 @@ test('signals the program that ends a command, not a shell around it', async (t)
   const reply = await tool('job_send', { job_id, signal: 'HUP', until: 'reloaded' });
   assertFields(reply, { state: 'running', matched_line: `reloaded ${pid}` });
 });
+
+test('a signal passes a shell that has stayed, unless the script has a trap for it', async (t) => {
+  const { tool } = await agent(t);
+  const server = `'${process.execPath}' -e "process.on('SIGHUP', () => console.log('reloaded')); console.log('up');
+    setTimeout(() => {}, 60000)"`;
+  for (const [command, matched_line] of [
+    [`${server} 2>&1`, 'reloaded'],
+    [`sleep 60 & ${server} | cat; echo next`, 'reloaded'],
+    [`(cd /; ${server}; echo next); echo next`, 'reloaded'],
+    [`trap 'echo script reloaded' HUP; echo up; while :; do sleep 0.05; done`, 'script reloaded'],
+  ]) {
+    const { job_id } = await tool('run', { command, until: 'up' });
+    const reply = await tool('job_send', { job_id, signal: 'HUP', until: 'reloaded' });
+    assertFields(reply, { state: 'running', matched_line, signal: undefined });
+  }
+  const { job_id } = await tool('run', { command: `${server} 2>&1; echo next`, until: 'up' });
+  assertFields(await tool('job_send', { job_id, signal: 'TERM', wait_ms: 10_000 }), { signal: 'TERM', output: '' });
+});

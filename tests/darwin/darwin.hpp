@@ -20,6 +20,8 @@ struct extern_proc {
   pid_t p_pid;
   char p_stat;
   char p_comm[17];
+  std::uint32_t p_sigignore;
+  std::uint32_t p_sigcatch;
 };
 struct kinfo_proc {
   extern_proc kp_proc;

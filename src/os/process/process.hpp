@@ -43,6 +43,9 @@ struct ProcessEntry {
   /// bound.
   bool unreadable = false;
   Birth birth{};
+  /// The signals up to 31 that it ignores, and those that it has handlers for. Signal N is bit N - 1.
+  std::uint32_t ignored = 0;
+  std::uint32_t caught = 0;
 };
 using ProcessTable = std::vector<ProcessEntry>;
 

@@ -80,6 +80,8 @@ ProcessEntry to_entry(Pid pid, const ProcStat& stat) {
       .name = stat.name,
       .memory_bytes = field[24] * page_size,
       .cpu = Duration((field[14] + field[15]) * 1000 / ticks_per_second()),
+      .ignored = static_cast<std::uint32_t>(field[33]),
+      .caught = static_cast<std::uint32_t>(field[34]),
   };
 }
 

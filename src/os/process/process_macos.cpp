@@ -81,6 +81,8 @@ ProcessEntry to_entry(const kinfo_proc& facts) {
       .memory_bytes = task.pti_resident_size,
       .cpu = from_ticks(task.pti_total_user + task.pti_total_system),
       .birth = {numbers.serial, numbers.parent_serial, numbers.version, numbers.parent_version},
+      .ignored = process.p_sigignore,
+      .caught = process.p_sigcatch,
   };
 }
 

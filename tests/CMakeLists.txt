@@ -9,6 +9,10 @@ if(NOT MSVC)
   add_compile_options(-O0)
 endif()
 
+# Each test is labelled with the first part of its name. These, which cross every layer in a minute, are `quick` too.
+string(JOIN "|" quick_tests "^(jobs|os|output|terminal|work|contract\\.subreaper\\.root)$"
+       "^clients\\.(control|mcp-(host|input|jobs|run|terminal|tools)|run|serve|shell|wrap)$")
+
 # paddock_add_run(NAME [AS root|user] COMMAND PROGRAM [ARG...])
 # One CTest entry. On Linux it runs inside support/sandbox_linux.sh, which explains AS.
 function(paddock_add_run name)
@@ -22,7 +26,11 @@ function(paddock_add_run name)
     list(PREPEND arg_COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR})
   endif()
   add_test(NAME ${name} COMMAND ${arg_COMMAND})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+  string(REGEX REPLACE "\\..*" "" labels ${name})
+  if(name MATCHES "${quick_tests}")
+    list(APPEND labels quick)
+  endif()
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 LABELS "${labels}")
   if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux") # There the sandbox has a limit, and cleans up after it.
     set_tests_properties(${name} PROPERTIES TIMEOUT 300)
   endif()

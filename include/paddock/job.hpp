@@ -28,9 +28,6 @@ struct RunOptions {
   std::vector<std::string> until{};
   std::size_t max_bytes = default_max_bytes;
   std::string label{};  ///< By default the command itself.
-  /// With no slot free, a foreground command may run for this long. Then it is stopped, with the reason
-  /// `job limit`.
-  Duration wait_without_place = std::chrono::seconds(50);
   /// These two are as in `ReadOptions`.
   std::optional<Duration> quiet{};
   std::optional<std::uint16_t> until_port{};
@@ -118,8 +115,7 @@ class Job {
   Pending wait(std::optional<Duration> timeout, Callback<JobInfo> done) const;
 
   /// A request, which returns at once. It leaves a finished job as it was.
-  void stop(const std::string& reason = "stopped") const;
-  void stop(const std::string& reason, Requester requester) const;
+  void stop(const std::string& reason = "stopped", Requester requester = Requester::program) const;
   /// Signals the command alone. Refused once that has exited, and on Windows.
   [[nodiscard]] Result<void> signal(int signal) const;
   /// Queues input for a command with `keep_stdin`, and returns at once. It is taken or refused whole: refused

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <paddock/callback.hpp>
@@ -21,18 +20,10 @@ struct Access;
 }  // namespace detail
 
 struct RangeOptions {
-  /// By default standard error shares standard output's pipe, so that their order holds.
-  bool separate_stderr = false;
-  /// How much of each stream `Range::output` keeps: the newest bytes.
-  std::size_t keep_bytes = std::size_t{16} << 20;
-  /// Gets every byte, in order and on the executor, and `Range::output` then keeps none.
-  /// If it falls far behind, the command waits for it, as it would for any reader.
-  std::function<void(Stream, std::string_view)> on_output{};
-
-  /// A stream that is given a mode here is not subject to the three options above.
+  /// By default the null device, or a pipe for `Command::input` and `keep_stdin`.
   std::optional<StreamMode> in{};
-  std::optional<StreamMode> out{};
-  std::optional<StreamMode> err{};
+  StreamMode out = stream::Collect{};
+  StreamMode err = stream::Merge{};
   /// What the command leaves running is stopped this long after it has exited. By default it runs on.
   /// While it waits for the reader of a `stream::Pipe`, that is put off, for at most 5 s.
   std::optional<Duration> linger{};
@@ -69,7 +60,6 @@ class Range {
   Pending started(Callback<Result<void>> done) const;
 
   /// Also returns when a stop could not be confirmed or the keeper was lost: check the status.
-  /// The blocking form does not wait for `on_output` calls that are still queued; the other comes after them.
   Status wait(const WaitOptions& options = {});
   Pending wait(const WaitOptions& options, Callback<Status> done);
 

@@ -11,13 +11,11 @@
 namespace paddock {
 
 inline constexpr std::size_t default_max_bytes = std::size_t{16} << 10;
-/// As a wait, it stands for the call's own default.
-inline constexpr Duration default_wait = Duration::min();
 
 struct ReadOptions {
   /// Waits this long for the work to finish. It never stops the work. By default a send waits 10 s, and so
   /// does a read with `until`, `quiet` or `until_port`; any other read does not wait.
-  Duration wait = default_wait;
+  std::optional<Duration> wait{};
   /// Ends the wait when one of these literal strings is in the unread text.
   std::vector<std::string> until{};
   /// Ends the wait as soon as there is anything to read, as a follower wants.
@@ -31,6 +29,11 @@ struct ReadOptions {
   std::optional<Duration> quiet{};
   /// Ends the wait when a process of the range listens on this TCP port; 0 means any. Nothing connects to it.
   std::optional<std::uint16_t> until_port{};
+
+  /// `wait`, or else its default, in a call that would wait for `otherwise` with nothing to wait for.
+  [[nodiscard]] Duration wait_or(Duration otherwise) const {
+    return wait.value_or(until.empty() && !quiet && !until_port ? otherwise : std::chrono::seconds(10));
+  }
 };
 
 struct ByteRange {

@@ -51,6 +51,9 @@ struct RuntimeOptions {
   std::filesystem::path state_folder{};
   /// How much of a job's output goes to a file, once memory cannot hold it all. 0 keeps output off the disk.
   std::uint64_t log_size = 0;
+  /// With no slot free, a foreground command may run for this long. Then it is stopped, with the reason
+  /// `job limit`.
+  Duration max_wait = std::chrono::seconds(50);
 };
 
 struct StoppedProcesses {
@@ -70,11 +73,11 @@ class Runtime {
 
   /// Returns once the program runs, or with the reason that it cannot. If the timeout comes first, the
   /// range is `killed` and the program never runs.
-  Result<Range> start(const Command& command, RangeOptions options = {});
-  Pending start(const Command& command, RangeOptions options, Callback<Result<Range>> done);
+  Result<Range> start(const Command& command, const RangeOptions& options = {});
+  Pending start(const Command& command, const RangeOptions& options, Callback<Result<Range>> done);
   /// The same without waiting, so that the range can be fed and stopped while it starts. `Range::started`
   /// tells how that went.
-  Result<Range> launch(const Command& command, RangeOptions options = {});
+  Result<Range> launch(const Command& command, const RangeOptions& options = {});
 
   /// Runs the user's login shell, for at most 10 s, and has all later commands inherit its environment in
   /// place of the host's. Call it before any other thread uses the runtime. Windows has no such shell, and

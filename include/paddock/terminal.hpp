@@ -142,8 +142,7 @@ class Terminal {
   Pending wait_for_end(Callback<TerminalInfo> done) const;
 
   /// Stops the whole range. The state is `closed` only once that is gone; else see `range.detail`.
-  TerminalInfo close() const;                     // NOLINT(modernize-use-nodiscard)
-  TerminalInfo close(Requester requester) const;  // NOLINT(modernize-use-nodiscard)
+  TerminalInfo close(Requester requester = Requester::program) const;  // NOLINT(modernize-use-nodiscard)
   Pending close(Callback<TerminalInfo> done) const;
 
  private:

@@ -7,26 +7,25 @@
 namespace paddock::cli {
 
 int execute(const Archive& options) {
-  auto found = control::Client::find();
-  if (!found) return give_up(found.error());
   std::size_t count = 0;
   bool all_gone = true;
-  for (control::Client& server : found->servers) {
+  const auto failures = control::Client::for_each([&](control::Client& server) {
     const auto reply = server.ask("archive", {{"owner", options.owner}}, std::nullopt);
     if (!reply) {
-      found->failures.push_back(reply.error());
-      continue;
+      say(reply.error().message);
+      all_gone = false;
+      return;
     }
     for (const auto& work : reply->at("stopped")) {
       os::console::write(rows::outcome(work) + "\n");
       all_gone = all_gone && rows::is_gone(work);
       ++count;
     }
-  }
-  for (const Error& failure : found->failures) say(failure.message);
-  if (!found->failures.empty()) return request_failed;
+  });
+  for (const Error& failure : failures) say(failure.message);
+  if (!failures.empty() || !all_gone) return request_failed;
   if (count == 0) say("'" + text::one_line(options.owner) + "' had no job or terminal in progress");
-  return all_gone ? 0 : request_failed;
+  return 0;
 }
 
 }  // namespace paddock::cli

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <thread>
 
-#include "base/failure.hpp"
 #include "cli/commands.hpp"
 #include "cli/ps_table.hpp"
 #include "cli/rows.hpp"
@@ -36,22 +35,24 @@ void measure(control::Client& server, Json& work) {
   }
 }
 
-Result<Survey> ask_all_servers() {
-  auto found = control::Client::find();
-  if (!found) return fail(found.error());
-  Survey survey{.failures = std::move(found->failures)};
-  for (control::Client& server : found->servers) {
+Survey ask_all_servers() {
+  Survey survey;
+  const auto unreached = control::Client::for_each([&](control::Client& server) {
     const auto listed = server.ask("list", {});
     if (!listed && !server.has_ended()) survey.failures.push_back(listed.error());
-    if (!listed) continue;
+    if (!listed) return;
     for (auto& [kind, list] : survey.all.items()) {
-      for (Json work : listed->value(kind, Json::array())) {
+      for (Json work : listed->at(kind)) {
         work["server"] = server.pid();
         measure(server, work);
         list.push_back(std::move(work));
       }
     }
-  }
+  });
+  survey.failures.insert(survey.failures.end(), unreached.begin(), unreached.end());
+  for (Json& list : survey.all)
+    std::stable_sort(list.begin(), list.end(),
+                     [](const Json& one, const Json& other) { return one["server"] < other["server"]; });
   return survey;
 }
 
@@ -86,11 +87,9 @@ int watch(const Ps& options) {
     os::console::write(std::string(static_cast<std::size_t>(os::output_size().rows), '\n'));
   for (;; std::this_thread::sleep_for(std::chrono::seconds(1))) {
     const auto survey = ask_all_servers();
-    if (!survey) return give_up(survey.error());
-    std::string words =
-        options.json ? survey->all.dump(-1, ' ', true) + "\n" : for_a_person(*survey, options);
+    std::string words = options.json ? survey.all.dump(-1, ' ', true) + "\n" : for_a_person(survey, options);
     if (!options.json) {
-      for (const Error& failure : survey->failures) words += "paddock: " + failure.message + "\n";
+      for (const Error& failure : survey.failures) words += "paddock: " + failure.message + "\n";
       words = takes_escapes() ? as_page(words) : words + "\n";
     }
     if (!os::console::write(words)) return 0;
@@ -102,11 +101,10 @@ int watch(const Ps& options) {
 int execute(const Ps& options) {
   if (options.watch) return watch(options);
   const auto survey = ask_all_servers();
-  if (!survey) return give_up(survey.error());
   // In ASCII, since JSON would let through the controls that lie beyond it.
-  os::console::write(options.json ? survey->all.dump(2, ' ', true) + "\n" : for_a_person(*survey, options));
-  for (const Error& failure : survey->failures) say(failure.message);
-  return survey->failures.empty() ? 0 : request_failed;
+  os::console::write(options.json ? survey.all.dump(2, ' ', true) + "\n" : for_a_person(survey, options));
+  for (const Error& failure : survey.failures) say(failure.message);
+  return survey.failures.empty() ? 0 : request_failed;
 }
 
 }  // namespace paddock::cli

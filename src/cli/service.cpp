@@ -75,7 +75,8 @@ class Service {
                   .executor = [this](std::function<void()> task) { outbox_.post(std::move(task)); },
                   .max_jobs = options.max_jobs,
                   .on_job_settled = [this](const JobInfo& job) { server_.on_job_settled(job); },
-                  .log_size = options.log_size}),
+                  .log_size = options.log_size,
+                  .max_wait = options.max_wait}),
         server_(
             runtime_, std::move(settings), outbox_,
             [this](std::string_view bytes) {

@@ -13,24 +13,20 @@ namespace {
 
 /// Ranges nest, and the process belongs to the innermost, whose owner must learn of the stop. The server of
 /// that one is the youngest.
-std::vector<control::Client*> youngest_first(std::vector<control::Client>& servers) {
-  std::multimap<std::uint64_t, control::Client*> by_start;
-  for (control::Client& server : servers)
-    by_start.emplace(os::inspect(server.pid()).value_or(os::ProcessEntry()).id.start, &server);
-  std::vector<control::Client*> ordered;
-  for (const auto& [start, server] : by_start) ordered.insert(ordered.begin(), server);
-  return ordered;
-}
-
 int stop_process(std::int64_t pid, std::optional<std::int64_t> only_server) {
-  auto found = control::Client::find();
-  if (!found) return give_up(found.error());
+  std::multimap<std::uint64_t, control::Client, std::greater<>> holders;
+  std::vector<Error> failures = control::Client::for_each([&](control::Client& server) {
+    if (only_server.value_or(server.pid()) != server.pid()) return;
+    if (const auto reply = server.ask("has_process", {{"pid", pid}}); reply && reply->at("has") != true)
+      return;
+    const std::uint64_t start = os::inspect(server.pid()).value_or(os::ProcessEntry()).id.start;
+    holders.emplace(start, std::move(server));
+  });
   bool cut_off = false;
-  for (control::Client* server : youngest_first(found->servers)) {
-    if (only_server.value_or(server->pid()) != server->pid()) continue;
-    const auto reply = server->ask("stop_process", {{"pid", pid}}, std::nullopt);
-    cut_off = cut_off || (!reply && server->has_ended());
-    if (!reply) found->failures.push_back(reply.error());
+  for (auto& [start, server] : holders) {
+    const auto reply = server.ask("stop_process", {{"pid", pid}}, std::nullopt);
+    cut_off = cut_off || (!reply && server.has_ended());
+    if (!reply) failures.push_back(reply.error());
     if (!reply || reply->at("has") != true) continue;
     for (const auto& process : reply->at("gone"))
       os::console::write("stopped " + rows::process(process) + "\n");
@@ -44,7 +40,7 @@ int stop_process(std::int64_t pid, std::optional<std::int64_t> only_server) {
     return request_failed;
   }
   say("no range of yours has a process " + std::to_string(pid) + ", so nothing was stopped. " +
-      (found->failures.empty() ? "'paddock ps' shows what there is" : "But " + found->failures[0].message));
+      (failures.empty() ? "'paddock ps' shows what there is" : "But " + failures[0].message));
   return request_failed;
 }
 

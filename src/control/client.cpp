@@ -6,6 +6,7 @@
 #include "base/failure.hpp"
 #include "os/process/process.hpp"
 #include "os/system/clock.hpp"
+#include "rpc/method.hpp"
 #include "text/strings.hpp"
 #include "text/utf8.hpp"
 
@@ -15,10 +16,9 @@ using json::Json;
 
 namespace {
 
-/// A server of the first release does not say which kind it has.
 bool is_wanted(const Json& greeting, Wanted wanted) {
   const char* const kind = wanted == Wanted::terminal ? "terminal" : "job";
-  return greeting.at("has") == true && (wanted == Wanted::any || greeting.value("kind", kind) == kind);
+  return greeting.at("has") == true && (wanted == Wanted::any || greeting.at("kind") == kind);
 }
 
 std::string where_to_look(Wanted wanted) {
@@ -29,43 +29,45 @@ std::string where_to_look(Wanted wanted) {
 
 }  // namespace
 
-Result<Client::Found> Client::find(const std::string& id, Wanted wanted) {
-  auto streams = os::connect_to_servers();
-  if (!streams) return fail(streams.error());
-  Found found;
-  for (auto& stream : *streams) {
+std::vector<Error> Client::for_each(const std::function<void(Client&)>& visit, const std::string& id,
+                                    Wanted wanted) {
+  std::vector<Error> failures;
+  const auto refuse = [&](std::int64_t pid, const std::string& why) {
+    failures.push_back({ErrorCode::refused, "the server " + std::to_string(pid) + " (" +
+                                                text::one_line(os::command_line(pid), 60) + ") " + why});
+  };
+  const auto visited = os::visit_servers([&](std::unique_ptr<os::LocalStream> stream) {
     // Ctrl-Z on a wrapped agent is common, and must not make every command wait.
-    if (const auto server = os::inspect(stream->peer()); server && server->stopped) {
-      found.failures.push_back({ErrorCode::refused, "the server " + std::to_string(server->id.pid) + " (" +
-                                                        text::one_line(os::command_line(server->id.pid), 60) +
-                                                        ") is suspended, and does not answer"});
-      continue;
-    }
+    if (const auto server = os::inspect(stream->peer()); server && server->stopped)
+      return refuse(server->id.pid, "is suspended, and does not answer");
     Client client(std::move(stream));
     const auto greeting = client.ask("hello", {{"id", id}});
     if (!greeting) {
-      if (client.has_ended()) continue;
-      found.failures.push_back(greeting.error());
-    } else if (id.empty() || is_wanted(*greeting, wanted)) {
-      client.pid_ = greeting->at("pid");
-      found.servers.push_back(std::move(client));
+      if (!client.has_ended()) failures.push_back(greeting.error());
+      return;
     }
-  }
-  std::ranges::sort(found.servers, {}, &Client::pid);
-  return found;
+    client.pid_ = greeting->at("pid");
+    if (greeting->value("version", 0) != rpc::person_version)
+      return refuse(client.pid_,
+                    "belongs to another version of Paddock. Restart the program that started it");
+    if (id.empty() || is_wanted(*greeting, wanted)) visit(client);
+  });
+  if (!visited) failures.push_back(visited.error());
+  return failures;
 }
 
 Result<Client> Client::find_holder(const std::string& id, std::optional<std::int64_t> pid, Wanted wanted) {
-  auto found = id.empty() ? Found() : find(id, wanted);
-  if (!found) return fail(found.error());
-  auto& holders = found->servers;
-  std::erase_if(holders, [&](const Client& holder) { return pid.value_or(holder.pid()) != holder.pid(); });
+  std::vector<Client> holders;
+  const auto keep = [&](Client& holder) {
+    if (pid.value_or(holder.pid()) == holder.pid()) holders.push_back(std::move(holder));
+  };
+  const std::vector<Error> failures = id.empty() ? std::vector<Error>() : for_each(keep, id, wanted);
+  std::ranges::sort(holders, {}, &Client::pid);
   if (holders.size() == 1) return std::move(holders.front());
   if (holders.empty()) {
     return fail(ErrorCode::unknown_id,
                 (wanted == Wanted::terminal ? "unknown terminal " : "unknown job ") + text::one_line(id) +
-                    ". " +
-                    (found->failures.empty() ? where_to_look(wanted) : "But " + found->failures[0].message));
+                    ". " + (failures.empty() ? where_to_look(wanted) : "But " + failures[0].message));
   }
   std::vector<std::string> pids(holders.size());
   std::ranges::transform(holders, pids.begin(),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -17,12 +18,10 @@ enum class Wanted { any, job, terminal };
 /// A connection to one server. See rpc/person_methods.cpp for what it can be asked.
 class Client {
  public:
-  struct Found {
-    std::vector<Client> servers;
-    std::vector<Error> failures;  ///< Of servers that are there, and did not answer.
-  };
-  /// All of this user's servers, or only those that have the job or terminal `id`.
-  static Result<Found> find(const std::string& id = {}, Wanted wanted = Wanted::any);
+  /// Calls `visit` with each of this user's servers, or only those that have the job or terminal `id`.
+  /// Returns the failures of those that are there, and did not answer.
+  static std::vector<Error> for_each(const std::function<void(Client&)>& visit, const std::string& id = {},
+                                     Wanted wanted = Wanted::any);
   /// The one that has it. `pid` chooses, where servers that share no counter have given out the same id.
   static Result<Client> find_holder(const std::string& id, std::optional<std::int64_t> pid,
                                     Wanted wanted = Wanted::any);

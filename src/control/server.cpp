@@ -16,21 +16,16 @@ constexpr std::size_t most_callers = 64;
 json::Json refusal(const std::string& why) { return {{"error", why}}; }
 
 /// A request is one object, with `method` beside the arguments. The reply is the answer's fields, or `error`.
-json::Json answer(Runtime& runtime, const json::Json& request) try {
+json::Json answer(Runtime& runtime, json::Json request) try {
   const std::string name = request.at("method");
   const rpc::Method* const method = rpc::find_method(rpc::Audience::person, name);
   if (method == nullptr) return refusal("unknown method " + text::one_line(name));
-  // A caller of a later release may send more.
-  json::Json arguments = json::Json::object();
-  for (const rpc::Parameter& parameter : method->parameters) {
-    if (const auto given = request.find(parameter.name); given != request.end())
-      arguments[given.key()] = *given;
-  }
+  request.erase("method");
   json::Json reply;
-  rpc::call(*method, std::move(arguments), {runtime, {}, {}, [&](Result<rpc::Answer> outcome) {
-                                              reply = outcome ? std::move(outcome->fields)
-                                                              : refusal(outcome.error().message);
-                                            }});
+  rpc::call(*method, std::move(request), {runtime, {}, {}, [&](Result<rpc::Answer> outcome) {
+                                            reply = outcome ? std::move(outcome->fields)
+                                                            : refusal(outcome.error().message);
+                                          }});
   return reply;
 } catch (const std::exception& error) {
   return refusal(error.what());

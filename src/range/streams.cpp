@@ -75,7 +75,7 @@ bool are_one_file(const StreamMode& out, const StreamMode& err) {
 
 }  // namespace
 
-Result<Request> with_streams(const Command& command, const Defaults& defaults, const Streams& streams) {
+Result<Request> with_streams(const Command& command, const Defaults& defaults, const RangeOptions& streams) {
   const bool has_input = command.input || command.keep_stdin;
   const StreamMode in = streams.in.value_or(has_input ? StreamMode(stream::Pipe{}) : stream::Null{});
   if (has_input && !std::holds_alternative<stream::Pipe>(in))

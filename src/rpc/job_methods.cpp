@@ -20,8 +20,8 @@ std::vector<std::string> id_if_settled(const JobInfo& job) {
   return job.status.settled() ? std::vector{job.id} : std::vector<std::string>();
 }
 
-wording::Asked asked_of(const Request& request, Duration default_wait) {
-  return {request.read_options(default_wait), request.wait_is_clamped()};
+wording::Asked asked_of(const Request& request, Duration usual_wait) {
+  return {request.read_options(usual_wait), request.wait_is_clamped()};
 }
 
 Answer answer_with(Runtime& runtime, const JobReply& reply, const wording::Asked& asked,
@@ -62,7 +62,6 @@ Pending run(const Request& request) {
                            .until = read.until,
                            .max_bytes = read.max_bytes,
                            .label = arguments.text("label"),
-                           .wait_without_place = request.settings.max_wait,
                            .quiet = read.quiet,
                            .until_port = read.until_port};
   const hints::Start start{.script = command.script,
@@ -149,13 +148,14 @@ Pending job_stop(const Request& request) {
   const auto job = request.runtime.job(request.owner, request.arguments.text("job_id"));
   if (!job) return request.conclude(fail(job.error()));
   job->stop(request.arguments.text("reason"));
-  return job->wait(request.wait(seconds(5)), [answer = request.answer, stopped = *job](const JobInfo& info) {
-    Json fields = json::describe(info);
-    fields["wait"] = name(info.status.settled() ? WaitEnd::finished : WaitEnd::elapsed);
-    const std::string next = info.status.settled() ? "" : "job_read with wait_ms waits for its end";
-    answer(Answer{std::move(fields), stopped.last_lines(last_lines_shown),
-                  wording::sentences({wording::job(info), next}), id_if_settled(info)});
-  });
+  return job->wait(
+      *request.read_options(seconds(5)).wait, [answer = request.answer, stopped = *job](const JobInfo& info) {
+        Json fields = json::describe(info);
+        fields["wait"] = name(info.status.settled() ? WaitEnd::finished : WaitEnd::elapsed);
+        const std::string next = info.status.settled() ? "" : "job_read with wait_ms waits for its end";
+        answer(Answer{std::move(fields), stopped.last_lines(last_lines_shown),
+                      wording::sentences({wording::job(info), next}), id_if_settled(info)});
+      });
 }
 
 Answer listing(const std::vector<Job>& jobs, const std::vector<Terminal>& terminals) {

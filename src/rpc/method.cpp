@@ -48,22 +48,19 @@ Pending call(const Method& method, Json arguments, Request request) {
   return method.handle(request);
 }
 
-Duration Request::wait(Duration otherwise) const {
-  if (!arguments.list("until").empty() || arguments.has("quiet_ms") || arguments.has("until_port"))
-    otherwise = std::chrono::seconds(10);
-  return std::min(arguments.milliseconds("wait_ms").value_or(otherwise), settings.max_wait);
-}
-
 bool Request::wait_is_clamped() const { return arguments.milliseconds("wait_ms") > settings.max_wait; }
 
-ReadOptions Request::read_options(Duration default_wait) const {
+ReadOptions Request::read_options(Duration usual_wait) const {
   const auto port = arguments.number("until_port");
-  return {.wait = wait(default_wait),
-          .until = arguments.list("until"),
-          .offset = arguments.number("offset"),
-          .max_bytes = static_cast<std::size_t>(arguments.number("max_bytes").value_or(default_max_bytes)),
-          .quiet = arguments.milliseconds("quiet_ms"),
-          .until_port = port ? std::optional(static_cast<std::uint16_t>(*port)) : std::nullopt};
+  ReadOptions options{
+      .wait = arguments.milliseconds("wait_ms"),
+      .until = arguments.list("until"),
+      .offset = arguments.number("offset"),
+      .max_bytes = static_cast<std::size_t>(arguments.number("max_bytes").value_or(default_max_bytes)),
+      .quiet = arguments.milliseconds("quiet_ms"),
+      .until_port = port ? std::optional(static_cast<std::uint16_t>(*port)) : std::nullopt};
+  options.wait = std::min(options.wait_or(usual_wait), settings.max_wait);
+  return options;
 }
 
 Command Request::command() const {

@@ -43,10 +43,9 @@ struct Request {
   App* app = nullptr;  ///< Set for the methods of `Audience::app`.
   Arguments arguments{};
 
-  /// `wait_ms`, within the server's limit. With something to wait for, it defaults to 10 s.
-  [[nodiscard]] Duration wait(Duration otherwise) const;
   [[nodiscard]] bool wait_is_clamped() const;
-  [[nodiscard]] ReadOptions read_options(Duration default_wait) const;
+  /// Its `wait` is set, and within the server's limit.
+  [[nodiscard]] ReadOptions read_options(Duration usual_wait) const;
   /// `argv`, `cwd`, `env` and `replace_env`, with the server's caps and `Preset::agent`.
   [[nodiscard]] Command command() const;
 
@@ -89,6 +88,9 @@ const std::vector<Method>& methods_for(Audience audience);
 const Method* find_method(Audience audience, std::string_view name);
 /// Checks the arguments, and carries out the request.
 Pending call(const Method& method, Json arguments, Request request);
+
+/// A program speaks the methods of `Audience::person` only with a server that has the same number.
+inline constexpr int person_version = 2;
 
 // The parts of the table.
 std::vector<Method> job_methods();

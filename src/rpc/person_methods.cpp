@@ -1,5 +1,5 @@
-// What `paddock ps`, `follow`, `attach`, `stop`, `wait` and `archive` ask of a server. After an upgrade they
-// talk to servers of earlier releases, so a method keeps its name and its fields.
+// What `paddock ps`, `follow`, `attach`, `stop`, `wait` and `archive`, and the hooks, ask of a server. Any
+// change needs a new `person_version`.
 
 #include <algorithm>
 #include <future>
@@ -57,7 +57,7 @@ Result<Work> work_in(const Request& request) {
 
 Result<Json> hello(const Request& request) {
   const auto work = work_in(request);
-  Json reply{{"pid", os::own_pid()}, {"has", work.has_value()}};
+  Json reply{{"pid", os::own_pid()}, {"version", person_version}, {"has", work.has_value()}};
   if (work) reply["kind"] = std::holds_alternative<Terminal>(*work) ? "terminal" : "job";
   return reply;
 }
@@ -155,6 +155,18 @@ Result<Json> stop_work(const Request& request) {
   });
 }
 
+Result<Json> has_process(const Request& request) {
+  const auto pid = static_cast<std::int64_t>(*request.arguments.number("pid"));
+  const auto any_has = [pid](const auto& all) {
+    return std::ranges::any_of(all, [pid](const auto& work) {
+      return std::ranges::count(work.processes(), pid, &Process::pid) != 0;
+    });
+  };
+  Runtime& runtime = request.runtime;
+  return Json{{"has", any_has(runtime.foreground_commands()) || any_has(runtime.jobs()) ||
+                          any_has(runtime.terminals())}};
+}
+
 Result<Json> stop_process(const Request& request) {
   const auto pid = static_cast<std::int64_t>(*request.arguments.number("pid"));
   const auto stopped = request.runtime.stop_process(pid, Requester::person);
@@ -211,6 +223,9 @@ std::vector<Method> person_methods() {
        .parameters = {id, required("bytes", Parameter::Type::bytes)},
        .handle = blocking<type_keys>},
       {.name = "stop", .parameters = {id}, .handle = blocking<stop_work>},
+      {.name = "has_process",
+       .parameters = {required("pid", Parameter::Type::number)},
+       .handle = blocking<has_process>},
       {.name = "stop_process",
        .parameters = {required("pid", Parameter::Type::number)},
        .handle = blocking<stop_process>},

@@ -47,7 +47,7 @@ TerminalOptions options_in(const Request& request) {
   return {.cols = size(request, "cols", usual.cols),
           .rows = size(request, "rows", usual.rows),
           .term = request.arguments.text("term", usual.term),
-          .wait = request.wait(usual.wait),
+          .wait = *request.read_options(usual.wait).wait,
           .raw_output = request.arguments.has("channel"),
           .answer_queries = request.arguments.flag("answer_queries", true)};
 }

@@ -101,7 +101,7 @@ std::string not_seen(const Asked& asked) {
     listener = *port == 0 ? "It listens on no port" : "It does not listen on port " + std::to_string(*port);
   return sentences(
       {asked.read.until.empty() ? "" : "until was not seen", listener,
-       asked.clamped ? "wait_ms was clamped to " + std::to_string(asked.read.wait.count()) : ""});
+       asked.clamped ? "wait_ms was clamped to " + std::to_string(asked.read.wait->count()) : ""});
 }
 
 std::string log_file(const JobInfo& job) {

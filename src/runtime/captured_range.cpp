@@ -10,32 +10,21 @@ constexpr Duration longest_reprieve = std::chrono::seconds(5);
 
 }  // namespace
 
-range::Streams streams_for(const RangeOptions& options) {
-  const StreamMode usual = stream::Collect{options.keep_bytes};
-  return {options.in, options.out.value_or(usual),
-          options.err.value_or(options.separate_stderr ? usual : stream::Merge{})};
-}
-
-CapturedRange::CapturedRange(const std::shared_ptr<Core>& core, RangeOptions options)
-    : RangeEntry(core->context, work::Kind::range, {}, {}),
-      core_(core),
+CapturedRange::CapturedRange(Core& core, const RangeOptions& options)
+    : RangeEntry(core.context, work::Kind::range, {}, {}),
       linger_(options.linger),
-      leftovers_due_(core->loop) {
+      leftovers_due_(core.loop) {
   for (const Stream stream : both_streams) {
-    const auto& given = stream == Stream::out ? options.out : options.err;
-    if (!given && options.on_output) continue;
-    const StreamMode mode = given.value_or(stream::Collect{options.keep_bytes});
+    const StreamMode& mode = stream == Stream::out ? options.out : options.err;
     if (std::holds_alternative<stream::Pipe>(mode)) {
       destination(stream).emplace<work::Outflow>([this, stream](bool held) {
         was_held_ = true;
         range().pause_output(stream, held);
       });
-    } else {
-      const auto* const collect = std::get_if<stream::Collect>(&mode);
-      destination(stream).emplace<output::Ring>(collect != nullptr ? collect->keep_bytes : 0);
+    } else if (const auto* const collect = std::get_if<stream::Collect>(&mode)) {
+      destination(stream).emplace<output::Ring>(collect->keep_bytes);
     }
   }
-  if (options.on_output) on_output_ = core->keep(std::move(options.on_output));
 }
 
 work::Outflow* CapturedRange::pipe(Stream stream) { return std::get_if<work::Outflow>(&destination(stream)); }
@@ -48,8 +37,7 @@ void CapturedRange::close_pipe(Stream stream) {
 
 void CapturedRange::on_output(Stream stream, std::string_view bytes) {
   if (auto* const kept = std::get_if<output::Ring>(&destination(stream))) return kept->append(bytes);
-  if (auto* const outflow = pipe(stream)) return outflow->append(bytes);
-  tell_host(stream, bytes);
+  if (auto* const outflow = pipe(stream)) outflow->append(bytes);
 }
 
 void CapturedRange::on_range_changed() {
@@ -70,26 +58,6 @@ void CapturedRange::linger(Duration time, os::Clock::time_point last_reprieve) {
       return linger(time, last_reprieve);
     stop(StopCause::leftovers, {});
   });
-}
-
-void CapturedRange::tell_host(Stream stream, std::string_view bytes) {
-  const auto core = core_.lock();
-  set_backlog(backlog_ + bytes.size());
-  core->call_host([core, self = std::static_pointer_cast<CapturedRange>(shared_from_this()), stream,
-                   copy = std::string(bytes)] {
-    (*self->on_output_)(stream, copy);
-    const std::lock_guard lock(core->loop);
-    self->set_backlog(self->backlog_ - copy.size());
-  });
-}
-
-void CapturedRange::set_backlog(std::size_t bytes) {
-  constexpr std::size_t most = std::size_t{1} << 20;
-  const bool was_behind = std::exchange(backlog_, bytes) > most;
-  if (was_behind == (bytes > most)) return;
-  for (const Stream stream : both_streams) {
-    if (std::holds_alternative<ToHost>(destination(stream))) range().pause_output(stream, !was_behind);
-  }
 }
 
 }  // namespace paddock::detail

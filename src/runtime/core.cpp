@@ -21,6 +21,7 @@ Callback<Deferred<JobInfo>> completing(Callback<JobInfo> tell) {
 Core::Core(RuntimeOptions options, std::filesystem::path keeper_hint)
     : executor_(std::make_shared<HostExecutor>(std::move(options.executor))),
       defaults{.shell = std::move(options.shell), .containment = options.containment, .grace = options.grace},
+      max_wait(options.max_wait),
       context{.loop = loop,
               .keepers = {loop, context.spawner, std::move(options.keeper), std::move(keeper_hint)},
               .grace = options.grace,

@@ -60,6 +60,7 @@ class Core {
  public:
   os::Loop loop;
   range::Defaults defaults;
+  const Duration max_wait;
   range::Context context;
   work::IdCounter ids;
   work::LogStore logs;

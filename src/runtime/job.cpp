@@ -22,7 +22,7 @@ std::unique_ptr<Call<Result<JobReply>>> run_call(Core& core, const std::string& 
   if (label.empty()) label = command.argv.empty() ? command.script : text::join(command.argv, " ");
   return std::make_unique<work::RunCall>(core.loop, core.registry,
                                          std::make_shared<work::CommandEntry>(core.context, owner, label),
-                                         range::with_streams(command, core.defaults), options);
+                                         range::with_streams(command, core.defaults), options, core.max_wait);
 }
 
 std::unique_ptr<Call<JobReply>> job_read_call(Core& core, const EntryPtr& entry, const ReadOptions& given) {
@@ -209,8 +209,6 @@ std::string Job::last_lines(std::size_t count) const {
   const std::lock_guard lock(core_->loop);
   return entry_->log.last_lines(count);
 }
-
-void Job::stop(const std::string& reason) const { stop(reason, Requester::program); }
 
 void Job::stop(const std::string& reason, Requester requester) const {
   const std::lock_guard lock(core_->loop);

@@ -37,7 +37,7 @@ Result<void> Runtime::use_login_environment() {
                       .timeout = time_for_login,
                       .grace = Duration(0),
                       .spare = {.personal = true}},
-                     {.separate_stderr = true});
+                     {.err = stream::Collect{}});
   if (!range) return fail(range.error());
   const Status status = range->wait({.event = Event::exit});
   auto variables = variables_between(range->output().bytes, mark);

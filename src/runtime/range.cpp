@@ -1,6 +1,7 @@
 #include <paddock/range.hpp>
 
 #include "base/failure.hpp"
+#include "range/streams.hpp"
 #include "runtime/calls.hpp"
 #include "runtime/captured_range.hpp"
 #include "runtime/outflow_call.hpp"
@@ -22,12 +23,13 @@ const output::Ring* ring_of(const RangeState& state, Stream stream) {
 
 /// A range, and the request that will start it. Make it without the lock.
 struct Prepared {
-  Prepared(const std::shared_ptr<Core>& core, const Command& command, RangeOptions options)
+  Prepared(const std::shared_ptr<Core>& core, const Command& command, const RangeOptions& options)
       : request(options.linger.value_or(Duration(0)) < Duration(0)
                     ? fail(ErrorCode::invalid_argument, "the time to linger cannot be negative")
-                    : range::with_streams(command, core->defaults, streams_for(options))),
-        state(std::make_shared<RangeState>(
-            RangeState{core, std::make_shared<CapturedRange>(core, std::move(options))})) {}
+                    : range::with_streams(command, core->defaults, options)),
+        state(
+            std::make_shared<RangeState>(RangeState{core, std::make_shared<CapturedRange>(*core, options)})) {
+  }
 
   Result<void> launch() { return state->core->registry.launch(state->entry, std::move(request)); }
 
@@ -36,8 +38,8 @@ struct Prepared {
 };
 
 std::unique_ptr<Call<Result<Range>>> start_call(const std::shared_ptr<Core>& core, const Command& command,
-                                                RangeOptions options) {
-  const auto prepared = std::make_shared<Prepared>(core, command, std::move(options));
+                                                const RangeOptions& options) {
+  const auto prepared = std::make_shared<Prepared>(core, command, options);
   const auto state = prepared->state;
   const auto begun = std::make_shared<Result<void>>();
   return wait_call<Result<Range>>(
@@ -95,16 +97,16 @@ std::unique_ptr<Call<Status>> range_wait_call(const RangeState& state, const Wai
 
 }  // namespace detail
 
-Result<Range> Runtime::start(const Command& command, RangeOptions options) {
-  return detail::wait_for(*core_, detail::start_call(core_, command, std::move(options)));
+Result<Range> Runtime::start(const Command& command, const RangeOptions& options) {
+  return detail::wait_for(*core_, detail::start_call(core_, command, options));
 }
 
-Pending Runtime::start(const Command& command, RangeOptions options, Callback<Result<Range>> done) {
-  return detail::call_back(core_, detail::start_call(core_, command, std::move(options)), std::move(done));
+Pending Runtime::start(const Command& command, const RangeOptions& options, Callback<Result<Range>> done) {
+  return detail::call_back(core_, detail::start_call(core_, command, options), std::move(done));
 }
 
-Result<Range> Runtime::launch(const Command& command, RangeOptions options) {
-  detail::Prepared prepared(core_, command, std::move(options));
+Result<Range> Runtime::launch(const Command& command, const RangeOptions& options) {
+  detail::Prepared prepared(core_, command, options);
   const auto begun = core_->look_up([&] { return already(prepared.launch()); });
   return begun.map([&] { return Range(prepared.state); });
 }

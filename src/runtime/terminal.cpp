@@ -242,8 +242,6 @@ Pending Terminal::wait_for_end(Callback<TerminalInfo> done) const {
   return detail::call_back(core_, end_call(session_), std::move(done));
 }
 
-TerminalInfo Terminal::close() const { return close(Requester::program); }
-
 TerminalInfo Terminal::close(Requester requester) const {
   return detail::wait_for(*core_, close_call(session_, requester));
 }

@@ -11,7 +11,7 @@ namespace paddock::setup {
 Result<std::string> ask_host(Command command) {
   command.timeout = std::chrono::minutes(1);
   Runtime runtime;
-  auto range = runtime.start(command, {.separate_stderr = true});
+  auto range = runtime.start(command, {.err = stream::Collect{}});
   if (!range) return fail(range.error());
   const Status status = range->wait({.event = Event::exit});
   range->stop();

@@ -111,7 +111,9 @@ class Back final : public foreground::Supervisor {
 
   void become_job(const Status& status) {
     Access::make_job(range(), invocation_.owner, "bash");
-    std::ignore = open_control(os::LocalListener::Life::lasting);  // It ends with the host, even if unseen.
+    // A lasting one takes an inotify instance, of which a user has 128. The job ends with the host, even if
+    // unseen.
+    std::ignore = open_control(os::LocalListener::Life::brief);
     foreground::name_each(status.spared, "spared");
     answer(Verdict::Kind::ended_and_staying, status);
   }

@@ -40,7 +40,8 @@ Session::Session(range::Context& context, std::string its_owner, const Command& 
       screen_(std::make_unique<screen::Screen>(screen::Size{options.cols, options.rows})),
       transcript_(screen_->size(), [this](std::string_view text) { log.append(text); }),
       answers_queries_(options.answer_queries),
-      hooks_overdue_(context.loop) {
+      hooks_overdue_(context.loop),
+      names_overdue_(context.loop) {
   if (options.raw_output) raw_.emplace([this](bool held) { range().pause_output(held); });
 }
 
@@ -147,9 +148,11 @@ void Session::on_range_changed() {
   free_if_closed();
 }
 
-/// They are named first.
+/// They are named first, unless that takes long: a command line cannot be read while its process hangs in a
+/// fault.
 void Session::stop_leftovers() {
   if (std::exchange(leftovers_, leftovers_.value_or(std::vector<Process>()))) return;
+  names_overdue_.start(Duration(500), [this] { range().stop(StopCause::leftovers); });
   context_.scanner.post([weak = std::weak_ptr(shared()), look = processes()](os::Worker::Gate& gate) {
     auto found = look();
     gate.enter(weak, [&](Session& session) {
@@ -161,6 +164,7 @@ void Session::stop_leftovers() {
 
 void Session::let_go_of_terminal() {
   hooks_overdue_.cancel();
+  names_overdue_.cancel();
   if (shell_) std::exchange(shell_, nullptr)->retire();
   keyboard_.reset();
   pty_.close();

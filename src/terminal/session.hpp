@@ -132,6 +132,7 @@ class Session final : public work::RangeEntry {
   enum class Replacement { none, by_start_up_file, untouched, being_hooked, typed_into };
   Replacement replacement_ = Replacement::none;
   os::Timer hooks_overdue_;
+  os::Timer names_overdue_;
 
   std::mutex told_mutex_;  ///< Replies are completed without the lock.
   std::optional<Judgement> told_;

@@ -184,7 +184,7 @@ work::ConditionPtr Session::outcome(const ReadOptions& options) {
   return work::any_of({exited, work::once(changed, is_back_at_prompt),
                        wants_text ? work::when({&changed}, printed) : nullptr,
                        wants_text ? work::when({&changed}, shown) : nullptr,
-                       estimates ? std::make_shared<InputEstimate>(self, options.wait) : nullptr});
+                       estimates ? std::make_shared<InputEstimate>(self, *options.wait) : nullptr});
 }
 
 Deferred<TerminalReply> Session::reply(View view, const ReadOptions& options, WaitEnd why) {

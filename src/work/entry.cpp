@@ -61,12 +61,7 @@ ConditionPtr end_of_read(os::Loop& loop, const EntryPtr& entry, const ReadOption
 }
 
 ReadOptions with_wait(ReadOptions options, Duration otherwise) {
-  if (options.wait == default_wait) {
-    const bool has_aim = !options.until.empty() || options.quiet || options.until_port;
-    options.wait = has_aim ? std::chrono::seconds(10) : otherwise;
-  } else if (options.wait < default_wait / 2) {
-    options.wait -= default_wait;  // The caller has added to the default, taking it for 0.
-  }
+  options.wait = options.wait_or(otherwise);
   return options;
 }
 

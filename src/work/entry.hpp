@@ -104,8 +104,7 @@ ConditionPtr has_its_id(const EntryPtr& entry);
 ConditionPtr at_rest(const EntryPtr& entry);
 /// All that ends a read of any kind of work. A new kind of wait is added here.
 ConditionPtr end_of_read(os::Loop& loop, const EntryPtr& entry, const ReadOptions& options);
-/// The options, with `default_wait` replaced: by 10 s if there is something to wait for, and else by
-/// `otherwise`.
+/// The options, with `wait` set.
 ReadOptions with_wait(ReadOptions options, Duration otherwise);
 
 }  // namespace paddock::work

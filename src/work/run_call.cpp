@@ -16,19 +16,19 @@ ConditionPtr start_had_its_time(os::Loop& loop, const std::shared_ptr<RangeEntry
 }
 
 RunCall::RunCall(os::Loop& loop, Registry& registry, std::shared_ptr<CommandEntry> entry,
-                 Result<range::Request> request, const RunOptions& options)
+                 Result<range::Request> request, const RunOptions& options, Duration longest_wait)
     : loop_(loop),
       registry_(registry),
       entry_(std::move(entry)),
       request_(std::move(request)),
       background_(options.background),
-      read_(entry_, with_wait({.wait = options.wait.value_or(default_wait),
+      read_(entry_, with_wait({.wait = options.wait,
                                .until = options.until,
                                .max_bytes = options.max_bytes,
                                .quiet = options.quiet,
                                .until_port = options.until_port},
                               std::chrono::seconds(background_ ? 0 : 10))),
-      last_chance_(os::from_now(options.wait_without_place)) {}
+      last_chance_(os::from_now(longest_wait)) {}
 
 void RunCall::start() {
   if (background_) started_ = registry_.check_slot(entry_->owner, Group::jobs);
@@ -40,7 +40,7 @@ void RunCall::start() {
     return entry->lifecycle().phase() == Phase::unconfirmed ? std::optional(WaitEnd::elapsed) : std::nullopt;
   });
   wait_.begin(all_of({any_of({read_.begin(loop_), unconfirmed}),
-                      start_had_its_time(loop_, entry_, read_.options().wait)}),
+                      start_had_its_time(loop_, entry_, *read_.options().wait)}),
               [this](WaitEnd why) {
                 why_ = why;
                 if (become_job_if_needed()) return answer();

@@ -14,7 +14,7 @@ ConditionPtr start_had_its_time(os::Loop& loop, const std::shared_ptr<RangeEntry
 class RunCall final : public Call<Result<JobReply>> {
  public:
   RunCall(os::Loop& loop, Registry& registry, std::shared_ptr<CommandEntry> entry,
-          Result<range::Request> request, const RunOptions& options);
+          Result<range::Request> request, const RunOptions& options, Duration longest_wait);
 
   Deferred<Result<JobReply>> take() override;
   void abandon() override;

@@ -142,6 +142,19 @@ test('an id that is unknown, of the wrong kind or on two servers is refused', as
   assert.deepEqual((await user.ps()).jobs.map((job) => `${job.owner} ${job.state}`).sort(), ['one running', 'two killed']);
 });
 
+test('a server of another version is named, with what to do', async (t) => {
+  const user = person(t);
+  fs.mkdirSync(user.folder, { mode: 0o700 });
+  const server = net.createServer((caller) => caller.on('data', () => caller.write(`{"pid":${process.pid},"has":true}\n`)));
+  await once(server.listen(path.join(user.folder, 'old.sock')), 'listening');
+  t.after(() => server.close());
+  for (const words of [['ps'], ['stop', 'bash-1'], ['archive', 'chat']]) {
+    const { status, stderr } = await user.says(...words);
+    assert.equal(status, 1);
+    assert.match(stderr, /^[^\n]*the server \d+ .* belongs to another version of Paddock\. Restart[^\n]*\n$/);
+  }
+});
+
 test("a server removes its socket, and a dead one's is cleared", async (t) => {
   const user = person(t);
   const [leaving, killed] = [await initializedServer(t, user.env), await initializedServer(t, user.env)];

@@ -76,3 +76,8 @@ test('a command that ends at once has the same report as one that lasts', async 
   assert.deepEqual(quick.rest, lasting.rest);
   assert.ok(lasting.wall_ms >= 100);
 });
+
+test("the keeper's command line has no folder, which a pattern could match", async (t) => {
+  const { stdout } = await execute(t, [paddock, 'wrap', 'sh', '-c', 'cat /proc/$PPID/cmdline']);
+  assert.match(stdout, /^paddock-keeper\0/);
+});

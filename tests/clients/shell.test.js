@@ -96,6 +96,22 @@ test("a host's MCP server does not belong to the chat that was open at its start
   assertFields(listed, { owner: `node-${process.pid}`, label: 'sleep 60' });
 });
 
+test('more leftovers than there are descriptors are all listed and archived, and take no inotify instance', async (t) => {
+  const [user, witness, count] = [person(t), new Witness(t), 40];
+  const env = { CLAUDE_PID: process.pid, CLAUDE_CODE_SESSION_ID: 'chat' };
+  for (let made = 0; made < count; made++) await user.starts([shell, witness.script('sleep 60 &')], { env }).ended();
+  const limited = (...words) => user.starts(['prlimit', '--nofile=24', paddock, ...words]).ended();
+  const jobs = await eventually(async () => {
+    const listed = JSON.parse((await limited('ps', '--json')).stdout).jobs;
+    return listed.length === count && listed;
+  });
+  const folders = jobs.map(({ server }) => `/proc/${server}/fd`);
+  assert.equal((await execute(t, ['find', ...folders, '-lname', '*inotify'])).stdout, '');
+  assert.equal((await limited('stop', String(jobs[0].processes[0].pid))).status, 0);
+  assert.equal((await limited('archive', 'chat')).status, 0);
+  assert.equal(witness.anyoneAlive(), false);
+});
+
 test('a pid in a variable counts only for an ancestor', async (t) => {
   const user = person(t);
   const stranger = launch(t, ['sleep', '60']);

@@ -67,7 +67,7 @@ TEST_P(Commands, KeepTheOrderOfOutputAndErrors) {
 
 TEST_P(Commands, CanKeepOutputAndErrorsApart) {
   Runtime runtime(options());
-  auto range = start(runtime, {.argv = child({"alternate", "1", "2", "3", "4"})}, {.separate_stderr = true});
+  auto range = start(runtime, {.argv = child({"alternate", "1", "2", "3", "4"})}, {.err = stream::Collect{}});
   EXPECT_TRUE(proven_empty(await(range), State::completed));
   EXPECT_EQ(range.output(Stream::out).bytes, "13");
   EXPECT_EQ(range.output(Stream::err).bytes, "24");
@@ -76,17 +76,17 @@ TEST_P(Commands, CanKeepOutputAndErrorsApart) {
 TEST_P(Commands, KeepTheNewestOutputAndCountTheRest) {
   const std::string all = numbers_up_to(100'000);
   Runtime runtime(options());
-  auto range = start(runtime, {.argv = child({"count", "100000"})}, {.keep_bytes = 1000});
+  auto range = start(runtime, {.argv = child({"count", "100000"})}, {.out = stream::Collect{1000}});
   EXPECT_TRUE(proven_empty(await(range), State::completed));
   EXPECT_EQ(range.output().bytes, all.substr(all.size() - 1000));
   EXPECT_EQ(range.output().dropped_bytes, all.size() - 1000);
 }
 
-TEST_P(Commands, StreamEveryByteBeforeTheWaitCallsBack) {
-  std::string streamed;
+TEST_P(Commands, StreamEveryByteAndKeepNone) {
   Runtime runtime(options());
-  auto range = start(runtime, {.argv = child({"count", "400000"})},
-                     {.on_output = [&](Stream, std::string_view bytes) { streamed += bytes; }});
+  auto range = start(runtime, {.argv = child({"count", "400000"})}, {.out = stream::Pipe{}});
+  std::string streamed;
+  for (std::string piece; !(piece = range.read(Stream::out).value()).empty();) streamed += piece;
   Delivery<Status> settled;
   range.wait({}, settled);
   ASSERT_TRUE(proven_empty(settled.take(), State::completed));

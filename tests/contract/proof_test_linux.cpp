@@ -146,7 +146,7 @@ TEST_P(Resources, AreAllReturnedWhenTheRuntimeEnds) {
     auto chosen = options();
     chosen.reuse_keepers = reuse;
     Runtime runtime(chosen);
-    auto finished = start(runtime, {.argv = child({"cat"}), .input = "text"}, {.separate_stderr = true});
+    auto finished = start(runtime, {.argv = child({"cat"}), .input = "text"}, {.err = stream::Collect{}});
     auto stopped = start(runtime, {.argv = {"sleep", "60"}});
     EXPECT_FALSE(runtime.start({.argv = {"no-such-program"}}));
     await(finished);

@@ -98,11 +98,10 @@ TEST(Commands, WithNoPlaceFreeOutlastTheirWaitToFinish) {
 
 TEST(Commands, WithNoPlaceFreeAreStoppedAfterTheLongestWait) {
   Witness witness;
-  App app;
+  App app({.grace = 100ms, .max_wait = 200ms});
   take_all_places(app);
   const auto called = Clock::now();
-  const JobReply reply =
-      must(app.runtime.run("me", lingering(witness), {.wait = 0ms, .wait_without_place = 200ms}));
+  const JobReply reply = must(app.runtime.run("me", lingering(witness), {.wait = 0ms}));
   EXPECT_GE(Clock::now() - called, 199ms);
   EXPECT_EQ(outcome(reply), "killed (job limit)");
   EXPECT_TRUE(reply.status.detail.starts_with(limit_message)) << reply.status.detail;

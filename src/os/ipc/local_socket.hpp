@@ -3,6 +3,7 @@
 // How a user's programs reach that user's servers: sockets in the runtime folder, or named pipes on Windows.
 // Each end checks that the other is the same user. These calls block.
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <paddock/command.hpp>
@@ -34,7 +35,7 @@ class LocalListener {
  public:
   /// A lasting one takes a new address if its own is removed. On Linux that adds about 10 ms to its end.
   enum class Life { brief, lasting };
-  /// Takes a new address, which `connect_to_servers` finds for as long as this lives.
+  /// Takes a new address, which `visit_servers` finds for as long as this lives.
   static Result<std::unique_ptr<LocalListener>> open(Life life);
   LocalListener() = default;
   LocalListener(const LocalListener&) = delete;
@@ -47,7 +48,8 @@ class LocalListener {
   virtual void shut() = 0;
 };
 
-/// One connection to each of this user's listeners. What dead ones have left is removed.
-Result<std::vector<std::unique_ptr<LocalStream>>> connect_to_servers();
+/// Connects to each of this user's listeners in turn, since there may be more of them than we have
+/// descriptors. What dead ones have left is removed.
+Result<void> visit_servers(const std::function<void(std::unique_ptr<LocalStream>)>& visit);
 
 }  // namespace paddock::os

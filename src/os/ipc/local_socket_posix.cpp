@@ -149,14 +149,22 @@ class SocketListener final : public LocalListener {
   std::array<Handle, 2> alarm_;
 };
 
-void connect_in(const std::filesystem::path& folder, std::vector<std::unique_ptr<LocalStream>>& streams) {
-  for (const auto& name : list_folder(folder)) {
+using Visit = std::function<void(std::unique_ptr<LocalStream>)>;
+
+Result<void> visit_in(const std::filesystem::path& folder, const Visit& visit) {
+  errno = 0;
+  const std::vector<std::string> names = list_folder(folder);
+  const auto lacks_descriptors = [] { return errno == EMFILE || errno == ENFILE; };
+  if (names.empty() && lacks_descriptors()) return cannot("read " + folder.string());
+  for (const auto& name : names) {
     if (!name.ends_with(socket_suffix) && !name.ends_with(draft_suffix)) continue;
     Handle socket = connect_local_socket(folder / name);
+    if (!socket && lacks_descriptors()) return cannot("reach all the servers");
     if (!socket && errno == ECONNREFUSED) ::unlink((folder / name).c_str());
     if (socket && name.ends_with(socket_suffix) && peer_is_this_user(socket))
-      streams.push_back(std::make_unique<SocketStream>(std::move(socket)));
+      visit(std::make_unique<SocketStream>(std::move(socket)));
   }
+  return {};
 }
 
 }  // namespace
@@ -166,8 +174,7 @@ Handle connect_local_socket(const std::string& path) { return socket_at(path, ::
 Result<std::unique_ptr<LocalListener>> LocalListener::open(Life life) {
   const auto folder = runtime_folder();
   if (!folder) return fail(folder.error());
-  std::vector<std::unique_ptr<LocalStream>> others;
-  if (life == Life::lasting) connect_in(*folder, others);  // Only to clear away the dead.
+  if (life == Life::lasting) std::ignore = visit_in(*folder, [](auto /*it only clears away the dead*/) {});
   auto alarm = make_pipe();
   if (!alarm) return fail(alarm.error());
   return Address::make(life).map([&](Address&& address) -> std::unique_ptr<LocalListener> {
@@ -175,11 +182,11 @@ Result<std::unique_ptr<LocalListener>> LocalListener::open(Life life) {
   });
 }
 
-Result<std::vector<std::unique_ptr<LocalStream>>> connect_to_servers() {
-  return runtime_folders().map([](const auto& folders) {
-    std::vector<std::unique_ptr<LocalStream>> streams;
-    for (const auto& folder : folders) connect_in(folder, streams);
-    return streams;
+Result<void> visit_servers(const Visit& visit) {
+  return runtime_folders().and_then([&](const auto& folders) {
+    Result<void> done;
+    for (const auto& folder : folders) done = done.and_then([&] { return visit_in(folder, visit); });
+    return done;
   });
 }
 

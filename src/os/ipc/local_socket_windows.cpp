@@ -159,15 +159,14 @@ Result<std::unique_ptr<LocalListener>> LocalListener::open(Life /*life*/) {
   return std::make_unique<PipeListener>(std::move(first));
 }
 
-Result<std::vector<std::unique_ptr<LocalStream>>> connect_to_servers() {
-  std::vector<std::unique_ptr<LocalStream>> streams;
+Result<void> visit_servers(const std::function<void(std::unique_ptr<LocalStream>)>& visit) {
   for (const auto& process : process_table()) {
     Handle pipe = connect_to(process.id.pid);
     if (pipe && is_this_user(pipe, ::GetNamedPipeServerProcessId)) {
-      streams.push_back(std::make_unique<PipeStream>(std::move(pipe)));
+      visit(std::make_unique<PipeStream>(std::move(pipe)));
     }
   }
-  return streams;
+  return {};
 }
 
 }  // namespace paddock::os

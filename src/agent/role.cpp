@@ -58,7 +58,7 @@ std::string_view Variables::operator[](std::string_view name) const {
 bool Variables::extends(const Variables& other) const {
   return std::ranges::all_of(text::split(other.entries_, '\0'), [this](std::string_view entry) {
     const std::string_view name = entry.substr(0, entry.find('='));
-    return name == "_" || name == "OLDPWD" || name == "PS1" || name == "PS2" ||
+    return text::contains(" _ OLDPWD PS1 PS2 BASH_ENV ZDOTDIR ", " " + std::string(name) + " ") ||
            find_value(name) != std::string::npos;
   });
 }

@@ -18,7 +18,8 @@ class Variables {
 
   /// Empty if it is not set.
   [[nodiscard]] std::string_view operator[](std::string_view name) const;
-  /// Whether all of `other`'s names are here too, but for those that a shell drops.
+  /// Whether all of `other`'s names are here too, but for those that a shell, or setup's script for it,
+  /// drops.
   [[nodiscard]] bool extends(const Variables& other) const;
 
  private:

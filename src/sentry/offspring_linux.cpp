@@ -26,8 +26,15 @@ Role Offspring::role_of(os::Pid pid) const {
 }
 
 Role Offspring::proven_role_of(os::Pid pid) const {
-  if (wears(pid, of_servers_)) return Role::server;
-  return wears(pid, of_agent_) ? role_of(pid) : Role::unknown;
+  const bool is_servers = wears(pid, of_servers_);
+  if (!is_servers && !wears(pid, of_agent_)) return Role::unknown;
+  // A terminal that the agent has opened, as in tmux or an editor, passes on the mark to what the person
+  // types.
+  const agent::Variables variables(pid);
+  for (const char* name : {"TMUX", "STY", "TERM_PROGRAM", "WINDOWID"}) {
+    if (!variables[name].empty() && variables[name] != before_[name]) return Role::unknown;
+  }
+  return is_servers ? Role::server : agent::role_of(agent_.kind, variables, before_);
 }
 
 void Offspring::mark() const {

@@ -68,14 +68,13 @@ Result<void> detach(const std::function<void()>& work) {
   return {};
 }
 
-/// As under `wrap`, with or without the agent's launcher in between.
+/// As under `wrap`, with or without the agent's launcher in between. A tmux server there has another session.
 bool leads_a_range(const os::ProcessId& process) {
-  auto entry = os::inspect(process.pid);
-  for (int above = 0; above < 2 && entry; ++above) {
-    entry = os::inspect(entry->parent);
-    if (entry && entry->name == "paddock-keeper") return true;
-  }
-  return false;
+  const auto agent = os::inspect(process.pid);
+  auto above = agent ? os::inspect(agent->parent) : std::nullopt;
+  if (above && above->name != "paddock-keeper" && above->session == agent->session)
+    above = os::inspect(above->parent);
+  return above && above->name == "paddock-keeper";
 }
 
 }  // namespace

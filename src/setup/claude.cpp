@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "agent/role.hpp"
 #include "base/failure.hpp"
 #include "os/host/host.hpp"
 #include "os/process/traces.hpp"
@@ -83,6 +84,28 @@ void let_sandbox_read(Settings& settings, const std::optional<std::string>& laun
   settings.summary.emplace_back("let the sandbox read " + *launcher);
 }
 
+/// A running Claude Code keeps to the shell that it began with. Its MCP servers show which that is.
+bool is_in_use(const std::filesystem::path& launcher) {
+  return std::ranges::any_of(os::process_table(),
+                             [path = text::from_path(launcher)](const os::ProcessEntry& entry) {
+                               return agent::Variables(entry.id.pid)[shell_variable] == path;
+                             });
+}
+
+Result<void> remove_launchers(const std::filesystem::path& folder, Plan& plan) {
+  for (const char* name : launcher_names) {
+    const std::filesystem::path file = folder / name;
+    if (os::is_executable(file) && is_in_use(file)) {
+      plan.notes.push_back(text::from_path(file) +
+                           " stays, because an open Claude Code runs its commands by it. "
+                           "Run this again once that has ended.");
+    } else if (const auto gone = plan_script(file, {}, "the launcher", plan); !gone) {
+      return fail(gone.error());
+    }
+  }
+  return {};
+}
+
 /// The launcher is written before the settings name it, and removed after they have ceased to.
 Result<void> plan_claude_shell(const Request& request, const std::filesystem::path& folder,
                                Settings& settings, Plan& plan) {
@@ -119,12 +142,7 @@ Result<void> plan_claude_shell(const Request& request, const std::filesystem::pa
   let_sandbox_read(settings, launcher);
   settings.add_to(plan);
   // One for another shell stays until then, since an open window may be using it.
-  for (const char* name : launcher_names) {
-    if (launcher) break;
-    if (const auto gone = plan_script(folder / name, {}, "the launcher", plan); !gone)
-      return fail(gone.error());
-  }
-  return {};
+  return launcher ? Result<void>() : remove_launchers(folder, plan);
 }
 
 /// The servers are in a file that every running Claude Code rewrites under a lock, so only it may edit that.
@@ -167,7 +185,8 @@ Result<Plan> plan_claude(const Request& request) {
   edit_hooks(request.goal, *settings, hooks, is_claude_hook);
   if (auto shell = plan_claude_shell(request, folder / "paddock", *settings, plan); !shell)
     return fail(shell.error());
-  plan.covers(os::has_room_for_marks(), "other MCP servers");
+  plan.covers(os::has_room_for_marks() && settings->document.get({"disableAllHooks"}) != true,
+              "other MCP servers");
   return plan_claude_server(request, plan).map([&] { return plan; });
 }
 

@@ -1,7 +1,6 @@
-#include <algorithm>
-
 #include "base/failure.hpp"
-#include "setup/codex_editor.hpp"
+#include "os/host/host.hpp"
+#include "setup/codex_servers.hpp"
 #include "setup/host_command.hpp"
 #include "setup/hosts.hpp"
 #include "setup/scripts.hpp"
@@ -39,45 +38,6 @@ Result<void> plan_codex_hooks(const Request& request, Plan& plan) {
   return {};
 }
 
-/// Runs a server under `wrap`, or as it is if Paddock, which is `$0`, has gone. The shell would add `PWD`.
-constexpr std::string_view server_script =
-    R"(unset PWD; test -x "$0" && exec "$0" wrap --quiet --mcp-server -- "$@"; exec "$@")";
-
-/// A server's program and arguments, without what setup has put before them.
-Json own_command(const Json& server) {
-  Json words = server.value("args", Json::array());
-  if (server["command"] == "/bin/sh" && words.size() > 3 && words[1] == server_script)
-    return Json(words.begin() + 3, words.end());
-  words.insert(words.begin(), server["command"]);
-  return words;
-}
-
-bool shell_would_drop(const std::string& variable) {
-  return variable == "PWD" || text::contains("0123456789", variable.substr(0, 1)) ||
-         text::lower(variable).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") !=
-             std::string::npos;
-}
-
-bool can_be_wrapped(const Json& server) {
-  const Json variables = field(server, "env");
-  const auto set = variables.items();
-  const Json passed = field(server, "env_vars");
-  return !server.contains("environment_id") && !server.contains("experimental_environment") &&
-         std::none_of(set.begin(), set.end(),
-                      [](const auto& each) { return shell_would_drop(each.key()); }) &&
-         std::ranges::none_of(passed,
-                              [](const Json& name) { return name.is_string() && shell_would_drop(name); });
-}
-
-/// An administrator's list names each server by its command, and would switch off one that we had wrapped.
-bool allows_any_server(const Request& request) {
-  const auto answer = ask_host({.argv = {"codex", "-c", R"(mcp_servers.paddock-probe.command="/bin/sh")",
-                                         "mcp", "get", "paddock-probe", "--json"},
-                                .cwd = request.home.root_path(),
-                                .env = {{"CODEX_HOME", text::from_path(codex_folder(request))}}});
-  return answer && field(Json::parse(*answer, nullptr, false), "enabled") == true;
-}
-
 /// The edits to `config.toml`.
 class CodexConfig {
  public:
@@ -92,33 +52,19 @@ class CodexConfig {
     if (step == Step::remove) change(path, {}, "the MCP server");
   }
 
-  /// Codex gives its servers no variable by which their daemons could be known, and all its chats one parent.
-  void edit_other_servers() {
-    const Json servers = get({"mcp_servers"});
-    std::optional<bool> is_allowed;
-    for (const auto& [name, server] : servers.items()) {
-      if (name == "paddock" || !field(server, "command").is_string() ||
-          !server.value("args", Json::array()).is_array())
-        continue;
-      if (request_.holds_shell() && !is_allowed) is_allowed = allows_any_server(request_);
-      const bool wraps = is_allowed == true && can_be_wrapped(server);
-      if (!wraps) plan_.covers(false, "the MCP server " + name);
-      Json words = own_command(server);
-      if (wraps) words.insert(words.begin(), {"/bin/sh", "-c", server_script, request_.paddock});
-      const Json arguments(words.begin() + 1, words.end());
-      if (words[0] == server["command"] && arguments == server.value("args", Json::array())) continue;
-      editor_.set({"mcp_servers", name, "command"}, words[0]);
-      editor_.set({"mcp_servers", name, "args"}, arguments.empty() ? Json() : arguments);
-      summary.push_back(
-          (wraps ? "put the MCP server " + name + " under Paddock" : "restore the MCP server " + name));
+  Result<void> edit_shell(const std::filesystem::path& scripts) {
+    const Json policy = get({"shell_environment_policy"});
+    Variables own;
+    for (const auto& [name, ours] : start_up_variables(scripts)) {
+      const bool is_passed_on = !policy.contains("inherit") || policy["inherit"] == "all";
+      if (const auto value = os::variable(name); value && is_passed_on) own[name] = *value;
     }
-    if (request_.is_posix) plan_.covers(true, "the MCP servers that are in config.toml now");
-    plan_.covers(false,
-                 "the MCP servers of projects and plugins, and any that you add before you run setup again");
-  }
-
-  void edit_shell(const std::filesystem::path& scripts, bool has_scripts) {
-    bool holds = has_scripts;
+    const auto planned = plan_start_up_files(request_, agent::Kind::codex, scripts, own, plan_);
+    if (!planned) return fail(planned.error());
+    const bool has_scripts = *planned;
+    // A list of all the variables that commands may have would leave ours out.
+    bool holds = has_scripts && field(policy, "include_only").empty() &&
+                 !text::contains(field(policy, "filters").dump(), "\"include\"");
     for (const auto& [name, ours] : start_up_variables(scripts)) {
       const Path path{"shell_environment_policy", "set", name};
       const Json value = get(path);
@@ -133,6 +79,7 @@ class CodexConfig {
       }
     }
     plan_.covers(holds, "the built-in shell");
+    return {};
   }
 
   /// By default a chat lingers for a minute after its window has gone. A 0 of the person's looks like ours,
@@ -178,23 +125,28 @@ class CodexConfig {
   Plan& plan_;
 };
 
-Result<void> plan_codex_config(const Request& request, bool has_scripts, Plan& plan) {
+Result<void> plan_codex_config(const Request& request, Plan& plan) {
   const std::filesystem::path folder = codex_folder(request);
   const std::filesystem::path file = folder / "config.toml";
   const auto before = load(file);
   if (!before) return fail(before.error());
   const std::filesystem::path record = folder / "paddock" / "unload-delay";
   // Codex may have been uninstalled first.
-  if (request.goal == Goal::remove && !text::contains(before->value_or(""), "paddock"))
-    return plan_script(record, {}, "the record of a setting", plan).map([](bool /*is_ours*/) {});
+  if (request.goal == Goal::remove && !text::contains(before->value_or(""), "paddock")) {
+    return plan_start_up_files(request, agent::Kind::codex, folder / "paddock", {}, plan)
+        .and_then(
+            [&](bool /*are_usable*/) { return plan_script(record, {}, "the record of a setting", plan); })
+        .map([](bool /*is_ours*/) {});
+  }
 
   CodexEditor editor(file, before->value_or(""));
   auto present = editor.read();
   if (!present) return fail(present.error());
-  CodexConfig config(request, editor, std::move(*present), plan);
+  CodexConfig config(request, editor, *present, plan);
   config.edit_own_server();
-  config.edit_shell(folder / "paddock", has_scripts);
-  config.edit_other_servers();
+  if (auto edited = config.edit_shell(folder / "paddock"); !edited) return edited;
+  for (std::string& change : edit_codex_servers(request, *present, editor, plan))
+    config.summary.push_back(std::move(change));
   if (auto edited = config.edit_unload_delay(record); !edited) return edited;
   return editor.finish().map([&](const std::string& after) {
     std::error_code absent;
@@ -212,12 +164,9 @@ std::filesystem::path codex_folder(const Request& request) {
 
 Result<Plan> plan_codex(const Request& request) {
   Plan plan;
-  return plan_codex_hooks(request, plan)
-      .and_then([&] {
-        return plan_start_up_files(request, agent::Kind::codex, codex_folder(request) / "paddock", plan);
-      })
-      .and_then([&](bool has_scripts) { return plan_codex_config(request, has_scripts, plan); })
-      .map([&] { return plan; });
+  return plan_codex_hooks(request, plan).and_then([&] { return plan_codex_config(request, plan); }).map([&] {
+    return plan;
+  });
 }
 
 }  // namespace paddock::setup

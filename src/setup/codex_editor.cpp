@@ -1,5 +1,7 @@
 #include "setup/codex_editor.hpp"
 
+#include <algorithm>
+
 #include "base/failure.hpp"
 #include "os/host/host.hpp"
 #include "os/system/error.hpp"
@@ -7,6 +9,14 @@
 #include "text/strings.hpp"
 
 namespace paddock::setup {
+namespace {
+
+Json edit_of(Path keys, Json value) {
+  for (std::string& key : keys) key = Json(key).dump();
+  return {{"keyPath", text::join(keys, ".")}, {"value", std::move(value)}, {"mergeStrategy", "replace"}};
+}
+
+}  // namespace
 
 CodexEditor::CodexEditor(std::filesystem::path file, std::string text)
     : file_(std::move(file)), text_(std::move(text)) {}
@@ -76,23 +86,29 @@ Result<Json> CodexEditor::read() {
               "cannot understand what 'codex app-server' says of " + text::from_path(file_));
 }
 
-void CodexEditor::set(const Path& path, Json value) {
-  Path keys = path;
-  for (std::string& key : keys) key = Json(key).dump();
-  edits_.push_back(
-      {{"keyPath", text::join(keys, ".")}, {"value", std::move(value)}, {"mergeStrategy", "replace"}});
+void CodexEditor::set(const Path& path, Json value) { edits_.push_back(edit_of(path, std::move(value))); }
+
+Result<std::string> CodexEditor::edited(const Json& edits) {
+  const std::filesystem::path copy = home_ / "config.toml";
+  return store(copy, text_)
+      .and_then([&] { return ask("config/batchWrite", {{"edits", edits}}); })
+      .and_then([&](const Json& /*status*/) { return load(copy); })
+      .map([](const Content& content) { return content.value_or(""); });
+}
+
+bool CodexEditor::has_comment_in(const Path& path, Json array) {
+  array.push_back("");
+  const auto trial = edited(Json::array({edit_of(path, std::move(array))}));
+  return !trial || std::ranges::count(*trial, '#') < std::ranges::count(text_, '#');
 }
 
 // Even with no edits, since only this tells of a file that cannot be parsed.
 Result<std::string> CodexEditor::finish() {
-  const std::filesystem::path copy = home_ / "config.toml";
-  const auto edited = store(copy, text_)
-                          .and_then([&] { return ask("config/batchWrite", {{"edits", edits_}}); })
-                          .and_then([&](const Json& /*status*/) { return load(copy); });
-  if (!edited) return fail(edited.error());
-  if (edits_.empty()) return text_;
-  const std::string lines = text::replace_all(edited->value_or(""), "\r\n", "\n");
-  return text::contains(text_, "\r\n") ? text::replace_all(lines, "\n", "\r\n") : lines;
+  return edited(edits_).map([this](const std::string& after) {
+    if (edits_.empty()) return text_;
+    const std::string lines = text::replace_all(after, "\r\n", "\n");
+    return text::contains(text_, "\r\n") ? text::replace_all(lines, "\n", "\r\n") : lines;
+  });
 }
 
 }  // namespace paddock::setup

@@ -20,11 +20,14 @@ class CodexEditor {
   Result<Json> read();
   /// Null removes the key.
   void set(const Path& path, Json value);
+  /// Whether there is a comment inside the array at that path, which an edit would lose.
+  bool has_comment_in(const Path& path, Json array);
   /// The text with the edits made.
   Result<std::string> finish();
 
  private:
   Result<void> start();
+  Result<std::string> edited(const Json& edits);
   Result<Json> ask(const std::string& method, Json parameters);
 
   std::filesystem::path file_;

@@ -126,7 +126,7 @@ Result<Plan> plan_opencode(const Request& request) {
   }
   for (const Settings& layer : *layers) layer.add_to(plan);
 
-  const auto starts_up = plan_start_up_files(request, agent::Kind::opencode, folder / "paddock", plan);
+  const auto starts_up = plan_start_up_files(request, agent::Kind::opencode, folder / "paddock", {}, plan);
   if (!starts_up) return fail(starts_up.error());
   const Variables start_up = *starts_up ? start_up_variables(folder / "paddock") : Variables();
   const Content plugin =

@@ -61,12 +61,11 @@ Variables start_up_variables(const std::filesystem::path& folder) {
 }
 
 Result<bool> plan_start_up_files(const Request& request, agent::Kind host,
-                                 const std::filesystem::path& folder, Plan& plan) {
+                                 const std::filesystem::path& folder, const Variables& own, Plan& plan) {
   Variables values{{"PADDOCK", shell_line({request.paddock})}, {"HOST", std::string(agent::word(host))}};
   for (const auto& [name, ours] : start_up_variables(folder)) {
-    // opencode's plugin passes the person's values with each command.
-    const std::string own = host == agent::Kind::codex ? os::variable(name).value_or("") : "";
-    values[name] = own == ours ? "" : shell_line({own});
+    const bool has_own = own.contains(name) && own.at(name) != ours;
+    values[name] = has_own ? shell_line({own.at(name)}) : "";
   }
   const auto plan_one = [&](const char* name, std::string_view form, const std::string& shell) {
     const Content content =

@@ -23,9 +23,10 @@ using Variables = std::map<std::string, std::string>;
 
 /// The variables that make bash and zsh read the start-up files in that folder.
 Variables start_up_variables(const std::filesystem::path& folder);
-/// Plans those files, by which a shell starts itself again under Paddock. False if they cannot be used.
+/// Plans those files, by which a shell starts itself again under Paddock. `own` has what
+/// those variables would be without Paddock, unless the host says. False if the files cannot be used.
 Result<bool> plan_start_up_files(const Request& request, agent::Kind host,
-                                 const std::filesystem::path& folder, Plan& plan);
+                                 const std::filesystem::path& folder, const Variables& own, Plan& plan);
 
 std::string opencode_plugin(const Request& request, const Variables& start_up);
 

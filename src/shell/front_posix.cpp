@@ -8,6 +8,7 @@
 
 #include "os/file/file.hpp"
 #include "os/process/signal_posix.hpp"
+#include "os/system/clock.hpp"
 #include "os/system/posix.hpp"
 #include "shell/processes.hpp"
 
@@ -51,9 +52,11 @@ class Front {
  public:
   Front(std::vector<Relay>& relays, const os::Handle& channel) : relays_(relays), channel_(channel) {}
 
-  std::optional<Verdict> run() {
+  std::optional<Verdict> run(Duration for_late_output) {
     std::optional<Verdict> verdict;
     while ((verdict = next_verdict()) && verdict->kind == Verdict::Kind::started) let_go_of_the_rest();
+    if (verdict && verdict->kind == Verdict::Kind::ended_and_staying && for_late_output > Duration(0))
+      copy_late_output(os::from_now(for_late_output));
     // All that the shell wrote is in the pipes by now. A leftover may write for ever, so no more is taken.
     for (std::size_t index = 0; index < relays_.size(); ++index) {
       int waiting = 0;
@@ -81,6 +84,25 @@ class Front {
     Verdict verdict;
     const auto count = os::retry([&] { return ::read(channel_.fd(), &verdict, sizeof verdict); });
     return count == sizeof verdict ? std::optional(verdict) : std::nullopt;
+  }
+
+  void copy_late_output(os::Clock::time_point deadline) {
+    const auto is_open = [](const Relay& relay) { return static_cast<bool>(relay.source); };
+    while (std::ranges::any_of(relays_, is_open) && leaving_on == 0) {
+      if (os::Clock::now() >= deadline) {
+        deliver(
+            std::ranges::find_if(relays_, is_open)->streams.front(),
+            "paddock: a process that is still running holds this output. 'paddock follow' shows the rest\n");
+        return;
+      }
+      std::vector<pollfd> watched;
+      for (const Relay& relay : relays_) watched.push_back({relay.source.fd(), POLLIN, 0});
+      ::poll(watched.data(), static_cast<nfds_t>(watched.size()),
+             static_cast<int>(os::until(deadline).count()));
+      for (std::size_t index = 0; index < relays_.size(); ++index) {
+        if (watched[index].revents != 0) copy(index, buffer_.size());
+      }
+    }
   }
 
   /// The end of either side is passed to the other.
@@ -133,11 +155,12 @@ class Front {
 
 }  // namespace
 
-std::optional<Verdict> run_front(std::vector<Relay>& relays, const os::Handle& channel) {
+std::optional<Verdict> run_front(std::vector<Relay>& relays, const os::Handle& channel,
+                                 Duration for_late_output) {
   channel_to_back = channel.fd();
   pass_signals_to_back();
   for (Relay& relay : relays) relay.sink.close();
-  return Front(relays, channel).run();
+  return Front(relays, channel).run(for_late_output);
 }
 
 }  // namespace paddock::shell

@@ -28,6 +28,7 @@ struct Invocation {
   /// The process with which the command and its leftovers end.
   std::optional<os::ProcessId> host{};
   std::string owner{};
+  std::optional<agent::Kind> agent{};  ///< What `host` is, if that is known.
 };
 
 }  // namespace paddock::shell

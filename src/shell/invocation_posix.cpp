@@ -40,6 +40,7 @@ std::string label_for(std::string_view line) {
 /// A running agent, and its chat if it names one.
 struct Caller {
   os::ProcessEntry process;
+  std::optional<Kind> kind{};
   std::optional<std::string> chat{};
 };
 
@@ -52,8 +53,8 @@ std::optional<Caller> named_ancestor() {
     return ancestor.id.pid == claude || ancestor.id.pid == opencode;
   });
   if (!found) return std::nullopt;
-  return Caller{*found,
-                os::variable(found->id.pid == claude ? "CLAUDE_CODE_SESSION_ID" : "OPENCODE_SESSION_ID")};
+  if (found->id.pid == claude) return Caller{*found, Kind::claude, os::variable("CLAUDE_CODE_SESSION_ID")};
+  return Caller{*found, Kind::opencode, os::variable("OPENCODE_SESSION_ID")};
 }
 
 /// Codex names no pid. It is our parent, if that has given us a chat that it does not have itself.
@@ -61,17 +62,19 @@ std::optional<Caller> codex_as_parent() {
   const auto parent = os::own_parent();
   if (!parent) return std::nullopt;
   const agent::Variables parents(parent->id.pid);
-  if (agent::role_of(Kind::codex, agent::Variables(os::own_pid()), parents) != agent::Role::command)
-    return std::nullopt;
-  // The settings that led here have taken the place of its own values. Ours would lead here again.
+  const agent::Variables own(os::own_pid());
+  if (agent::role_of(Kind::codex, own, parents) != agent::Role::command) return std::nullopt;
+  // The settings that led here have taken the place of its own values, which it passes on unless it has been
+  // told to leave variables out. Ours would lead here again.
   for (const char* name : {"BASH_ENV", "ZDOTDIR"}) {
     const std::string value(parents[name]);
-    if (!value.empty() && !value.ends_with("/paddock") && !value.ends_with("/paddock/bash_env"))
+    if (!value.empty() && !value.ends_with("/paddock") && !value.ends_with("/paddock/bash_env") &&
+        own.extends(parents))
       ::setenv(name, value.c_str(), 0);
   }
   // A subagent has a thread of its own, and no hook tells of its end.
   const auto chat = os::variable("CODEX_SESSION_ID");
-  return Caller{*parent, chat ? chat : os::variable("CODEX_THREAD_ID")};
+  return Caller{*parent, Kind::codex, chat ? chat : os::variable("CODEX_THREAD_ID")};
 }
 
 bool is_option(const std::string& word) { return word.starts_with('-') && !text::contains(word, " "); }
@@ -84,6 +87,7 @@ Invocation command_of(const std::optional<Caller>& caller, std::vector<std::stri
                         .owner = "paddock-shell"};
   if (!caller) return invocation;
   invocation.host = caller->process.id;
+  invocation.agent = caller->kind;
   invocation.owner =
       caller->chat.value_or(caller->process.name + "-" + std::to_string(caller->process.id.pid));
   return invocation;

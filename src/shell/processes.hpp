@@ -1,7 +1,7 @@
 #pragma once
 
 // `paddock-shell` is two processes. The front is the one that the host started, and ends as soon as the shell
-// has. Its child, the back, holds the range, and so stays for as long as anything is left running.
+// has. The other, the back, holds the range, and so stays for as long as anything is left running.
 //
 // A host that reads a pipe or a socket may wait for its end, which a leftover would put off. So the command
 // gets pipes of ours in their place. The front copies from those to the host, and when it has gone, the back
@@ -40,8 +40,10 @@ struct Verdict {
 /// reader has gone.
 inline constexpr unsigned char relay_closed = 0x80;
 
-/// Returns the last verdict, or nothing if the back has died without one.
-std::optional<Verdict> run_front(std::vector<Relay>& relays, const os::Handle& channel);
+/// Returns the last verdict, or nothing if the back has died without one. After the shell's end it goes on
+/// copying for `for_late_output`, while a leftover holds a relay.
+std::optional<Verdict> run_front(std::vector<Relay>& relays, const os::Handle& channel,
+                                 Duration for_late_output);
 [[noreturn]] void run_back(const Invocation& invocation, std::vector<Relay> relays, os::Handle channel);
 
 }  // namespace paddock::shell

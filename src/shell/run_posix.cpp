@@ -42,18 +42,24 @@ Result<Verdict> run_contained(const Invocation& invocation) {
   auto channel = os::make_socket_pair();
   if (!channel) return fail(channel.error());
   auto& [fronts_end, backs_end] = *channel;
-  const pid_t back = ::fork();
-  if (back < 0) return os::cannot("start a process");
-  if (back == 0) {
+  // Claude Code interrupts a command by killing all that is below it. That would take the keeper, and the
+  // daemons that it has adopted and would spare. So there the back is no child of ours.
+  const bool disowns_back = invocation.agent == agent::Kind::claude && os::orphans_are_reaped();
+  const pid_t child = ::fork();
+  if (child < 0) return os::cannot("start a process");
+  if (child == 0) {
     fronts_end.close();
+    if (disowns_back && ::fork() > 0) ::_exit(0);
     run_back(invocation, std::move(*relays), std::move(backs_end));
   }
   backs_end.close();
-  const auto verdict = run_front(*relays, fronts_end);
+  // opencode reads to the end of the output, and so is used to getting what a leftover writes.
+  const Duration for_late_output(invocation.agent == agent::Kind::opencode ? 2000 : 0);
+  const auto verdict = run_front(*relays, fronts_end, for_late_output);
   fronts_end.release();  // A signal's handler may still write to it.
   // In a container, nobody else might reap it.
-  if (!verdict || verdict->kind != Verdict::Kind::ended_and_staying)
-    os::retry([&] { return ::waitpid(back, nullptr, 0); });
+  const bool stays = verdict && verdict->kind == Verdict::Kind::ended_and_staying;
+  os::retry([&] { return ::waitpid(child, nullptr, stays ? WNOHANG : 0); });
   if (verdict) return *verdict;
   say("the process that held the command was killed, so the command is being stopped");
   return Verdict{Verdict::Kind::ended, foreground::own_failure};

@@ -128,11 +128,11 @@ for (const [name, { hook, server }] of Object.entries(agents)) {
     };
     const [one, other] = [standInAgent(user), standInAgent(user)];
     const stopped = [daemon(server), daemon('env -i')];
-    const kept = [daemon(hook), daemon(`${hook} env -i`), daemon(), daemon(server)];
+    const kept = [daemon(hook), daemon(`${hook} env -i`), daemon(), daemon(server), daemon(`${server} TMUX=another`)];
     const [later, started] = [gate(t), new Witness(t)];
     for (const agent of [one, other]) agent.run(event('SessionStart'));
     other.run(kept[3].start);
-    for (const { start } of [stopped[0], ...kept.slice(0, 3)]) one.run(start);
+    for (const { start } of [stopped[0], ...kept.slice(0, 3), kept[4]]) one.run(start);
     one.run(`${server} bash -c "${started.script(`echo ready >&9; ${later.wait}; ${stopped[1].start}`)}" &`);
     await started.heard(/ready/);
     one.run(`${event('PreToolUse')}; echo marked >'${started.path}'`);
@@ -147,7 +147,7 @@ for (const [name, { hook, server }] of Object.entries(agents)) {
     }
     assert.deepEqual(
       kept.map((witness) => witness.anyoneAlive()),
-      [true, true, true, true],
+      [true, true, true, true, true],
     );
   });
 }

@@ -283,6 +283,7 @@ test("the person's own settings for a shell stay, and setup says what that costs
   for (const [host, file, text] of [
     ['claude', files.claude, { env: { CLAUDE_CODE_SHELL: '/opt/bash' } }],
     ['codex', '.codex/config.toml', '[shell_environment_policy.set]\nBASH_ENV = "/opt/bash"\n'],
+    ['codex', '.codex/config.toml', '[shell_environment_policy]\ninclude_only = ["/opt/bash"]\n'],
     ['opencode', '.config/opencode/config.json', { shell: '/opt/dash' }],
   ]) {
     const home = new Home(t, host, { [file]: text });

@@ -165,6 +165,20 @@ for (const [ending, shell] of [
 }
 
 if (name === 'claude') {
+  test('claude: Esc spares the tmux server of a command, and --remove leaves the open window its shell', async (t) => {
+    const session = await connected(t);
+    session.model.steps = [host.shell('tmux -L mine new -d sleep 651; setsid -f sleep 652; tail -f /dev/null')];
+    await session.window.enter('request-0');
+    await allRunning(['sleep 651', 'sleep 652', 'tail -f /dev/null']);
+    session.window.press('Escape');
+    await noneRunning(['sleep 652', 'tail -f /dev/null', 'paddock-shell']);
+    assert.ok(isRunning('sleep 651'));
+    await session.window.shows(/Interrupted/);
+
+    assert.match(await session.setup('--remove'), /stays, because an open Claude Code/);
+    assert.match((await session.perform([host.shell('echo after-$((6 * 7))')]))[0], /after-42/);
+  });
+
   // With -p it runs even an asyncRewake hook to its end, before it gives the model the tool's result.
   test('claude: after setup, a job does not hold up claude -p', async (t) => {
     const session = await Session.create(t);
@@ -193,5 +207,18 @@ if (name === 'claude' || name === 'codex') {
     const after = fs.readFileSync(file, 'utf8');
     if (name === 'codex') assert.equal(after, before);
     else assert.deepEqual(JSON.parse(after).mcpServers, {});
+  });
+}
+
+if (name === 'codex') {
+  test('codex: a server is left as it is if a project overrides it, or a comment would be lost', async (t) => {
+    const session = await Session.create(t);
+    const servers =
+      '[mcp_servers.overridden]\ncommand = "a"\n\n[mcp_servers.noted]\ncommand = "b"\nargs = [\n  "c", # Why.\n]\n';
+    session.write('.codex/config.toml', `${session.read('.codex/config.toml')}\n${servers}`);
+    session.write('../work/.codex/config.toml', '[mcp_servers.overridden]\nargs = ["d"]\n');
+    const said = await session.setup();
+    for (const server of ['overridden', 'noted']) assert.match(said, new RegExp(`Not contained: .*server ${server};`));
+    assert.ok(session.read('.codex/config.toml').includes(servers));
   });
 }

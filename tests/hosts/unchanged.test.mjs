@@ -26,6 +26,7 @@ const commands = [
   'echo "$0 ${BASH_VERSION:+bash}${ZSH_VERSION:+zsh} $- $SHELL $SHLVL"',
   'my_alias; my_function; echo "$FROM_PROFILE $STAGE"',
   'mkdir forbidden',
+  'echo "$PROJECTS $lines ${list[1]}"; false | true; echo "$?"; trap',
   'mkdir inner && cd inner',
   'pwd; ls; cat; no_such_command; echo "$?"; false',
   '(echo behind >~/behind) & wait; cat ~/behind; sleep 632 >/dev/null 2>&1 & echo left',
@@ -34,10 +35,12 @@ const commands = [
   // Some hosts read two pipes, in no certain order.
 ].map((line) => `exec 2>&1; ${line}`);
 
+const unexported = `PROJECTS=/srv; readonly lines='a\nb'; list=(a 'b c'); set -o pipefail; trap 'echo usr1' USR1\n`;
+
 function furnish(session) {
   const definitions = "alias my_alias='echo an alias'\nmy_function() { echo a function; }\n";
   for (const file of ['.bashrc', '.zshrc']) session.write(file, definitions);
-  session.write('.bash_profile', 'export FROM_PROFILE=${FROM_PROFILE}once; . ~/.bashrc\n');
+  session.write('.bash_profile', `export FROM_PROFILE=\${FROM_PROFILE}once; . ~/.bashrc\n${unexported}`);
   session.write('.zprofile', 'export FROM_PROFILE=${FROM_PROFILE}once\n');
   session.write('.zshenv', 'echo zshenv; export STAGE=live\n');
   session.env.BASH_ENV = session.write('bash-env', 'FROM_BASH_ENV=${FROM_BASH_ENV}once; export FROM_BASH_ENV\n');
@@ -142,7 +145,24 @@ if (sandboxes[name]) {
   }
 }
 
+if (name === 'opencode') {
+  test('opencode: the model still gets what is written after the shell has exited', async (t) => {
+    const scenario = { shell: '/bin/bash', steps: [host.shell('(sleep 0.3; echo late) & echo early')] };
+    assert.deepEqual((await observe(t, scenario, installed)).model, ['"early\\nlate\\n"']);
+  });
+}
+
 if (name === 'codex') {
+  test('codex: setup brings back no variable that its policy leaves out', async (t) => {
+    const prepare = (session) =>
+      session.write(
+        '.codex/config.toml',
+        `${session.read('.codex/config.toml')}\n[shell_environment_policy]\ninherit = "core"\n`,
+      );
+    const scenario = { shell: '/bin/bash', prepare };
+    assert.deepEqual(await observe(t, scenario, installed), await observe(t, scenario));
+  });
+
   for (const shell of ['/bin/bash', '/bin/zsh']) {
     test(`codex: setup changes nothing where each command gets a login shell, with ${shell}`, async (t) => {
       const prepare = (session) => {

@@ -73,6 +73,9 @@ std::filesystem::path folder_of(Pid pid);
 /// The file that it runs, or empty if that cannot be read.
 std::filesystem::path program_of(Pid pid);
 
+/// False if an orphan that exits may stay a zombie, as in a container whose process 1 is `sleep`.
+bool orphans_are_reaped();
+
 /// The debugger that is attached to it, or 0. Only a tracer can let a dead process be reaped.
 Pid tracer_of(Pid pid);
 

@@ -224,6 +224,15 @@ ProcessTable children(const ProcessId& parent) {
   return found;
 }
 
+// The machine's own process 1 reaps. Any other is judged by whether it has let a zombie lie.
+bool orphans_are_reaped() {
+  constexpr ino_t first_namespace = 0xEFFFFFFC;
+  struct stat own{};
+  if (::stat("/proc/self/ns/pid", &own) == 0 && own.st_ino == first_namespace) return true;
+  const auto init = inspect(1);
+  return init && std::ranges::none_of(children(init->id), &ProcessEntry::zombie);
+}
+
 Pid tracer_of(Pid pid) {
   constexpr std::string_view key = "\nTracerPid:\t";
   const std::string status = read_start(proc_path(pid, "status"));

@@ -8,6 +8,8 @@ ProcessTable descendants(const ProcessId& root) {
   return found;
 }
 
+bool orphans_are_reaped() { return true; }
+
 // Nothing here tells who it is.
 Pid tracer_of(Pid /*pid*/) { return 0; }
 

@@ -13,11 +13,13 @@ const route = {
   opencode: throughStartUpFiles('.config/opencode/paddock', 'OPENCODE_PID=$$'),
 }[name];
 
-// It prints the command's parent, and then the three moments of each turn.
+// It prints the command's parent, and then the four moments of each turn.
 const turns = `${route} -c 'cat /proc/$PPID/comm'
-  for _ in {1..200}; do
-    first=$EPOCHREALTIME; "$SHELL" -c true; second=$EPOCHREALTIME; ${route} -c true || exit
-    echo "$first $second $EPOCHREALTIME"
+  for _ in {1..500}; do
+    first=$EPOCHREALTIME; bash -c true
+    second=$EPOCHREALTIME; "$SHELL" -c true
+    third=$EPOCHREALTIME; ${route} -c true || exit
+    echo "$first $second $third $EPOCHREALTIME"
   done </dev/null`;
 
 for (const shell of route ? ['/bin/bash', '/bin/zsh'] : []) {
@@ -30,9 +32,10 @@ for (const shell of route ? ['/bin/bash', '/bin/zsh'] : []) {
 
     // Other work on the machine can only add time, so the quickest turn of each is the measure.
     const moments = lines.map((line) => line.split(' ').map((seconds) => seconds * 1000));
-    const [bare, contained] = [0, 1].map((way) => Math.min(...moments.map((turn) => turn[way + 1] - turn[way])));
+    const quickest = (way) => Math.min(...moments.map((turn) => turn[way + 1] - turn[way]));
+    const [bash, bare, contained] = [0, 1, 2].map(quickest);
     t.diagnostic(`it adds ${(contained - bare).toFixed(1)} ms to ${bare.toFixed(1)} ms`);
-    // The cost is that of starting programs, so the limit grows on a machine where the shell alone takes over 2.5 ms.
-    assert.ok(contained - bare <= Math.max(5, 2 * bare));
+    // The cost is that of starting programs, so the limit grows on a machine where bash takes over 1.5 ms to start.
+    assert.ok(contained - bare <= 5 * Math.max(1, bash / 1.5));
   });
 }

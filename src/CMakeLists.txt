@@ -16,6 +16,7 @@ set_source_files_properties(os/host/loaded_posix.cpp PROPERTIES SKIP_UNITY_BUILD
 paddock_layer(agent USES os)
 paddock_layer(containment USES agent)
 paddock_layer(wire USES containment)
+paddock_layer(ledger USES wire)
 
 # A sanitizer cannot follow a child that shares our memory.
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND CMAKE_SIZEOF_VOID_P EQUAL 8
@@ -24,12 +25,12 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_6
 else()
   set(unused_clone keeper/clone_x86_64_linux.cpp)
 endif()
-paddock_layer(keeper USES wire WITHOUT ${unused_clone} keeper/main.cpp)
+paddock_layer(keeper USES ledger WITHOUT ${unused_clone} keeper/main.cpp)
 
 paddock_layer(loop FOLDERS os/loop USES os)
 paddock_layer(output USES base)
 paddock_layer(screen USES base)
-paddock_layer(range USES lifecycle loop wire)
+paddock_layer(range USES ledger lifecycle loop)
 paddock_layer(work USES output range)
 paddock_layer(terminal FOLDERS terminal terminal/dialects USES screen work)
 paddock_layer(runtime USES terminal)
@@ -88,7 +89,7 @@ target_include_directories(paddock-layer-setup PRIVATE "${CMAKE_CURRENT_BINARY_D
 
 add_library(paddock STATIC)
 add_library(paddock::paddock ALIAS paddock)
-paddock_assemble(paddock base lifecycle os agent containment wire loop output screen range work terminal runtime)
+paddock_assemble(paddock base lifecycle os agent containment wire ledger loop output screen range work terminal runtime)
 target_compile_features(paddock PUBLIC cxx_std_20)
 target_include_directories(paddock PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
                                           "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
@@ -112,7 +113,7 @@ endfunction()
 # It has no loop, and so no Asio.
 add_executable(paddock-keeper keeper/main.cpp)
 target_include_directories(paddock-keeper PRIVATE . ../include)
-paddock_assemble(paddock-keeper base os agent containment wire keeper)
+paddock_assemble(paddock-keeper base os agent containment wire ledger keeper)
 target_link_libraries(paddock-keeper PRIVATE tl::expected Threads::Threads ${CMAKE_DL_LIBS})
 paddock_link_lean(paddock-keeper)
 

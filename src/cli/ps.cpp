@@ -4,7 +4,7 @@
 #include "cli/commands.hpp"
 #include "cli/ps_table.hpp"
 #include "cli/rows.hpp"
-#include "control/client.hpp"
+#include "cli/unattended.hpp"
 #include "os/host/console.hpp"
 #include "os/host/host.hpp"
 #include "os/terminal/raw_terminal.hpp"
@@ -20,6 +20,15 @@ struct Survey {
   std::vector<Error> failures;
 };
 
+void add_up_processes(Json& work) {
+  if (!work.contains("processes")) return;
+  for (const char* key : {"memory_bytes", "cpu_ms"}) {
+    std::uint64_t sum = 0;
+    for (const Json& process : work["processes"]) sum += process[key].get<std::uint64_t>();
+    work[key] = sum;
+  }
+}
+
 /// Adds the process tree, and what it uses now. A command without an id comes with its tree.
 void measure(control::Client& server, Json& work) {
   if (rows::is_gone(work)) return;
@@ -28,16 +37,12 @@ void measure(control::Client& server, Json& work) {
     if (!reply || reply->at("processes").empty()) return;
     work["processes"] = reply->at("processes");
   }
-  for (const char* key : {"memory_bytes", "cpu_ms"}) {
-    std::uint64_t sum = 0;
-    for (const Json& process : work["processes"]) sum += process[key].get<std::uint64_t>();
-    work[key] = sum;
-  }
+  add_up_processes(work);
 }
 
 Survey ask_all_servers() {
   Survey survey;
-  const auto unreached = control::Client::for_each([&](control::Client& server) {
+  const auto unattended = Unattended::beside([&](control::Client& server) {
     const auto listed = server.ask("list", {});
     if (!listed && !server.has_ended()) survey.failures.push_back(listed.error());
     if (!listed) return;
@@ -49,7 +54,12 @@ Survey ask_all_servers() {
       }
     }
   });
-  survey.failures.insert(survey.failures.end(), unreached.begin(), unreached.end());
+  for (Json& work : unattended.rows()) {
+    add_up_processes(work);
+    const char* const kind = work.contains("job_id") ? "jobs" : "commands";
+    survey.all[work.contains("terminal_id") ? "terminals" : kind].push_back(std::move(work));
+  }
+  survey.failures.insert(survey.failures.end(), unattended.failures.begin(), unattended.failures.end());
   for (Json& list : survey.all)
     std::stable_sort(list.begin(), list.end(),
                      [](const Json& one, const Json& other) { return one["server"] < other["server"]; });

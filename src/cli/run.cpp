@@ -54,6 +54,10 @@ class Runner : public foreground::Supervisor {
     }
     outcome.status = *end;
     outcome.leftovers = leftovers_;
+    // These only held what is named.
+    std::erase_if(outcome.leftovers, [](const Process& left) {
+      return left.command == "paddock-shell" || left.command.starts_with("paddock-keeper");
+    });
     // One may have become a spared program only after it was listed.
     for (const Process& spared : end->spared)
       std::erase_if(outcome.leftovers, [&](const Process& left) { return left.pid == spared.pid; });

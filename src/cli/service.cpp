@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdlib>
 
+#include "cli/borrower.hpp"
 #include "cli/commands.hpp"
 #include "control/server.hpp"
 #include "foreground/main_loop.hpp"
@@ -78,7 +79,7 @@ class Service {
                   .log_size = options.log_size,
                   .max_wait = options.max_wait}),
         server_(
-            runtime_, std::move(settings), outbox_,
+            runtime_, with_borrower(std::move(settings)), outbox_,
             [this](std::string_view bytes) {
               if (!os::console::write(bytes)) main_.quit();
             },
@@ -121,7 +122,13 @@ class Service {
   }
 
  private:
+  rpc::Settings with_borrower(rpc::Settings settings) {
+    settings.borrow = std::bind_front(&Borrower::borrow, &borrower_);
+    return settings;
+  }
+
   void leave() {
+    borrower_.close();
     runtime_.shutdown();
     control_.reset();
   }
@@ -144,6 +151,7 @@ class Service {
   MainLoop main_{MainLoop::Role::server};
   os::SerialQueue outbox_;
   Runtime runtime_;
+  Borrower borrower_{runtime_};
   Server server_;
   std::unique_ptr<control::Server> control_;
   std::atomic<Input> input_ = Input::goes_on;

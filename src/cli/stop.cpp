@@ -1,8 +1,9 @@
 #include <map>
 
+#include "base/failure.hpp"
 #include "cli/commands.hpp"
 #include "cli/rows.hpp"
-#include "control/client.hpp"
+#include "cli/unattended.hpp"
 #include "os/host/console.hpp"
 #include "os/process/process.hpp"
 #include "text/strings.hpp"
@@ -44,15 +45,30 @@ int stop_process(std::int64_t pid, std::optional<std::int64_t> only_server) {
   return request_failed;
 }
 
+Result<json::Json> stop_work(const Target& target) {
+  const auto is_meant = [&](std::int64_t server) { return target.server.value_or(server) == server; };
+  bool is_attended = false;
+  auto unattended = Unattended::beside(
+      [&](control::Client& server) { is_attended = is_attended || is_meant(server.pid()); }, target.id);
+  std::erase_if(unattended.records, [&](const auto& record) { return !is_meant(record.held.host.pid); });
+  if (!target.id.empty() && !unattended.records.empty()) {
+    if (is_attended || unattended.records.size() > 1) {
+      return fail(ErrorCode::refused, "several servers have a " + target.id +
+                                          ". Choose with --server one that 'paddock ps --json' shows");
+    }
+    if (const auto ends = unattended.stop(StopCause::request); !ends.empty()) return ends.front();
+  }
+  return control::Client::find_holder(target.id, target.server).and_then([&](control::Client&& server) {
+    return server.ask("stop", {{"id", target.id}}, std::nullopt);
+  });
+}
+
 }  // namespace
 
 int execute(const Stop& options) {
   if (const auto pid = text::to_number<std::uint32_t>(options.target.id))
     return stop_process(*pid, options.target.server);
-  const auto stopped = control::Client::find_holder(options.target.id, options.target.server)
-                           .and_then([&](control::Client&& server) {
-                             return server.ask("stop", {{"id", options.target.id}}, std::nullopt);
-                           });
+  const auto stopped = stop_work(options.target);
   if (!stopped) return give_up(stopped.error());
   os::console::write(rows::outcome(*stopped) + "\n");
   return rows::is_gone(*stopped) ? 0 : request_failed;

@@ -14,7 +14,8 @@ struct Plan {
   std::string scope{};             ///< The unit to ask it for. Only the keeper learns where that lies.
   std::uint64_t memory_bytes = 0;  ///< 0 for no cap.
   std::uint32_t max_processes = 0;
-  std::uint64_t token = 0;  ///< Under `process-group` on POSIX: a random number that its members carry.
+  /// Where there is neither a cgroup nor a job, on POSIX: a random number that its members carry.
+  std::uint64_t token = 0;
 
   [[nodiscard]] bool capped() const { return memory_bytes != 0 || max_processes != 0; }
 };

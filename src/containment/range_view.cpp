@@ -6,6 +6,15 @@
 
 namespace paddock::containment {
 
+RangeView RangeView::recall(Plan plan, const os::ProcessId& keeper, const os::ProcessId& leader) {
+  RangeView view;
+  view.plan_ = std::move(plan);
+  view.keeper_ = keeper;
+  view.leader_ = leader;
+  view.leader_unreaped_ = os::exists(leader);
+  return view;
+}
+
 void RangeView::set_leader(os::Pid pid) {
   const auto entry = os::inspect(pid);
   // A quick command is reaped by now, and its pid is anyone's. Only a keeper's death changes its parent.

@@ -18,6 +18,9 @@ class RangeView {
   /// served.
   static Result<RangeView> make(const Candidate& candidate, std::string_view token, const Plan& previous);
 
+  /// For a program that is not the range's host.
+  static RangeView recall(Plan plan, const os::ProcessId& keeper, const os::ProcessId& leader);
+
   [[nodiscard]] const Plan& plan() const { return plan_; }
   [[nodiscard]] os::ProcessId keeper() const { return keeper_; }
   /// Its pid is 0 for as long as the program cannot have run.

@@ -41,7 +41,8 @@ Result<RangeView> RangeView::make(const Candidate& candidate, std::string_view t
   RangeView view;
   Plan& plan = view.plan_ = candidate.plan;
   const std::string name = std::string(cgroup::prefix).append(token);
-  if (plan.kind == Containment::process_group) plan.token = make_token();
+  if (plan.kind == Containment::process_group || plan.kind == Containment::subreaper)
+    plan.token = make_token();
   if (plan.kind == Containment::cgroup) plan.path = candidate.parent_cgroup + "/" + name;
   if (plan.kind == Containment::systemd_scope) {
     // With the manager's pid in it, since a keeper that has outlived one manager needs a scope of the next.

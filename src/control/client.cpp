@@ -29,19 +29,22 @@ std::string where_to_look(Wanted wanted) {
 
 }  // namespace
 
-std::vector<Error> Client::for_each(const std::function<void(Client&)>& visit, const std::string& id,
-                                    Wanted wanted) {
+std::vector<Error> Client::for_each(const std::function<void(Client&)>& visit, const Search& search) {
   std::vector<Error> failures;
   const auto refuse = [&](std::int64_t pid, const std::string& why) {
     failures.push_back({ErrorCode::refused, "the server " + std::to_string(pid) + " (" +
                                                 text::one_line(os::command_line(pid), 60) + ") " + why});
   };
   const auto visited = os::visit_servers([&](std::unique_ptr<os::LocalStream> stream) {
+    if (!search.pids.empty() && std::ranges::count(search.pids, stream->peer()) == 0) return;
     // Ctrl-Z on a wrapped agent is common, and must not make every command wait.
-    if (const auto server = os::inspect(stream->peer()); server && server->stopped)
-      return refuse(server->id.pid, "is suspended, and does not answer");
+    if (const auto server = os::inspect(stream->peer()); server && server->stopped) {
+      if (!search.stand_in || !search.stand_in(server->id.pid))
+        refuse(server->id.pid, "is suspended, and does not answer");
+      return;
+    }
     Client client(std::move(stream));
-    const auto greeting = client.ask("hello", {{"id", id}});
+    const auto greeting = client.ask("hello", {{"id", search.id}});
     if (!greeting) {
       if (!client.has_ended()) failures.push_back(greeting.error());
       return;
@@ -50,7 +53,7 @@ std::vector<Error> Client::for_each(const std::function<void(Client&)>& visit, c
     if (greeting->value("version", 0) != rpc::person_version)
       return refuse(client.pid_,
                     "belongs to another version of Paddock. Restart the program that started it");
-    if (id.empty() || is_wanted(*greeting, wanted)) visit(client);
+    if (search.id.empty() || is_wanted(*greeting, search.wanted)) visit(client);
   });
   if (!visited) failures.push_back(visited.error());
   return failures;
@@ -61,7 +64,7 @@ Result<Client> Client::find_holder(const std::string& id, std::optional<std::int
   const auto keep = [&](Client& holder) {
     if (pid.value_or(holder.pid()) == holder.pid()) holders.push_back(std::move(holder));
   };
-  const std::vector<Error> failures = id.empty() ? std::vector<Error>() : for_each(keep, id, wanted);
+  const std::vector<Error> failures = id.empty() ? std::vector<Error>() : for_each(keep, {id, wanted});
   std::ranges::sort(holders, {}, &Client::pid);
   if (holders.size() == 1) return std::move(holders.front());
   if (holders.empty()) {

@@ -15,13 +15,20 @@ inline constexpr Duration time_to_answer = std::chrono::seconds(5);
 /// What a command can act on.
 enum class Wanted { any, job, terminal };
 
+/// Which of this user's servers are of interest.
+struct Search {
+  std::string id{};  ///< If set, only those that have this job or terminal.
+  Wanted wanted = Wanted::any;
+  std::vector<std::int64_t> pids{};  ///< If there are any, only these.
+  /// A suspended server is no failure if this answers true for its pid.
+  std::function<bool(std::int64_t)> stand_in{};
+};
+
 /// A connection to one server. See rpc/person_methods.cpp for what it can be asked.
 class Client {
  public:
-  /// Calls `visit` with each of this user's servers, or only those that have the job or terminal `id`.
-  /// Returns the failures of those that are there, and did not answer.
-  static std::vector<Error> for_each(const std::function<void(Client&)>& visit, const std::string& id = {},
-                                     Wanted wanted = Wanted::any);
+  /// Calls `visit` with each. Returns the failures of those that are there, and did not answer.
+  static std::vector<Error> for_each(const std::function<void(Client&)>& visit, const Search& search = {});
   /// The one that has it. `pid` chooses, where servers that share no counter have given out the same id.
   static Result<Client> find_holder(const std::string& id, std::optional<std::int64_t> pid,
                                     Wanted wanted = Wanted::any);

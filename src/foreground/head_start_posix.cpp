@@ -11,6 +11,7 @@
 #include "foreground/head_start.hpp"
 #include "foreground/main_loop.hpp"
 #include "keeper/keeper.hpp"
+#include "ledger/record.hpp"
 #include "os/file/file.hpp"
 #include "os/host/host.hpp"
 #include "os/host/title.hpp"
@@ -100,7 +101,7 @@ void give_head_start(range::Request& request) {
       MainLoop::was_asked_to_leave() || !containment::orphans::adopt()) {
     return;
   }
-  containment::sweep_abandoned();  // First, since what it kills may hold the command's port or lock.
+  ledger::sweep();  // First, since what it kills may hold the command's port or lock.
   request.order.plan = view->plan();
   request.order.last = true;
 

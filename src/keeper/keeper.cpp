@@ -36,11 +36,15 @@ void Keeper::run() {
                      [&](const wire::Stop& order) { stop(order.grace); },
                      [&](const wire::Resize& order) { spawner_.resize(order.size); },
                      [&](const wire::Signal& order) { signal_command(order.signal); },
+                     [&](const wire::Name& order) {
+                       if (scribe_) scribe_->note(order);
+                     },
                      [](const wire::Handles& /*taken by the link*/) {},
                  },
                  *next);
     }
     if (host_.gone()) stop(range_.grace);
+    attend_to_record();
     advance();
     host_.flush();
     if (step_ == Step::done || (step_ == Step::idle && host_.gone())) break;
@@ -87,6 +91,13 @@ bool Keeper::is_overdue(Clock::time_point deadline) {
   return true;
 }
 
+void Keeper::attend_to_record() {
+  const auto request = scribe_ ? scribe_->attend() : std::nullopt;
+  if (!request) return;
+  host_.report(*request);
+  stop(range_.grace);
+}
+
 void Keeper::signal_command(os::Signal signal) {
   if (step_ == Step::idle || step_ == Step::done || range_.leader == 0) return;
   const SignalRoute route =
@@ -114,6 +125,7 @@ Result<containment::Leader> Keeper::start(const wire::Launch& order) {
     in_scope_ = !order.plan.scope.empty();
     if (in_scope_) host_.report(wire::Placed{tracker_->path()});
   }
+  scribe_.emplace(order, tracker_->path());
   // Getting this far can take seconds, as when a service manager hangs.
   host_.wait({.after = Duration(0)});
   const bool called_off = is_overdue(order.deadline) || host_.has_orders() || host_.gone();
@@ -121,7 +133,9 @@ Result<containment::Leader> Keeper::start(const wire::Launch& order) {
                            : spawner_.spawn(order, std::move(handles), tracker_->boundary(), host_);
   if (leader) {
     spare_readers_ = std::move(readers);
+    scribe_->note_leader(leader->pid);
   } else {
+    scribe_.reset();
     tracker_.reset();
   }
   return leader;
@@ -165,6 +179,7 @@ bool Keeper::observe() {
   const bool empty = tracker_->prove_empty();
   if (auto spared = tracker_->spared(); spared != range_.spared) {
     range_.spared = std::move(spared);
+    scribe_->note(wire::Spared{range_.spared});
     host_.report(wire::Spared{range_.spared});
   }
   // Before the exit, at which the host lists who remains.
@@ -173,14 +188,19 @@ bool Keeper::observe() {
     host_.report(wire::Seen{range_.reported});
   }
   // The death of a child that never became the program is not the program's.
-  if (event && (!range_.aborted || event->kind != LeaderEvent::Kind::signalled))
-    host_.report(to_report(*event));
+  if (event && (!range_.aborted || event->kind != LeaderEvent::Kind::signalled)) {
+    const wire::Report report = to_report(*event);
+    if (const auto* exit = std::get_if<wire::Exited>(&report)) scribe_->note(*exit);
+    host_.report(report);
+  }
   const BlindSpot blind_spot = tracker_->blind_spot();
   const bool gives_up =
       blind_spot == BlindSpot::outside_group || (blind_spot == BlindSpot::anywhere && step_ == Step::killing);
   if (!empty && !gives_up) return false;
   const wire::Empty proof{
       .stopped = step_ != Step::running, .usage = tracker_->usage(), .at = Clock::now(), .confirmed = empty};
+  scribe_->note(proof);
+  scribe_.reset();
   spawner_.release();
   spare_readers_.clear();
   if (range_.last) tracker_.reset();  // A host that has heard "empty" may look for what is left at once.
@@ -195,6 +215,7 @@ containment::Wakeup Keeper::next_wakeup() {
   const auto sooner = [&](Duration delay) { wakeup.after = std::min(wakeup.after.value_or(delay), delay); };
   if (step_ == Step::running && range_.deadline != Clock::time_point::max())
     sooner(os::until(range_.deadline));
+  if (const auto due_in = scribe_->due_in()) sooner(*due_in);
   if (step_ == Step::asking) sooner(os::until(range_.kill_at));
   if (const Duration killing_for = os::since(range_.kill_at);
       step_ == Step::killing && killing_for < insist_for) {

@@ -5,6 +5,7 @@
 
 #include "containment/tracker.hpp"
 #include "keeper/host_link.hpp"
+#include "keeper/scribe.hpp"
 #include "keeper/spawn.hpp"
 
 namespace paddock::keeper {
@@ -27,6 +28,7 @@ class Keeper {
   /// Tells the host, if the deadline has passed.
   bool is_overdue(os::Clock::time_point deadline);
   void stop(Duration grace);
+  void attend_to_record();
   void signal_command(os::Signal signal);
   void kill_now();
   /// Collects, reports, and kills if that is due.
@@ -40,6 +42,7 @@ class Keeper {
   std::unique_ptr<containment::Tracker> tracker_;  ///< Kept while idle, in case it fits the next range.
   bool in_scope_ = false;
   Spawner spawner_;
+  std::optional<Scribe> scribe_;  ///< While there is a range.
   std::vector<os::Handle> spare_readers_;
 
   /// What the keeper keeps in mind for the present range.

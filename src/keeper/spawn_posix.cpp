@@ -154,8 +154,9 @@ class ChildSetup {
   std::vector<char*> argv_ = os::c_strings(order_.argv);
   std::vector<char*> script_argv_ = argv_;
   os::Mark mark_{os::own_pid(), order_.plan.token};
-  std::vector<std::string> variables_ =
-      mark_.token == 0 ? order_.environment : containment::with_token(order_.environment, mark_.token);
+  std::vector<std::string> variables_ = order_.plan.kind == Containment::process_group
+                                            ? containment::with_token(order_.environment, mark_.token)
+                                            : order_.environment;
   std::vector<char*> environment_ = os::c_strings(variables_);
   std::string announcement_ = wire::encode(wire::Report(wire::Spawned{}));
 };
@@ -256,7 +257,7 @@ Result<containment::Leader> Spawner::spawn(const wire::Launch& order, std::vecto
     os::close_inheritable(0);
   }
   containment::Leader leader{.pid = pid, .leads_group = leads_group(order), .aborted = aborted};
-  if (order.attachment == Attachment::terminal && order.plan.token != 0)
+  if (order.attachment == Attachment::terminal && order.plan.kind == Containment::process_group)
     leader.terminal = std::move(handles[1]);
   return leader;
 }

@@ -4,6 +4,7 @@
 
 #include "base/failure.hpp"
 #include "base/overloaded.hpp"
+#include "ledger/record.hpp"
 #include "os/loop/process_watch.hpp"
 #include "os/process/ports.hpp"
 #include "range/takeover.hpp"
@@ -15,8 +16,6 @@ constexpr Duration tick{100};
 /// How long after the kill a keeper is left to itself.
 constexpr Duration keepers_time{200};
 constexpr const char* never_ran = "it was still starting";
-
-std::string unconfirmed(const std::string& cause) { return "could not confirm the range is gone: " + cause; }
 
 }  // namespace
 
@@ -90,6 +89,7 @@ void LiveRange::on_report(const wire::Report& report) {
                  [&](const wire::Seen& seen) { view_.set_seen(seen.processes); },
                  [&](const wire::Spared& spared) { on_spared(spared); },
                  [&](const wire::Stopping& stopping) {
+                   note_persons_stop(stopping.persons_stop);
                    stop(stopping.cause, {}, stopping.cause == StopCause::memory_limit ? Duration(0) : grace_);
                  },
                  [&](const wire::Suspended& suspension) {
@@ -190,6 +190,12 @@ Result<void> LiveRange::signal(int number) {
   return {};
 }
 
+void LiveRange::publish(wire::Name name) {
+  if (!keeper_ || name == published_) return;
+  published_ = std::move(name);
+  send(published_);
+}
+
 void LiveRange::order_stop() {
   send(wire::Stop{os::until(kill_at_)});
   ticker_.start(Duration(20), [this] { follow_stop(); });
@@ -254,6 +260,7 @@ void LiveRange::clear_up_for_keeper() {
     const auto proof = remains ? std::nullopt : view.proof_without_keeper();
     auto survivors = proof || tries_again ? std::vector<Process>() : describe(view.list());
     if (!tries_again) containment::remove_boundary(view.plan());
+    if (!tries_again) ledger::sweep();
     gate.enter(weak, [&](LiveRange& range) {
       if (range.lifecycle_.settled()) return;
       range.view_ = std::move(view);

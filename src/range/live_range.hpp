@@ -55,6 +55,8 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   void note_persons_stop(PersonsStop extent) {
     recorded_.persons_stop = std::max(recorded_.persons_stop, extent);
   }
+  /// For the ledger. It does nothing while the command is starting.
+  void publish(wire::Name name);
   /// The host is leaving: kill what can be identified, and claim nothing.
   void abandon();
 
@@ -95,6 +97,7 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   std::optional<Error> start_error_;
   std::shared_ptr<Launch> launch_;
   std::shared_ptr<Keeper> keeper_;
+  wire::Name published_;
   Duration grace_{};
   bool keeper_reusable_ = false;
   bool killed_by_host_ = false;  ///< The keeper cannot tell such deaths from the range's own.

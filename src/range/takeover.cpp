@@ -24,6 +24,8 @@ std::vector<Process> describe(const os::ProcessTable& members) {
   return processes;
 }
 
+std::string unconfirmed(const std::string& cause) { return "could not confirm the range is gone: " + cause; }
+
 std::string why_unconfirmed(const os::ProcessTable& remaining) {
   if (remaining.empty()) return "the keeper has given no proof";
   for (const auto& entry : remaining) {

@@ -21,4 +21,7 @@ std::string why_unconfirmed(const os::ProcessTable& remaining);
 /// One round of killing what a lost keeper has left. True if anything may remain.
 bool kill_for_lost_keeper(containment::RangeView& view, const Context& context, os::Worker::Gate& gate);
 
+/// The detail of a range that has no proof.
+std::string unconfirmed(const std::string& cause);
+
 }  // namespace paddock::range

@@ -7,6 +7,20 @@
 #include "text/path.hpp"
 
 namespace paddock::rpc {
+namespace {
+
+/// Only a call that may be about jobs which the runtime does not have pays for the search.
+void borrow_jobs(const Method& tool, const Request& request) {
+  const Arguments& arguments = request.arguments;
+  std::vector<std::string> ids =
+      arguments.has("job_id") ? std::vector{arguments.text("job_id")} : arguments.list("job_ids");
+  const bool means_all = ids.empty() && (tool.name == "list" || tool.name == "job_wait");
+  std::erase_if(ids,
+                [&](const std::string& id) { return request.runtime.job(request.owner, id).has_value(); });
+  if (request.settings.borrow && (means_all || !ids.empty())) request.settings.borrow(request.owner, ids);
+}
+
+}  // namespace
 
 const std::vector<Method>& methods_for(Audience audience) {
   // Each part is made when it is first wanted, since a short-lived program needs one at most.
@@ -44,6 +58,7 @@ Pending call(const Method& method, Json arguments, Request request) {
   if (!checked) return request.conclude(fail(checked.error()));
   request.arguments = std::move(*checked);
   const bool is_tool = find_method(Audience::model, method.name) == &method;
+  if (is_tool) borrow_jobs(method, request);
   if (const auto refusal = is_tool ? refuse_mistaken_id(request) : std::nullopt) return *refusal;
   return method.handle(request);
 }

@@ -17,7 +17,9 @@ struct Settings {
   Duration max_wait = std::chrono::seconds(50);
   std::optional<std::uint64_t> memory_bytes{};
   std::optional<std::uint32_t> max_processes{};
-  bool login = false;                    ///< Commands get the login shell's environment.
+  bool login = false;  ///< Commands get the login shell's environment.
+  /// Brings into the runtime what the owner's built-in shell has left, and any such job with one of the ids.
+  std::function<void(const std::string& owner, const std::vector<std::string>& ids)> borrow{};
   std::string shell_name = "the shell";  ///< So that a model writes `command` in the right language.
 };
 

@@ -9,43 +9,13 @@
 #include "base/overloaded.hpp"
 #include "os/process/process.hpp"
 #include "rpc/method.hpp"
-#include "text/path.hpp"
+#include "rpc/person_rows.hpp"
 
 namespace paddock::rpc {
 namespace {
 
 /// The longest that `follow` and `frame` wait. It is how soon the thread of a caller that has died is freed.
 constexpr Duration longest_poll = std::chrono::seconds(10);
-
-Json with_origin(Json row, const std::string& owner, const std::filesystem::path& folder,
-                 const Status& status) {
-  const auto age = std::chrono::system_clock::now() - status.started_at;
-  row["owner"] = owner;
-  row["age_ms"] = std::max(std::chrono::duration_cast<Duration>(age), Duration(0)).count();
-  if (!folder.empty()) row["cwd"] = text::from_path(folder);
-  return row;
-}
-
-Json row(const JobInfo& job) { return with_origin(json::describe(job), job.owner, job.cwd, job.status); }
-
-Json row(const TerminalInfo& terminal) {
-  // A shell moves about.
-  const auto present = terminal.range.pid ? os::folder_of(*terminal.range.pid) : "";
-  return with_origin(json::describe(terminal), terminal.owner, present.empty() ? terminal.cwd : present,
-                     terminal.range);
-}
-
-Json tree(const std::vector<Process>& processes) {
-  Json list = Json::array();
-  for (const Process& process : processes) {
-    list.push_back({{"pid", process.pid},
-                    {"parent", process.parent},
-                    {"command", process.command},
-                    {"memory_bytes", process.memory_bytes},
-                    {"cpu_ms", process.cpu.count()}});
-  }
-  return list;
-}
 
 using Work = std::variant<Job, Terminal>;
 
@@ -119,10 +89,11 @@ Result<Json> ask_whether_known(const Request& request) {
 
 Result<Json> next_output(const Request& request) {
   return request.runtime.job(request.arguments.text("id")).map([&](const Job& job) {
-    return json::describe(job.read({.wait = longest_poll,
-                                    .until_output = true,
-                                    .offset = request.arguments.number("offset"),
-                                    .max_bytes = std::size_t{256} << 10}));
+    return json::describe(job.read(
+        {.wait = std::min(request.arguments.milliseconds("wait_ms").value_or(longest_poll), longest_poll),
+         .until_output = true,
+         .offset = request.arguments.number("offset"),
+         .max_bytes = std::size_t{256} << 10}));
   });
 }
 
@@ -214,7 +185,7 @@ std::vector<Method> person_methods() {
       {.name = "list", .handle = blocking<list_all>},
       {.name = "processes", .parameters = {id}, .handle = blocking<list_processes>},
       {.name = "follow",
-       .parameters = {id, required("offset", Parameter::Type::number)},
+       .parameters = {id, required("offset", Parameter::Type::number), parameter::wait_ms({})},
        .handle = blocking<next_output>},
       {.name = "frame",
        .parameters = {id, required("after", Parameter::Type::number)},

@@ -28,6 +28,15 @@ struct Access {
   /// Stops the range when that process has ended, and the delay has passed.
   static void tie_to(Range& range, const os::ProcessId& process, const std::string& reason, Duration delay);
 
+  /// Another program's job, which its owner can use in this runtime.
+  struct Loan {
+    std::function<void(std::string_view)> append{};
+    /// Call it once, when there is no more output, with what the lender knows of a stop.
+    std::function<void(const std::string& reason, PersonsStop persons_stop)> conclude{};
+  };
+  /// Nothing if the record has gone. Its id must be unknown to the runtime.
+  static std::optional<Loan> borrow(Runtime& runtime, const std::string& record_path);
+
   // These are for before the first command.
   /// Commands run in the folder that has the present one's path, whatever becomes of the present one.
   static void pin_folder(Runtime& runtime);

@@ -2,6 +2,8 @@
 
 #include <condition_variable>
 
+#include "ledger/record.hpp"
+
 namespace paddock::detail {
 namespace {
 
@@ -31,7 +33,7 @@ Core::Core(RuntimeOptions options, std::filesystem::path keeper_hint)
       logs(loop, options.state_folder, options.log_size),
       registry(context, ids, logs, options.max_jobs,
                from_host(completing(std::move(options.on_job_settled)))) {
-  containment::sweep_abandoned();
+  ledger::sweep();
 }
 
 void Core::shutdown() {

@@ -98,6 +98,7 @@ Result<work::HostEntry*> as_hosts(work::Entry& entry) {
 }
 
 Result<work::RangeEntry*> as_command(work::Entry& entry) {
+  if (entry.kind == work::Kind::borrowed) return fail(ErrorCode::refused, "the command has exited");
   if (entry.kind != work::Kind::host_job) return static_cast<work::RangeEntry*>(&entry);
   return fail(ErrorCode::refused, "job " + entry.id() + " is the host's own work, and has no process");
 }

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "base/limits.hpp"
 #include "foreground/messages.hpp"
 #include "foreground/supervisor.hpp"
 #include "os/file/file.hpp"
@@ -89,10 +90,14 @@ class Back final : public foreground::Supervisor {
   }
 
   void on_launch() override {
-    const bool is_server = invocation_.treatment == Invocation::Treatment::server;
-    if (invocation_.host)
-      Access::tie_to(range(), *invocation_.host, "its host ended",
-                     is_server ? agent::time_for_servers : Duration(0));
+    if (!invocation_.host) return;
+    Duration delay(0);
+    // `paddock wrap` names what its agent has left, and then stops it. We are not to get there first.
+    if (os::find_ancestor(
+            [](const os::ProcessEntry& entry, int /*distance*/) { return entry.name == "paddock-keeper"; }))
+      delay = 5 * leftover_time;
+    if (invocation_.treatment == Invocation::Treatment::server) delay = agent::time_for_servers;
+    Access::tie_to(range(), *invocation_.host, "its host ended", delay);
   }
 
   void on_start() override { send(channel_, {Verdict::Kind::started}); }

@@ -27,6 +27,9 @@ void fields(auto& io, Stop& m) { io(m.grace); }
 void fields(auto& io, Resize& m) { io(m.size); }
 void fields(auto& io, Handles& m) { io(m.values); }
 void fields(auto& io, Signal& m) { io(m.signal); }
+void fields(auto& io, Name& m) { io(m.id, m.owner, m.label, m.folder); }
+void fields(auto& io, Held& m) { io(m.plan, m.keeper, m.host, m.attachment, m.grace, m.spare, m.since); }
+void fields(auto& io, Led& m) { io(m.leader); }
 void fields(auto& io, Placed& m) { io(m.path); }
 void fields(auto& io, Spawned& m) { io(m.pid); }
 void fields(auto& /*io*/, Started& /*m*/) {}
@@ -35,7 +38,7 @@ void fields(auto& io, Suspended& m) { io(m.signal); }
 void fields(auto& io, Exited& m) { io(m.code, m.signal); }
 void fields(auto& io, Seen& m) { io(m.processes); }
 void fields(auto& io, Spared& m) { io(m.programs); }
-void fields(auto& io, Stopping& m) { io(m.cause); }
+void fields(auto& io, Stopping& m) { io(m.cause, m.persons_stop); }
 void fields(auto& io, Empty& m) { io(m.stopped, m.usage.cpu, m.usage.peak_memory_bytes, m.at, m.confirmed); }
 // clang-format on
 
@@ -132,6 +135,7 @@ std::optional<Message> blank(std::size_t index) {
 
 std::string encode(const Order& order) { return frame(order); }
 std::string encode(const Report& report) { return frame(report); }
+std::string encode_note(const Note& note) { return frame(note); }
 
 template <class Message>
 std::optional<Message> Decoder<Message>::next() {
@@ -154,5 +158,6 @@ std::optional<Message> Decoder<Message>::next() {
 
 template class Decoder<Order>;
 template class Decoder<Report>;
+template class Decoder<Note>;
 
 }  // namespace paddock::wire

@@ -1,7 +1,8 @@
 #pragma once
 
-// What a host and its keeper say to each other. A frame is a 32-bit size, the message's index in its
-// variant, and its fields in order. Both ends are on one machine, so numbers are in its own byte order.
+// What a host and its keeper say to each other, and what the ledger holds. A frame is a 32-bit size, the
+// message's index in its variant, and its fields in order. All ends are on one machine, so numbers are in its
+// own byte order.
 
 #include <cstdint>
 #include <optional>
@@ -20,7 +21,7 @@
 namespace paddock::wire {
 
 /// The keeper's first argument. A keeper that speaks another version exits at once.
-inline constexpr std::string_view version = "wire-3";
+inline constexpr std::string_view version = "wire-4";
 
 /// How the command stands to the world.
 enum class Attachment : std::uint8_t {
@@ -82,7 +83,15 @@ struct Handles {
 struct Signal {
   os::Signal signal = os::Signal::terminate;
 };
-using Order = std::variant<Launch, Stop, Resize, Handles, Signal>;
+/// What the range is called, for the ledger. It is sent again when the range gets its id.
+struct Name {
+  std::string id{};
+  std::string owner{};
+  std::string label{};
+  std::string folder{};
+  bool operator==(const Name&) const = default;
+};
+using Order = std::variant<Launch, Stop, Resize, Handles, Signal, Name>;
 
 /// Where the range's cgroup is, if the host could not know.
 struct Placed {
@@ -114,9 +123,12 @@ struct Seen {
 struct Spared {
   std::vector<containment::SparedProgram> programs{};
 };
-/// The keeper has begun a stop by itself, at the deadline or the memory cap.
+/// The keeper has begun a stop without an order: at the deadline, at the memory cap, or because this stood in
+/// its record.
 struct Stopping {
   StopCause cause = StopCause::timeout;
+  PersonsStop persons_stop = PersonsStop::none;
+  bool operator==(const Stopping&) const = default;
 };
 /// It ends the range.
 struct Empty {
@@ -128,8 +140,25 @@ struct Empty {
 using Report =
     std::variant<Placed, Spawned, Started, NotStarted, Suspended, Exited, Seen, Stopping, Empty, Spared>;
 
+/// The first note in a range's record.
+struct Held {
+  containment::Plan plan{};
+  os::ProcessId keeper{};
+  os::ProcessId host{};
+  Attachment attachment = Attachment::pipes;
+  Duration grace{};
+  Sparing spare{};
+  os::Clock::time_point since{};
+};
+struct Led {
+  os::ProcessId leader{};
+};
+/// The keeper writes all but `Stopping`, with which any program of the user's can ask it for a stop.
+using Note = std::variant<Held, Led, Name, Exited, Spared, Stopping, Empty>;
+
 std::string encode(const Order& order);
 std::string encode(const Report& report);
+std::string encode_note(const Note& note);
 
 /// Cuts a stream into messages.
 template <class Message>

@@ -16,6 +16,7 @@ enum class Kind {
   range,  ///< From `Runtime::start`. It has no owner, and never an id.
   command,
   host_job,
+  borrowed,  ///< Another program's job, which only its owner sees here.
   terminal,
 };
 

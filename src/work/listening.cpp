@@ -8,8 +8,8 @@ namespace {
 /// No system announces a new listener, so the range is sampled, and only while a call waits.
 class Listening final : public Condition, public std::enable_shared_from_this<Listening> {
  public:
-  Listening(std::shared_ptr<range::LiveRange> range, std::uint16_t port)
-      : range_(std::move(range)), port_(port), next_look_(range_->context().loop) {
+  Listening(range::Context& context, Members members, std::uint16_t port)
+      : context_(context), members_(std::move(members)), port_(port), next_look_(context.loop) {
     next_look_.start(Duration(0), [this] { look(); });
   }
 
@@ -17,8 +17,8 @@ class Listening final : public Condition, public std::enable_shared_from_this<Li
 
  private:
   void look() {
-    range_->context().scanner.post(
-        [weak = weak_from_this(), members = range_->members(), port = port_](os::Worker::Gate& gate) {
+    context_.scanner.post(
+        [weak = weak_from_this(), members = members_(), port = port_](os::Worker::Gate& gate) {
           if (weak.expired()) return;
           const auto began = os::Clock::now();
           const bool found = has_port(os::listening_ports(members()), port);
@@ -34,7 +34,8 @@ class Listening final : public Condition, public std::enable_shared_from_this<Li
     next_look_.start(std::max(interval, 4 * cost), [this] { look(); });
   }
 
-  std::shared_ptr<range::LiveRange> range_;
+  range::Context& context_;
+  Members members_;
   std::uint16_t port_;
   os::Timer next_look_;
   os::Clock::time_point began_at_ = os::Clock::now();
@@ -43,8 +44,8 @@ class Listening final : public Condition, public std::enable_shared_from_this<Li
 
 }  // namespace
 
-ConditionPtr listening(std::shared_ptr<range::LiveRange> range, std::uint16_t port) {
-  return std::make_shared<Listening>(std::move(range), port);
+ConditionPtr listening(range::Context& context, Members members, std::uint16_t port) {
+  return std::make_shared<Listening>(context, std::move(members), port);
 }
 
 }  // namespace paddock::work

@@ -7,6 +7,9 @@
 
 namespace paddock::work {
 
+/// Called under the lock.
+using Members = std::function<Deferred<os::ProcessTable>()>;
+
 /// Whether `port` is among them. 0 stands for any.
 template <class Ports>
 bool has_port(const Ports& ports, std::uint16_t port) {
@@ -14,6 +17,6 @@ bool has_port(const Ports& ports, std::uint16_t port) {
 }
 
 /// Holds once a process of the range has been seen to listen on that port.
-ConditionPtr listening(std::shared_ptr<range::LiveRange> range, std::uint16_t port);
+ConditionPtr listening(range::Context& context, Members members, std::uint16_t port);
 
 }  // namespace paddock::work

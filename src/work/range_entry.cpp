@@ -1,6 +1,7 @@
 #include "work/range_entry.hpp"
 
 #include "base/limits.hpp"
+#include "text/path.hpp"
 
 namespace paddock::work {
 
@@ -14,11 +15,16 @@ RangeEntry::RangeEntry(range::Context& context, Kind its_kind, std::string its_o
               .on_change =
                   [this] {
                     const auto self = shared_from_this();
+                    publish();
                     on_range_changed();
                     changed.notify();
                   },
               .on_output = [this](Stream stream, std::string_view bytes) { on_output(stream, bytes); },
               .on_suspend = [this](int signal) { on_suspend(signal); }})) {}
+
+void RangeEntry::publish() {
+  if (kind != Kind::range) range_->publish({id(), owner, label, text::from_path(folder)});
+}
 
 Deferred<Status> RangeEntry::status() const {
   // A reply that comes straight after the start is spared a search for ports, unless one was waited for.

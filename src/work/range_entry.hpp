@@ -22,7 +22,7 @@ class RangeEntry : public Entry {
 
   ConditionPtr listens_on(std::uint16_t port) override {
     port_awaited_ = true;
-    return listening(range_, port);
+    return listening(range_->context(), [range = range_] { return range->members(); }, port);
   }
 
   void stop(StopCause cause, const std::string& reason) override { range_->stop(cause, reason); }
@@ -38,6 +38,9 @@ class RangeEntry : public Entry {
   void hold_output(bool held) override { range_->pause_output(held); }
 
  private:
+  void on_id() override { publish(); }
+  void publish();
+
   std::shared_ptr<range::LiveRange> range_;
   os::Clock::time_point made_at_ = os::Clock::now();
   bool port_awaited_ = false;

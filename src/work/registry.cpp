@@ -98,6 +98,13 @@ Result<void> Registry::add(const EntryPtr& entry) {
   });
 }
 
+void Registry::borrow(const EntryPtr& entry, const std::string& id) {
+  entry->id_requested_ = true;
+  entry->id_ = id;
+  by_id_.emplace(id, entry);
+  row_for(entry).stage = Row::Stage::borrowed;
+}
+
 Registry::Row& Registry::row_for(const EntryPtr& entry) {
   const auto [serial, is_new] = serials_.try_emplace(entry.get(), next_serial_++);
   Row& row = rows_[serial->second];
@@ -184,7 +191,7 @@ void Registry::update(Row& row) {
   row.stage = Row::Stage::finished;
   row.subscription.reset();
   const bool is_job = group_of(entry->kind) == Group::jobs;
-  if (is_job && on_job_settled_) on_job_settled_(entry->info());
+  if (is_job && entry->kind != Kind::borrowed && on_job_settled_) on_job_settled_(entry->info());
   for (const Entry* cleared : (is_job ? finished_jobs_ : finished_terminals_).add(*entry)) {
     row_of(*cleared)->entry->remove_log();
     erase(*cleared);
@@ -202,7 +209,8 @@ Result<EntryPtr> Registry::find(const std::string& id, const std::optional<std::
                                 Group group) const {
   const std::string noun = group == Group::jobs ? "job" : "terminal";
   const auto found = by_id_.find(id);
-  if (found == by_id_.end() || group_of(found->second->kind) != group) {
+  if (found == by_id_.end() || group_of(found->second->kind) != group ||
+      (!owner && found->second->kind == Kind::borrowed)) {
     return fail(ErrorCode::unknown_id, "unknown " + noun + " " + text::one_line(id));
   }
   if (owner && found->second->owner != *owner) {
@@ -214,7 +222,9 @@ Result<EntryPtr> Registry::find(const std::string& id, const std::optional<std::
 std::vector<EntryPtr> Registry::entries(const std::optional<std::string>& owner) const {
   std::vector<EntryPtr> found;
   if (!owner) {
-    for (const auto& [serial, row] : rows_) found.push_back(row.entry);
+    for (const auto& [serial, row] : rows_) {
+      if (row.entry->kind != Kind::borrowed) found.push_back(row.entry);
+    }
   } else if (const auto owners = by_owner_.find(*owner); owners != by_owner_.end()) {
     for (const auto& [serial, row] : owners->second) found.push_back(row->entry);
   }
@@ -237,7 +247,8 @@ std::vector<EntryPtr> Registry::take_settled(const std::string& owner) {
 std::vector<EntryPtr> Registry::archive(const std::string& owner) {
   finished_jobs_.on_archive(owner);
   std::vector<EntryPtr> in_progress = entries(owner);
-  std::erase_if(in_progress, [](const EntryPtr& entry) { return entry->is_over(); });
+  std::erase_if(in_progress,
+                [](const EntryPtr& entry) { return entry->is_over() || entry->kind == Kind::borrowed; });
   for (const auto& entry : in_progress) entry->stop(StopCause::archive, {});
   return in_progress;
 }

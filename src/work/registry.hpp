@@ -27,6 +27,9 @@ class Registry {
   /// For work that has no range.
   Result<void> add(const EntryPtr& entry);
 
+  /// It takes no slot, and is neither archived nor stopped with the runtime. Only its owner finds it.
+  void borrow(const EntryPtr& entry, const std::string& id);
+
   [[nodiscard]] Result<void> check_slot(const std::string& owner, Group group) const;
   /// Gives it one of its owner's slots until it settles, and an id as soon as its start has not failed.
   void admit(const EntryPtr& entry, std::string id_prefix);
@@ -59,7 +62,7 @@ class Registry {
  private:
   using Serial = std::uint64_t;
   struct Row {
-    enum class Stage { foreground, admitted, finished, announced };
+    enum class Stage { foreground, admitted, borrowed, finished, announced };
     EntryPtr entry;
     Notifier::Subscription subscription{};
     Stage stage = Stage::foreground;

@@ -69,6 +69,16 @@ test("with another pid namespace's /proc, a range is still stopped with proof", 
   assert.equal(witness.anyoneAlive(), false);
 });
 
+for (const containment of ['cgroup', 'subreaper']) {
+  test(`${containment}: with another pid namespace's /proc, a stop asks first, and leftovers are named`, async (t) => {
+    const inside = (...words) => execute(t, ['unshare', '--pid', '--fork', '--kill-child', paddock, 'run', '--containment', containment, ...words]);
+    const asked = await inside('--timeout', '1s', '--grace', '60s', '--', 'sh', '-c', 'trap "echo asked; exit" TERM; setsid sleep 60 & wait');
+    assert.deepEqual([asked.status, asked.stdout], [124, 'asked\n']);
+    const left = await inside('--', 'sh', '-c', 'sleep 60 & echo $!');
+    assert.equal(left.stderr, `paddock: stopped a leftover: sleep 60 (pid ${left.stdout.trim()})\n`);
+  });
+}
+
 test('with a preloaded library that moves the clock, host and keeper agree on a deadline', async (t) => {
   const wrap = [paddock, 'wrap', '--timeout', '60s', '--', 'date', '+%Y'];
   const { status, stdout } = await execute(t, ['faketime', '2099-06-01', ...wrap]);

@@ -44,7 +44,7 @@ test('ps --watch shows each change, and a suspended server costs no wait', async
   await eventually(() => watcher.output.stdout.includes('wrap-1'));
   process.kill(wrapped.child.pid, 'SIGSTOP');
   await eventually(() => /\) T /.test(fs.readFileSync(`/proc/${wrapped.child.pid}/stat`, 'utf8')));
-  assert.match((await user.says('ps')).stderr, /wrap sleep 60\) is suspended/);
+  assert.match((await user.says('follow', 'wrap-1')).stderr, /wrap sleep 60\) is suspended/);
 });
 
 test('stop PID ends one branch of a range, and refuses any other process', async (t) => {

@@ -1,9 +1,13 @@
 // Every known way to outlive a stop, against every way in which a range can end.
+#include <poll.h>
+#include <sys/wait.h>
+
 #include <array>
 #include <csignal>
 #include <list>
 
 #include "contract/contract.hpp"
+#include "os/process/process.hpp"
 
 namespace paddock::test {
 namespace {
@@ -128,6 +132,30 @@ TEST_P(Escapes, NoneSurvivesAnUncaughtException) {
 }
 
 TEST_P(Escapes, NoneSurvivesTheHostsSigkill) { expect_none_survive_host("return", {.signal = SIGKILL}); }
+
+TEST_P(Escapes, NoneSurvivesTheNextStartAfterASigkillOfHostAndKeeper) {
+  for (const auto& escape : catchable()) {
+    SCOPED_TRACE(escape);
+    Witness witness;
+    Arguments argv = escaping(escape, witness);
+    argv.insert(argv.begin(), {"sh", "-c", R"(echo keeper $PPID >"$0" && exec "$@")", witness.path()});
+    Program app(host("return", argv));
+    await_escape(witness);
+    const auto keeper = os::inspect(witness.await_number("keeper")).value().id;
+    // Each would clear up after the other, so the host is held still first.
+    ASSERT_EQ(kill(static_cast<pid_t>(app.pid()), SIGSTOP), 0);
+    ASSERT_EQ(waitpid(static_cast<pid_t>(app.pid()), nullptr, WUNTRACED), app.pid());
+    const os::Handle keepers_process = os::open_process(keeper);
+    pollfd keepers_end{keepers_process.fd(), POLLIN, 0};
+    os::send(keeper, {os::Signal::kill});
+    ASSERT_EQ(poll(&keepers_end, 1, static_cast<int>(patience.count())), 1);
+    app.kill();
+    app.wait();
+
+    const Runtime next;
+    EXPECT_TRUE(witness.await_all_gone());
+  }
+}
 
 TEST_P(Escapes, NoneSurvivesASigkillOfTheHostsWholeGroup) {
   Witness witness;

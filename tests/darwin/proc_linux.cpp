@@ -36,7 +36,7 @@ std::optional<Stat> Stat::read(int pid) {
   const std::size_t name_end = line.rfind(") ");
   if (name_end == std::string::npos) return std::nullopt;
   Stat stat{.name = line.substr(name_start, name_end - name_start), .state = line[name_end + 2]};
-  stat.numbers.resize(25);
+  stat.numbers.resize(31);
   char* next = &line[name_end + 3];
   for (std::uint64_t& number : stat.numbers) number = std::strtoull(next, &next, 10);
   return stat;

@@ -12,9 +12,9 @@ namespace paddock::os {
 /// It is the same with and without the environment of a login, where that can be told.
 Result<std::filesystem::path> runtime_folder();
 
-/// Where to look for this user's sockets: in that folder, and in the one that a program whose environment was
-/// stripped would choose. POSIX only.
-Result<std::vector<std::filesystem::path>> runtime_folders();
+/// Where to look for this user's sockets and records: in that folder, and in the one that a program whose
+/// environment was stripped would choose, as far as they exist and are private. POSIX only.
+std::vector<std::filesystem::path> runtime_folders();
 
 /// A folder in there that goes with this object. POSIX only.
 class Scratch {

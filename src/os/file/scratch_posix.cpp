@@ -47,13 +47,14 @@ Result<fs::path> runtime_folder() {
   return folder;
 }
 
-Result<std::vector<fs::path>> runtime_folders() {
-  return runtime_folder().map([](const fs::path& own) {
-    const fs::path other = choose_runtime_folder({});
+std::vector<fs::path> runtime_folders() {
+  std::vector<fs::path> folders;
+  for (const fs::path& folder : {choose_runtime_folder(), choose_runtime_folder({})}) {
     std::error_code unknown;
-    return is_private_folder(other) && !fs::equivalent(own, other, unknown) ? std::vector{own, other}
-                                                                            : std::vector{own};
-  });
+    if (is_private_folder(folder) && (folders.empty() || !fs::equivalent(folders[0], folder, unknown)))
+      folders.push_back(folder);
+  }
+  return folders;
 }
 
 Result<Scratch> Scratch::make() {

@@ -183,11 +183,9 @@ Result<std::unique_ptr<LocalListener>> LocalListener::open(Life life) {
 }
 
 Result<void> visit_servers(const Visit& visit) {
-  return runtime_folders().and_then([&](const auto& folders) {
-    Result<void> done;
-    for (const auto& folder : folders) done = done.and_then([&] { return visit_in(folder, visit); });
-    return done;
-  });
+  Result<void> done = runtime_folder().map([](const auto& /*it is fit for use*/) {});
+  for (const auto& folder : runtime_folders()) done = done.and_then([&] { return visit_in(folder, visit); });
+  return done;
 }
 
 }  // namespace paddock::os

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "os/process/ports.hpp"
+#include "os/process/proc_linux.hpp"
 #include "os/system/posix.hpp"
 #include "text/strings.hpp"
 
@@ -13,7 +14,7 @@ using Inodes = std::set<std::uint64_t>;
 
 Inodes sockets_of(const ProcessId& process) {
   constexpr std::string_view socket_link = "socket:[";
-  const std::string folder = "/proc/" + std::to_string(process.pid) + "/fd/";
+  const std::string folder = proc_path(process.pid, "fd/");
   Inodes inodes;
   for (const auto& name : list_folder(folder)) {
     std::array<char, 64> buffer{};

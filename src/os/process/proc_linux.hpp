@@ -7,7 +7,11 @@
 
 namespace paddock::os {
 
+/// False if it shows another pid namespace, or is missing.
+bool proc_is_ours();
 std::string proc_path(Pid pid, std::string_view file);
+/// Our pid for a number that /proc shows, or 0 if that process is outside our namespace.
+Pid pid_of_listed(std::string_view number);
 
 /// As `inspect`, for a pid that the kernel has just listed as a range's. If it lives, it counts, even if
 /// /proc hides it.

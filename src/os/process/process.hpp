@@ -57,6 +57,8 @@ enum class Signal : int { terminate = -7, kill, resume, hangup, interrupt, suspe
 bool has_signals();
 
 Pid own_pid();
+/// A word that two programs share only if each `ProcessId` means the same process to both.
+std::string pid_space();
 /// Nothing if it is outside this pid namespace, or gone.
 std::optional<ProcessEntry> own_parent();
 /// The nearest of our ancestors that `is_wanted` picks. It also gets the distance, which is 1 for the parent.

@@ -19,16 +19,6 @@
 namespace paddock::os {
 namespace {
 
-/// A /proc from another pid namespace would have us signal strangers by its numbers.
-bool proc_is_ours() {
-  static const bool ours = [] {
-    std::array<char, 24> target{};
-    return ::readlink("/proc/self", target.data(), target.size() - 1) > 0 &&
-           text::to_number<Pid>(target.data()) == ::getpid();
-  }();
-  return ours;
-}
-
 std::uint64_t ticks_per_second() {
   static const auto ticks = static_cast<std::uint64_t>(::sysconf(_SC_CLK_TCK));
   return ticks;
@@ -91,7 +81,7 @@ void add_children(ProcessId parent, ProcessTable& found) {
   for (const auto& task : list_folder(tasks)) {
     const std::string pids = read_file(tasks + task + "/children").value_or("");
     for (const auto word : text::split(pids, ' ')) {
-      auto child = inspect_listed(text::to_number<Pid>(word).value_or(0), parent);
+      auto child = inspect_listed(pid_of_listed(word), parent);
       const auto is_parent = [&](const ProcessEntry& entry) { return entry.id.pid == child->parent; };
       // It may have been handed to an ancestor meanwhile, or its pid to a stranger.
       if (child && (child->parent == parent.pid || std::ranges::any_of(found, is_parent))) {
@@ -144,7 +134,7 @@ Snapshot read_listed_processes() {
   const Pid newest_before = newest_pid();
   Snapshot snapshot{.coverage = Coverage::whole};
   for (const auto& name : list_folder("/proc")) {
-    const Pid pid = text::to_number<Pid>(name).value_or(0);
+    const Pid pid = pid_of_listed(name);
     if (auto entry = inspect(pid)) {
       snapshot.table.push_back(std::move(*entry));
     } else if (pid > 0 && (::getpgid(static_cast<pid_t>(pid)) >= 0 || errno != ESRCH)) {
@@ -178,14 +168,8 @@ bool is_dying(Pid pid) {
   return stat && stat->state != 'Z' && ((stat->fields[9] & exiting) != 0 || (stat->fields[31] & doomed) != 0);
 }
 
-std::string proc_path(Pid pid, std::string_view file) {
-  // Under another pid namespace's /proc, our own number means a stranger.
-  return ("/proc/" + (!proc_is_ours() && pid == ::getpid() ? "self" : std::to_string(pid)) + "/")
-      .append(file);
-}
-
 std::optional<ProcStat> ProcStat::read(Pid pid) {
-  if (pid <= 0 || !proc_is_ours()) return std::nullopt;
+  if (pid <= 0) return std::nullopt;
   const std::string line = read_start(proc_path(pid, "stat"));
   // The name may hold anything, parentheses too.
   const auto open = line.find('(');
@@ -197,6 +181,12 @@ std::optional<ProcStat> ProcStat::read(Pid pid) {
   for (std::size_t field = 4; field < stat.fields.size() && next < end; ++field) {
     std::from_chars(next, end, stat.fields[field]);
     next = std::find(next, end - 1, ' ') + 1;
+  }
+  if (!proc_is_ours()) {
+    const auto ours = [](Pid number) { return static_cast<std::uint64_t>(std::max<Pid>(number, 0)); };
+    stat.fields[4] = ours(pid_of_listed(std::to_string(stat.fields[4])));
+    stat.fields[5] = ours(::getpgid(static_cast<pid_t>(pid)));
+    stat.fields[6] = ours(::getsid(static_cast<pid_t>(pid)));
   }
   return stat;
 }
@@ -224,6 +214,12 @@ ProcessTable children(const ProcessId& parent) {
   return found;
 }
 
+std::string pid_space() {
+  struct stat own{};
+  ::stat("/proc/self/ns/pid", &own);
+  return read_start("/proc/sys/kernel/random/boot_id").substr(0, 8) + "-" + std::to_string(own.st_ino);
+}
+
 // The machine's own process 1 reaps. Any other is judged by whether it has let a zombie lie.
 bool orphans_are_reaped() {
   constexpr ino_t first_namespace = 0xEFFFFFFC;
@@ -240,7 +236,7 @@ Pid tracer_of(Pid pid) {
   Pid tracer = 0;
   if (at != std::string::npos)
     std::from_chars(&status[at + key.size()], status.data() + status.size(), tracer);
-  return tracer;
+  return pid_of_listed(std::to_string(tracer));
 }
 
 ProcessTable process_table() { return read_listed_processes().table; }
@@ -271,16 +267,15 @@ ProcessTable descendants(const ProcessId& root) {
 
 std::filesystem::path folder_of(Pid pid) {
   std::error_code unknown;
-  return proc_is_ours() ? std::filesystem::read_symlink(proc_path(pid, "cwd"), unknown) : "";
+  return std::filesystem::read_symlink(proc_path(pid, "cwd"), unknown);
 }
 
 std::filesystem::path program_of(Pid pid) {
   std::error_code unknown;
-  return proc_is_ours() ? std::filesystem::read_symlink(proc_path(pid, "exe"), unknown) : "";
+  return std::filesystem::read_symlink(proc_path(pid, "exe"), unknown);
 }
 
 std::string command_line(Pid pid, std::size_t most_bytes) {
-  if (!proc_is_ours()) return {};
   std::string line(most_bytes, '\0');
   const Handle file = open_file(proc_path(pid, "cmdline"), O_RDONLY);
   line.resize(file ? read_some(file.native(), line).size() : 0);

@@ -8,6 +8,9 @@ ProcessTable descendants(const ProcessId& root) {
   return found;
 }
 
+// A start time is by the calendar, and there are no namespaces.
+std::string pid_space() { return "all"; }
+
 bool orphans_are_reaped() { return true; }
 
 // Nothing here tells who it is.

@@ -37,6 +37,10 @@ void put_mark(const ProcessId& process, Mark mark);
 /// Of the mark that it wears, or 0.
 Pid author_of_mark(Pid pid);
 
+/// Kills those among the very newest processes that wear it. A chain in which each forks and exits at once
+/// has moved on by the time that a whole snapshot has been judged.
+void kill_newborn(Mark mark);
+
 enum class Descent { proven, possible, excluded };
 /// Whether it descends from the process that was given this mark, by a child of ours or by ourselves.
 Descent descent_of(Pid pid, Mark mark);

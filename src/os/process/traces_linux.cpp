@@ -42,6 +42,11 @@ std::optional<std::uint64_t> limit_for(Mark mark, std::uint64_t hard_limit) {
   return limit <= hard_limit ? std::optional(limit) : std::nullopt;
 }
 
+/// Of either width, since the hard limit of whoever put it there need not be ours.
+bool is_limit_for(Mark mark, std::optional<std::uint64_t> limit) {
+  return limit && (limit == limit_for(mark, RLIM_INFINITY) || limit == limit_for(mark, wide_marks));
+}
+
 /// From /proc, since `prlimit` answers only for a process whose ids are all ours.
 std::optional<std::uint64_t> soft_limit_of(Pid pid) {
   constexpr std::string_view key = "\nMax file locks";
@@ -74,12 +79,23 @@ void put_mark(const ProcessId& process, Mark mark) {
 
 Descent descent_of(Pid pid, Mark mark) {
   const rlimit own = own_limit();
-  const auto wanted = limit_for(mark, own.rlim_max);
   const auto worn = soft_limit_of(pid);
-  if (!wanted || !worn) return Descent::possible;
-  if (worn == wanted) return Descent::proven;
+  if (is_limit_for(mark, worn)) return Descent::proven;
+  if (!worn || !limit_for(mark, own.rlim_max)) return Descent::possible;
   // Another range's mark replaces ours if that range lies inside this one.
   return is_mark(*worn) && worn != own.rlim_cur ? Descent::possible : Descent::excluded;
+}
+
+void kill_newborn(Mark mark) {
+  constexpr int looks = 64;
+  constexpr Pid depth = 4;
+  for (int look = 0; look < looks && mark.token != 0; ++look) {
+    const Pid newest = newest_pid();
+    for (Pid pid = newest; pid > newest - depth; --pid) {
+      const auto entry = inspect(pid);
+      if (entry && is_limit_for(mark, soft_limit_of(pid))) send(entry->id, {Signal::kill});
+    }
+  }
 }
 
 Pid author_of_mark(Pid pid) {

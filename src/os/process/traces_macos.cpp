@@ -41,6 +41,7 @@ bool has_room_for_marks() { return false; }
 void wear(Mark /*mark*/) {}
 void put_mark(const ProcessId& /*process*/, Mark /*mark*/) {}
 Pid author_of_mark(Pid /*pid*/) { return 0; }
+void kill_newborn(Mark /*mark*/) {}
 
 // A coalition is inherited, and only the privileged can leave it. What launchd starts on a command's behalf,
 // as for `open`, may get that command's environment and streams, but has a coalition of its own.

@@ -1,22 +1,15 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <paddock/callback.hpp>
 #include <paddock/error.hpp>
 #include <paddock/reading.hpp>
 #include <paddock/status.hpp>
+#include <paddock/view.hpp>
 #include <string>
 #include <vector>
 
 namespace paddock {
-
-namespace detail {
-class Core;
-}
-namespace work {
-class Entry;
-}
 
 struct RunOptions {
   /// Takes one of the owner's slots before anything starts. Otherwise the command becomes a job only if it
@@ -92,16 +85,13 @@ struct AwaitedJobs {
   WaitEnd wait = WaitEnd::finished;
 };
 
-/// Refers to background work, which goes on without it. Thread-safe, and safe to use after its runtime is
-/// gone.
-class Job {
+/// Refers to background work, which goes on without it.
+class Job : public detail::WorkView {
  public:
-  Job(std::shared_ptr<detail::Core> core, std::shared_ptr<work::Entry> entry);
+  using WorkView::WorkView;
 
   [[nodiscard]] const std::string& id() const;
   [[nodiscard]] JobInfo info() const;
-  /// One snapshot of all that is in its range now.
-  [[nodiscard]] std::vector<Process> processes() const;
 
   /// Without an offset, moves the owner's one cursor, so that each byte is delivered once.
   JobReply read(const ReadOptions& options = {}) const;  // NOLINT(modernize-use-nodiscard): may be to skip.
@@ -130,10 +120,6 @@ class Job {
   /// stop, `completed` counts as `killed`.
   [[nodiscard]] Result<void> settle(State state, const std::string& reason = {},
                                     const std::string& detail = {}) const;
-
- private:
-  std::shared_ptr<detail::Core> core_;
-  std::shared_ptr<work::Entry> entry_;
 };
 
 }  // namespace paddock

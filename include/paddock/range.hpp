@@ -2,22 +2,17 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <paddock/callback.hpp>
 #include <paddock/error.hpp>
 #include <paddock/status.hpp>
 #include <paddock/stream.hpp>
+#include <paddock/view.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace paddock {
-
-namespace detail {
-class RangeState;
-struct Access;
-}  // namespace detail
 
 struct RangeOptions {
   /// By default the null device, or a pipe for `Command::input` and `keep_stdin`.
@@ -47,11 +42,10 @@ struct WaitOptions {
 };
 
 /// A program and every process that it starts. Destroying the handle stops them, without waiting.
-/// Thread-safe, and safe to use after its runtime is gone.
-class Range {
+class Range : public detail::WorkView {
  public:
-  explicit Range(std::shared_ptr<detail::RangeState> state);
-  Range(Range&& other) noexcept;
+  using WorkView::WorkView;
+  Range(Range&& other) noexcept = default;
   Range& operator=(Range&& other) noexcept;
   ~Range();
 
@@ -65,7 +59,7 @@ class Range {
 
   /// Asks everything in the range to end, and kills what is left after the grace period. Returns at once.
   /// A second stop joins the first, and one that comes after the end does nothing.
-  void stop(std::string reason = "stopped");
+  void stop(const std::string& reason = "stopped");
   /// Signals the command alone. Refused once that has exited, and on Windows.
   [[nodiscard]] Result<void> signal(int signal);
   /// These two are as for a `Job`.
@@ -85,15 +79,9 @@ class Range {
 
   [[nodiscard]] Status status() const;
   [[nodiscard]] std::int64_t pid() const;
-  /// One snapshot of all that is in the range now.
-  [[nodiscard]] std::vector<Process> processes() const;
   [[nodiscard]] Output output(Stream stream = Stream::out) const;
   /// The same as `output(stream).dropped_bytes`, without a copy of the rest.
   [[nodiscard]] std::uint64_t dropped_bytes(Stream stream) const;
-
- private:
-  friend struct detail::Access;
-  std::shared_ptr<detail::RangeState> state_;
 };
 
 }  // namespace paddock

@@ -11,6 +11,7 @@
 namespace paddock {
 
 inline constexpr std::size_t default_max_bytes = std::size_t{16} << 10;
+inline constexpr Duration standard_wait = std::chrono::seconds(10);
 
 struct ReadOptions {
   /// Waits this long for the work to finish. It never stops the work. By default a send waits 10 s, and so
@@ -32,7 +33,7 @@ struct ReadOptions {
 
   /// `wait`, or else its default, in a call that would wait for `otherwise` with nothing to wait for.
   [[nodiscard]] Duration wait_or(Duration otherwise) const {
-    return wait.value_or(until.empty() && !quiet && !until_port ? otherwise : std::chrono::seconds(10));
+    return wait.value_or(until.empty() && !quiet && !until_port ? otherwise : standard_wait);
   }
 };
 

@@ -20,11 +20,6 @@
 
 namespace paddock {
 
-namespace detail {
-class Core;
-struct Access;
-}  // namespace detail
-
 struct RuntimeOptions {
   /// How long a stop waits between asking and killing.
   Duration grace = std::chrono::seconds(3);
@@ -54,6 +49,11 @@ struct RuntimeOptions {
   /// With no slot free, a foreground command may run for this long. Then it is stopped, with the reason
   /// `job limit`.
   Duration max_wait = std::chrono::seconds(50);
+};
+
+struct Listing {
+  std::vector<JobInfo> jobs{};            ///< In start order.
+  std::vector<TerminalInfo> terminals{};  ///< Those that are not closed.
 };
 
 struct StoppedProcesses {
@@ -101,6 +101,9 @@ class Runtime {
   /// In start order. Without an owner, everyone's. It waits for those that are just getting their ids.
   [[nodiscard]] std::vector<Job> jobs(const std::optional<std::string>& owner = std::nullopt) const;
   Pending jobs(const std::optional<std::string>& owner, Callback<std::vector<Job>> done) const;
+  /// How all the owner's jobs and terminals stand.
+  [[nodiscard]] Listing list(const std::string& owner) const;
+  Pending list(const std::string& owner, Callback<Listing> done) const;
   /// Waits for the first or all of several jobs. One has finished when it has settled or its stop is
   /// unconfirmed, or when its command has exited and left others running, and its owner has yet to hear that.
   /// Consumes no output.
@@ -138,8 +141,8 @@ class Runtime {
   /// Later starts fail. The destructor calls it.
   void shutdown();
 
- private:
-  friend struct detail::Access;
+ protected:
+  explicit Runtime(std::shared_ptr<detail::Core> core) : core_(std::move(core)) {}
   std::shared_ptr<detail::Core> core_;
 };
 

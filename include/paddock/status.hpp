@@ -88,6 +88,8 @@ struct Status {
   /// With `Command::keep_stdin`: input that was accepted, and that the range has not read. Once the work has
   /// settled, it never will.
   std::uint64_t unread_input_bytes = 0;
+  /// What the command left running, and was stopped for that: by `RangeOptions::linger`, or in a terminal.
+  std::vector<Process> leftovers{};
 
   /// Nothing more will change.
   [[nodiscard]] bool settled() const { return state != State::running && state != State::stopping; }

@@ -1,23 +1,16 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <paddock/callback.hpp>
 #include <paddock/error.hpp>
 #include <paddock/reading.hpp>
 #include <paddock/status.hpp>
+#include <paddock/view.hpp>
 #include <string>
 #include <vector>
 
 namespace paddock {
-
-namespace detail {
-class Core;
-}
-namespace terminal {
-class Session;
-}
 
 struct TerminalOptions {
   int cols = 120;  ///< 2 to 1000.
@@ -100,14 +93,14 @@ struct Frame {
   bool last = false;
 };
 
-/// Refers to a terminal, which stays open without it. Thread-safe, and safe to use after its runtime is gone.
-class Terminal {
+/// Refers to a terminal, which stays open without it.
+class Terminal : public detail::WorkView {
  public:
-  Terminal(std::shared_ptr<detail::Core> core, std::shared_ptr<terminal::Session> session);
+  using WorkView::WorkView;
 
   [[nodiscard]] const std::string& id() const;
   [[nodiscard]] TerminalInfo info() const;
-  [[nodiscard]] std::vector<Process> processes() const;
+  Pending info(Callback<TerminalInfo> done) const;
   /// An estimate from the kernel. Not set where it cannot be observed.
   [[nodiscard]] std::optional<bool> waiting_for_input() const;
 
@@ -144,10 +137,6 @@ class Terminal {
   /// Stops the whole range. The state is `closed` only once that is gone; else see `range.detail`.
   TerminalInfo close(Requester requester = Requester::program) const;  // NOLINT(modernize-use-nodiscard)
   Pending close(Callback<TerminalInfo> done) const;
-
- private:
-  std::shared_ptr<detail::Core> core_;
-  std::shared_ptr<terminal::Session> session_;
 };
 
 struct OpenedTerminal {

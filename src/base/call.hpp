@@ -3,7 +3,7 @@
 #include <functional>
 #include <utility>
 
-#include "base/deferred.hpp"
+#include "base/draft.hpp"
 
 namespace paddock {
 
@@ -23,7 +23,7 @@ class Call {
     start();
   }
   /// Called at most once, after `on_ready`.
-  virtual Deferred<T> take() = 0;
+  virtual Draft<T> take() = 0;
   /// Called in place of `take`, at any time, just before the call is destroyed.
   virtual void abandon() {}
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <utility>
@@ -18,8 +19,14 @@ class Notifier {
     std::erase_if(listeners_, [](const auto& known) { return known.expired(); });
     auto subscription = std::make_shared<std::function<void()>>(std::move(listener));
     listeners_.emplace_back(subscription);
+    if (on_subscribe) on_subscribe();
     return subscription;
   }
+  [[nodiscard]] std::ptrdiff_t listener_count() const {
+    return std::ranges::count_if(listeners_, [](const auto& known) { return !known.expired(); });
+  }
+  /// For a source that has to be polled, and is so only while somebody listens.
+  std::function<void()> on_subscribe;
 
   void notify() const {
     for (const auto& known : std::vector(listeners_)) {

@@ -121,9 +121,7 @@ std::string verdict(const Json& report) {
   if (chosen == name(Containment::process_group))
     return line + "A daemon that sheds every trace can leave it unseen.\n";
   if (chosen != name(Containment::subreaper)) return line + "Nothing needs fixing for that.\n";
-  return line +
-         "It catches every escape, but cannot kill a process that\nhas become another user, or clear up "
-         "when host and keeper are both killed.\n";
+  return line + "It catches every escape, but cannot kill a process that\nhas become another user.\n";
 }
 
 std::string in_words(const Json& report) {

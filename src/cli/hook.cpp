@@ -72,7 +72,6 @@ Result<void> close_chat(Kind kind, const Event& event) {
     if (event.word("/reason") == "clear") done = sentry::stop_leftovers(*agent);
     Note::chat_of_agent(agent->process).remove();
   }
-  // One that is suspended is another window's, since this chat's agent is running.
   control::Client::for_each([&](control::Client& server) {
     const auto asked = server.ask("close_chat", {{"owner", event.chat()}});
     if (!asked && !server.has_ended()) done = fail(asked.error());

@@ -4,7 +4,7 @@
 #include "cli/commands.hpp"
 #include "cli/ps_table.hpp"
 #include "cli/rows.hpp"
-#include "cli/unattended.hpp"
+#include "control/client.hpp"
 #include "os/host/console.hpp"
 #include "os/host/host.hpp"
 #include "os/terminal/raw_terminal.hpp"
@@ -42,7 +42,7 @@ void measure(control::Client& server, Json& work) {
 
 Survey ask_all_servers() {
   Survey survey;
-  const auto unattended = Unattended::beside([&](control::Client& server) {
+  const auto unanswered = control::Client::for_each([&](control::Client& server) {
     const auto listed = server.ask("list", {});
     if (!listed && !server.has_ended()) survey.failures.push_back(listed.error());
     if (!listed) return;
@@ -54,12 +54,7 @@ Survey ask_all_servers() {
       }
     }
   });
-  for (Json& work : unattended.rows()) {
-    add_up_processes(work);
-    const char* const kind = work.contains("job_id") ? "jobs" : "commands";
-    survey.all[work.contains("terminal_id") ? "terminals" : kind].push_back(std::move(work));
-  }
-  survey.failures.insert(survey.failures.end(), unattended.failures.begin(), unattended.failures.end());
+  survey.failures.insert(survey.failures.end(), unanswered.begin(), unanswered.end());
   for (Json& list : survey.all)
     std::stable_sort(list.begin(), list.end(),
                      [](const Json& one, const Json& other) { return one["server"] < other["server"]; });

@@ -4,10 +4,11 @@
 #include "cli/commands.hpp"
 #include "cli/run_report.hpp"
 #include "foreground/supervisor.hpp"
-#include "runtime/access.hpp"
+#include "os/file/scratch.hpp"
 #include "text/path.hpp"
 #include "text/quantity.hpp"
 #include "text/strings.hpp"
+#include "work/id_counter.hpp"
 
 namespace paddock::cli {
 namespace {
@@ -44,8 +45,11 @@ class Runner : public foreground::Supervisor {
                     .memory_bytes = options_.range.memory_bytes,
                     .max_processes = options_.range.max_processes,
                     .stop_signal = options_.stop_signal};
-    const wire::Grouping grouping = prepare(command);
-    const auto end = supervise(command, {program_name(options_), text::join(options_.argv, " ")}, grouping);
+    using Fate = wire::LeftoverRule::Fate;
+    Terms terms{.name = {.owner = program_name(options_), .label = text::join(options_.argv, " ")},
+                .leftovers = {options_.wait_for_leftovers ? Fate::named : Fate::stopped, leftover_time}};
+    prepare(command, terms);
+    const auto end = supervise(command, std::move(terms));
     outcome.note = note();
     if (!end) {
       say(outcome.error = end.error().message);
@@ -53,52 +57,37 @@ class Runner : public foreground::Supervisor {
       return {end.error().code == ErrorCode::program_not_executable ? cannot_execute : own_failure};
     }
     outcome.status = *end;
-    outcome.leftovers = leftovers_;
     // These only held what is named.
-    std::erase_if(outcome.leftovers, [](const Process& left) {
+    std::erase_if(outcome.status.leftovers, [](const Process& left) {
       return left.command == "paddock-shell" || left.command.starts_with("paddock-keeper");
     });
-    // One may have become a spared program only after it was listed.
-    for (const Process& spared : end->spared)
-      std::erase_if(outcome.leftovers, [&](const Process& left) { return left.pid == spared.pid; });
-    tell(outcome);
+    tell(outcome.status);
     return ending(*end);
   }
 
  protected:
-  virtual wire::Grouping prepare(Command& /*command*/) { return wire::Grouping::shared; }
+  virtual void prepare(Command& /*command*/, Terms& /*terms*/) {}
   [[nodiscard]] virtual bool ends_as_the_program_did() const { return options_.preserve_status; }
 
   void on_leave(int signal) override {
     // GNU `timeout` sends its signal twice, so a repeat only joins the stop.
     if (!leaving_on_) leaving_on_ = signal;
-    range().stop();
+    range().stop(StopCause::request);
   }
 
  private:
   void on_start() override {
     // A subreaper catches all, so scripts are not troubled with the note.
-    const bool weakest = detail::Access::containment_of(range()) == Containment::process_group;
+    const bool weakest = range().held_by() == Containment::process_group;
     if (weakest && !note().empty() && !options_.range.quiet) say(note());
-  }
-
-  void on_exit() override {
-    range().wait({.timeout = leftover_time}, [this](const Status& later) {
-      if (later.state == State::running) {
-        leftovers_ = later.processes;
-        if (!options_.wait_for_leftovers) detail::Access::stop(range(), StopCause::leftovers);
-      }
-      await_end();
-    });
   }
 
   void on_typed_interrupt(int signal) override {
     // Once only leftovers are waited for, the key can mean nothing but "stop waiting".
-    if (options_.wait_for_leftovers && !leftovers_.empty()) Runner::on_leave(signal);
+    if (options_.wait_for_leftovers && range().lingering()) Runner::on_leave(signal);
   }
 
-  void tell(const RunOutcome& outcome) const {
-    const Status& status = outcome.status;
+  void tell(const Status& status) const {
     foreground::say_what_went_wrong(status);
     if (options_.range.quiet || !status.confirmed_empty) return;
     if (status.cause == StopCause::memory_limit) {
@@ -107,7 +96,7 @@ class Runner : public foreground::Supervisor {
     }
     if (status.persons_stop != PersonsStop::none)
       say("'paddock stop' was used on the program, or on one of its processes");
-    if (!options_.wait_for_leftovers) name_each(outcome.leftovers, "stopped a leftover");
+    if (!options_.wait_for_leftovers) name_each(status.leftovers, "stopped a leftover");
     name_each(status.spared, "spared");
   }
 
@@ -128,7 +117,6 @@ class Runner : public foreground::Supervisor {
   }
 
   const Run& options_;
-  std::vector<Process> leftovers_;
   std::optional<int> leaving_on_;
 };
 
@@ -137,21 +125,19 @@ class Wrapper final : public Runner {
   explicit Wrapper(const Wrap& options) : Runner(options, MainLoop::Role::wrapper), options_(options) {}
 
  private:
-  wire::Grouping prepare(Command& command) override {
+  void prepare(Command& command, Terms& terms) override {
     command.spare = options_.spare;
-    const auto opened = open_control(os::LocalListener::Life::lasting);
-    if (!opened && !options_.range.quiet)
-      say("'paddock ps' will not see this program: " + opened.error().message);
-    return job_control().separate_grouping();
+    terms.name.id = work::IdCounter::next_now("wrap");
+    terms.grouping = job_control().separate_grouping();
+    if (const auto folder = os::runtime_folder(); !folder && !options_.range.quiet)
+      say("'paddock ps' will not see this program: " + folder.error().message);
   }
 
   [[nodiscard]] bool ends_as_the_program_did() const override { return true; }
 
   void on_launch() override {
-    detail::Access::make_job(range(), program_name(options_), "wrap");
     if (parent_ && !options_.outlive_parent)
-      detail::Access::tie_to(range(), parent_->id, "its parent ended",
-                             options_.mcp_server ? agent::time_for_servers : Duration(0));
+      tie_to(parent_->id, "its parent ended", options_.mcp_server ? agent::time_for_servers : Duration(0));
   }
 
   void on_leave(int signal) override {

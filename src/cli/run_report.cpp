@@ -21,7 +21,7 @@ Result<void> RunReport::write(const RunOutcome& outcome) {
   if (!file_) return {};
   const Status& status = outcome.status;
   json::Json report{{"confirmed_empty", status.confirmed_empty || !outcome.error.empty()},
-                    {"leftovers", json::describe(outcome.leftovers)},
+                    {"leftovers", json::describe(status.leftovers)},
                     {"wall_ms", status.wall.count()},
                     {"cpu_ms", status.cpu.count()}};
   json::add_outcome(report, status);

@@ -3,7 +3,6 @@
 #include <paddock/error.hpp>
 #include <paddock/status.hpp>
 #include <string>
-#include <vector>
 
 #include "os/system/handle.hpp"
 
@@ -11,7 +10,6 @@ namespace paddock::cli {
 
 struct RunOutcome {
   Status status;
-  std::vector<Process> leftovers;
   std::string note;
   std::string error;  ///< Why the program did not start.
 };

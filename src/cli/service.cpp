@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cstdlib>
 
-#include "cli/borrower.hpp"
 #include "cli/commands.hpp"
 #include "control/server.hpp"
 #include "foreground/main_loop.hpp"
@@ -14,7 +13,7 @@
 #include "os/host/host.hpp"
 #include "os/thread/thread.hpp"
 #include "range/request.hpp"
-#include "runtime/access.hpp"
+#include "runtime/own_runtimes.hpp"
 #include "sentry/sentry.hpp"
 #include "serve/server.hpp"
 #include "text/path.hpp"
@@ -79,19 +78,16 @@ class Service {
                   .log_size = options.log_size,
                   .max_wait = options.max_wait}),
         server_(
-            runtime_, with_borrower(std::move(settings)), outbox_,
+            runtime_, with_borrowing(std::move(settings)), outbox_,
             [this](std::string_view bytes) {
               if (!os::console::write(bytes)) main_.quit();
             },
             std::move(particular)) {
-    detail::Access::pin_folder(runtime_);
-    detail::Access::adopt_orphans(runtime_);
-    detail::Access::raise_descriptor_limit(runtime_);
     os::sweep_scratch();
     if (const auto read = options.login ? runtime_.use_login_environment() : Result<void>(); !read)
       say("commands get this server's environment, in spite of --login: " + read.error().message);
     if (options.no_control) return;
-    auto opened = control::Server::open(runtime_, os::LocalListener::Life::lasting);
+    auto opened = control::Server::open(runtime_);
     if (opened) {
       control_ = std::move(*opened);
     } else {
@@ -107,7 +103,7 @@ class Service {
     std::thread reader = os::start_thread([this] { read_input(); });
     int status = 0;
     main_.run([&](Notice notice) {
-      if (notice.kind == Notice::Kind::child_changed) detail::Access::reap_orphans(runtime_);
+      if (notice.kind == Notice::Kind::child_changed) runtime_.reap_orphans();
       if (notice.kind == Notice::Kind::leave || notice.kind == Notice::Kind::typed_interrupt) {
         status = foreground::by_signal + notice.signal;
         main_.quit();
@@ -122,13 +118,12 @@ class Service {
   }
 
  private:
-  rpc::Settings with_borrower(rpc::Settings settings) {
-    settings.borrow = std::bind_front(&Borrower::borrow, &borrower_);
+  rpc::Settings with_borrowing(rpc::Settings settings) {
+    settings.borrow = std::bind_front(&ServerRuntime::borrow, &runtime_);
     return settings;
   }
 
   void leave() {
-    borrower_.close();
     runtime_.shutdown();
     control_.reset();
   }
@@ -150,8 +145,7 @@ class Service {
 
   MainLoop main_{MainLoop::Role::server};
   os::SerialQueue outbox_;
-  Runtime runtime_;
-  Borrower borrower_{runtime_};
+  ServerRuntime runtime_;
   Server server_;
   std::unique_ptr<control::Server> control_;
   std::atomic<Input> input_ = Input::goes_on;

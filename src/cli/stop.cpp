@@ -1,30 +1,28 @@
+#include <cstdint>
 #include <map>
 
-#include "base/failure.hpp"
 #include "cli/commands.hpp"
 #include "cli/rows.hpp"
-#include "cli/unattended.hpp"
+#include "control/client.hpp"
 #include "os/host/console.hpp"
-#include "os/process/process.hpp"
 #include "text/strings.hpp"
 
 namespace paddock::cli {
 
 namespace {
 
-/// Ranges nest, and the process belongs to the innermost, whose owner must learn of the stop. The server of
-/// that one is the youngest.
+/// Ranges nest, and the process belongs to the innermost, whose owner must learn of the stop. That one is the
+/// smallest.
 int stop_process(std::int64_t pid, std::optional<std::int64_t> only_server) {
-  std::multimap<std::uint64_t, control::Client, std::greater<>> holders;
+  std::multimap<std::size_t, control::Client> holders;
   std::vector<Error> failures = control::Client::for_each([&](control::Client& server) {
     if (only_server.value_or(server.pid()) != server.pid()) return;
-    if (const auto reply = server.ask("has_process", {{"pid", pid}}); reply && reply->at("has") != true)
-      return;
-    const std::uint64_t start = os::inspect(server.pid()).value_or(os::ProcessEntry()).id.start;
-    holders.emplace(start, std::move(server));
+    const auto reply = server.ask("find_process", {{"pid", pid}});
+    const std::size_t size = reply ? reply->at("range_size").get<std::size_t>() : SIZE_MAX;
+    if (size != 0) holders.emplace(size, std::move(server));
   });
   bool cut_off = false;
-  for (auto& [start, server] : holders) {
+  for (auto& [size, server] : holders) {
     const auto reply = server.ask("stop_process", {{"pid", pid}}, std::nullopt);
     cut_off = cut_off || (!reply && server.has_ended());
     if (!reply) failures.push_back(reply.error());
@@ -46,18 +44,6 @@ int stop_process(std::int64_t pid, std::optional<std::int64_t> only_server) {
 }
 
 Result<json::Json> stop_work(const Target& target) {
-  const auto is_meant = [&](std::int64_t server) { return target.server.value_or(server) == server; };
-  bool is_attended = false;
-  auto unattended = Unattended::beside(
-      [&](control::Client& server) { is_attended = is_attended || is_meant(server.pid()); }, target.id);
-  std::erase_if(unattended.records, [&](const auto& record) { return !is_meant(record.held.host.pid); });
-  if (!target.id.empty() && !unattended.records.empty()) {
-    if (is_attended || unattended.records.size() > 1) {
-      return fail(ErrorCode::refused, "several servers have a " + target.id +
-                                          ". Choose with --server one that 'paddock ps --json' shows");
-    }
-    if (const auto ends = unattended.stop(StopCause::request); !ends.empty()) return ends.front();
-  }
   return control::Client::find_holder(target.id, target.server).and_then([&](control::Client&& server) {
     return server.ask("stop", {{"id", target.id}}, std::nullopt);
   });

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "containment/lineage.hpp"
+#include "text/utf8.hpp"
 
 namespace paddock::containment {
 
@@ -12,6 +13,7 @@ RangeView RangeView::recall(Plan plan, const os::ProcessId& keeper, const os::Pr
   view.keeper_ = keeper;
   view.leader_ = leader;
   view.leader_unreaped_ = os::exists(leader);
+  view.find_boundary();
   return view;
 }
 
@@ -56,6 +58,24 @@ void RangeView::leave_out_spared(os::ProcessTable& members) const {
   const auto spared = ids(containment::lineage(members, 0, spared_));
   std::erase_if(members,
                 [&](const auto& entry) { return std::ranges::find(spared, entry.id) != spared.end(); });
+}
+
+std::vector<Process> outline(const os::ProcessTable& members) {
+  std::vector<Process> processes;
+  for (const auto& entry : members) {
+    processes.push_back({entry.id.pid, entry.parent, text::one_line(entry.name), entry.memory_bytes,
+                         entry.cpu, entry.stopped});
+  }
+  return processes;
+}
+
+std::vector<Process> describe(const os::ProcessTable& members) {
+  std::vector<Process> processes = outline(members);
+  for (Process& process : processes) {
+    if (const std::string line = os::command_line(process.pid); !line.empty())
+      process.command = text::one_line(line);
+  }
+  return processes;
 }
 
 }  // namespace paddock::containment

@@ -62,6 +62,8 @@ class RangeView {
   [[nodiscard]] os::ProcessTable lineage() const;
   /// Kills that lineage, and remembers it, since the dead no longer tie their children to the range.
   void kill_lineage();
+  /// Windows: opens the job that the plan names.
+  void find_boundary();
   void leave_out_spared(os::ProcessTable& members) const;
   /// False if it cannot be read.
   [[nodiscard]] bool boundary_is_empty() const;
@@ -75,6 +77,11 @@ class RangeView {
   std::vector<os::ProcessId> seen_;
   std::vector<os::ProcessId> spared_;
 };
+
+/// By the names that the kernel has for them.
+std::vector<Process> outline(const os::ProcessTable& members);
+/// By their command lines. To read one can block for as long as its process hangs in a page fault.
+std::vector<Process> describe(const os::ProcessTable& members);
 
 /// Removes what a dead keeper left at the plan's path.
 void remove_boundary(const Plan& plan);

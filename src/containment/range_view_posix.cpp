@@ -3,6 +3,7 @@
 #include "containment/evidence.hpp"
 #include "containment/lineage.hpp"
 #include "containment/range_view.hpp"
+#include "os/process/signal_posix.hpp"
 
 namespace paddock::containment {
 
@@ -23,8 +24,14 @@ os::ProcessTable RangeView::lineage() const {
   return members;
 }
 
+// A cgroup is reached by its path.
+void RangeView::find_boundary() {}
+
 void RangeView::kill_lineage() {
   seen_ = ids(lineage());
+  // It reaches those too that fork and exit faster than a snapshot is taken.
+  if (plan_.kind == Containment::process_group && spared_.empty() && os::exists(leader_))
+    os::send_to_group(leader_.pid, {os::Signal::kill});
   for (const auto& member : seen_) os::send(member, {os::Signal::kill});
 }
 

@@ -29,6 +29,11 @@ Result<RangeView> RangeView::make(const Candidate& candidate, std::string_view /
   return view;
 }
 
+void RangeView::find_boundary() {
+  if (plan_.kind != Containment::job_object) return;
+  if (auto job = job::open(plan_.path)) job_ = std::make_shared<os::Handle>(std::move(*job));
+}
+
 os::ProcessTable RangeView::list() const {
   if (!job_) {
     // Not from the keeper down, since its other children are the hosts of its consoles.

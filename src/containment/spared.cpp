@@ -35,7 +35,11 @@ class Program {
  public:
   // A driver puts its many options before the one that tells. Browsers rewrite theirs as a single string.
   explicit Program(const os::ProcessEntry& entry)
-      : kernels_name_(entry.name), line_(os::command_line(entry.id.pid, std::size_t{32} << 10)) {}
+      : kernels_name_(entry.name), line_(os::command_line(entry.id.pid, std::size_t{32} << 10)) {
+    // After an exec since the snapshot, the old name and the new arguments would make a program that never
+    // ran.
+    if (const auto now = os::inspect(entry.id.pid); now && now->name != kernels_name_) *this = Program(*now);
+  }
 
   [[nodiscard]] const std::string& line() const { return line_; }
 

@@ -2,8 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <set>
 
 #include "base/failure.hpp"
+#include "control/server.hpp"
+#include "os/host/host.hpp"
 #include "os/process/process.hpp"
 #include "os/system/clock.hpp"
 #include "rpc/method.hpp"
@@ -27,6 +31,32 @@ std::string where_to_look(Wanted wanted) {
   return wanted == Wanted::terminal ? hint + ". For a job, use 'paddock follow ID'" : hint;
 }
 
+/// One of another version has records that we cannot read, so its having none would mean nothing.
+bool is_of_this_installation(os::Pid server) {
+  std::error_code unknown;
+  const std::filesystem::path program = os::program_of(server);
+  return std::filesystem::exists(program, unknown) &&
+         std::filesystem::equivalent(program.parent_path(), os::own_program().parent_path(), unknown);
+}
+
+/// The records for which no server answers, by their hosts.
+std::map<os::Pid, std::vector<ledger::Record>> unattended(const Search& search,
+                                                          const std::set<os::Pid>& suspended) {
+  std::map<os::Pid, std::vector<ledger::Record>> by_host;
+  for (ledger::Record& record : ledger::read_records()) {
+    const wire::Held& held = record.held;
+    if (!search.id.empty() && record.name.id != search.id) continue;
+    // A server alone has its work's output and screens.
+    const bool is_servers = held.attachment != wire::Attachment::caller;
+    if (is_servers &&
+        (search.wanted != Wanted::any || (os::is_alive(held.host) && !suspended.contains(held.host.pid))))
+      continue;
+    if (os::is_alive(held.keeper) || !record.view().list().empty())
+      by_host[held.host.pid].push_back(std::move(record));
+  }
+  return by_host;
+}
+
 }  // namespace
 
 std::vector<Error> Client::for_each(const std::function<void(Client&)>& visit, const Search& search) {
@@ -35,12 +65,11 @@ std::vector<Error> Client::for_each(const std::function<void(Client&)>& visit, c
     failures.push_back({ErrorCode::refused, "the server " + std::to_string(pid) + " (" +
                                                 text::one_line(os::command_line(pid), 60) + ") " + why});
   };
+  std::set<os::Pid> suspended;
   const auto visited = os::visit_servers([&](std::unique_ptr<os::LocalStream> stream) {
-    if (!search.pids.empty() && std::ranges::count(search.pids, stream->peer()) == 0) return;
-    // Ctrl-Z on a wrapped agent is common, and must not make every command wait.
+    // Ctrl-Z on an agent is common, and must not make every command wait.
     if (const auto server = os::inspect(stream->peer()); server && server->stopped) {
-      if (!search.stand_in || !search.stand_in(server->id.pid))
-        refuse(server->id.pid, "is suspended, and does not answer");
+      suspended.insert(server->id.pid);
       return;
     }
     Client client(std::move(stream));
@@ -56,6 +85,16 @@ std::vector<Error> Client::for_each(const std::function<void(Client&)>& visit, c
     if (search.id.empty() || is_wanted(*greeting, search.wanted)) visit(client);
   });
   if (!visited) failures.push_back(visited.error());
+
+  const auto by_host = unattended(search, suspended);
+  for (const os::Pid server : suspended) {
+    if (!by_host.contains(server) && (!search.id.empty() || !is_of_this_installation(server)))
+      refuse(server, "is suspended, and does not answer");
+  }
+  for (const auto& [host, records] : by_host) {
+    Client client(records);
+    if (search.wanted != Wanted::terminal) visit(client);
+  }
   return failures;
 }
 
@@ -81,6 +120,12 @@ Result<Client> Client::find_holder(const std::string& id, std::optional<std::int
 
 Result<Json> Client::ask(const std::string& method, Json request, std::optional<Duration> patience) {
   request["method"] = method;
+  auto reply = stand_in_ ? Result<Json>(answer(*stand_in_, std::move(request))) : exchange(request, patience);
+  if (reply && reply->contains("error")) return fail(ErrorCode::refused, reply->at("error"));
+  return reply;
+}
+
+Result<Json> Client::exchange(const Json& request, std::optional<Duration> patience) {
   // Whether or not this arrives, a server that turns us away may have said why.
   stream_->write(json::dump(request) + "\n");
   std::string line;
@@ -90,15 +135,13 @@ Result<Json> Client::ask(const std::string& method, Json request, std::optional<
     const std::string_view bytes = stream_->read(buffer, patience);
     if (bytes.empty()) {
       ended_ = os::Clock::now() < give_up_at;
-      shut();
+      stream_->shut();
       return fail(ErrorCode::shut_down, (pid_ == 0 ? "a server" : "the server " + std::to_string(pid_)) +
                                             " has ended, or does not answer");
     }
     line += bytes;
   }
-  Json reply = Json::parse(line);
-  if (reply.contains("error")) return fail(ErrorCode::refused, reply["error"]);
-  return reply;
+  return Json::parse(line);
 }
 
 }  // namespace paddock::control

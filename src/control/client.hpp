@@ -6,6 +6,7 @@
 
 #include "json/json.hpp"
 #include "os/ipc/local_socket.hpp"
+#include "runtime/own_runtimes.hpp"
 
 namespace paddock::control {
 
@@ -19,12 +20,11 @@ enum class Wanted { any, job, terminal };
 struct Search {
   std::string id{};  ///< If set, only those that have this job or terminal.
   Wanted wanted = Wanted::any;
-  std::vector<std::int64_t> pids{};  ///< If there are any, only these.
-  /// A suspended server is no failure if this answers true for its pid.
-  std::function<bool(std::int64_t)> stand_in{};
 };
 
-/// A connection to one server. See rpc/person_methods.cpp for what it can be asked.
+/// The way to one host's work. See rpc/person_methods.cpp for what it can be asked. A server answers over its
+/// socket. For a host that has none, as `paddock wrap` has not, or that is suspended or dead, a stand-in
+/// answers from the ledger.
 class Client {
  public:
   /// Calls `visit` with each. Returns the failures of those that are there, and did not answer.
@@ -36,16 +36,18 @@ class Client {
   /// After a failure to answer, as opposed to a refusal, the connection is shut.
   Result<json::Json> ask(const std::string& method, json::Json request,
                          std::optional<Duration> patience = time_to_answer);
-  /// From any thread: makes `ask` fail.
-  void shut() { stream_->shut(); }
   /// Whether the last failure to answer was the end of the server, and not its silence.
   [[nodiscard]] bool has_ended() const { return ended_; }
   [[nodiscard]] std::int64_t pid() const { return pid_; }
 
  private:
   explicit Client(std::unique_ptr<os::LocalStream> stream) : stream_(std::move(stream)) {}
+  explicit Client(const std::vector<ledger::Record>& records)
+      : stand_in_(std::make_unique<StandIn>(records)), pid_(records.front().held.host.pid) {}
+  Result<json::Json> exchange(const json::Json& request, std::optional<Duration> patience);
 
   std::unique_ptr<os::LocalStream> stream_;
+  std::unique_ptr<StandIn> stand_in_;  ///< In place of the stream.
   std::int64_t pid_ = 0;
   bool ended_ = false;
 };

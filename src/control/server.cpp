@@ -15,7 +15,8 @@ constexpr std::size_t most_callers = 64;
 
 json::Json refusal(const std::string& why) { return {{"error", why}}; }
 
-/// A request is one object, with `method` beside the arguments. The reply is the answer's fields, or `error`.
+}  // namespace
+
 json::Json answer(Runtime& runtime, json::Json request) try {
   const std::string name = request.at("method");
   const rpc::Method* const method = rpc::find_method(rpc::Audience::person, name);
@@ -31,10 +32,8 @@ json::Json answer(Runtime& runtime, json::Json request) try {
   return refusal(error.what());
 }
 
-}  // namespace
-
-Result<std::unique_ptr<Server>> Server::open(Runtime& runtime, os::LocalListener::Life life) try {
-  return os::LocalListener::open(life).map([&](std::unique_ptr<os::LocalListener> listener) {
+Result<std::unique_ptr<Server>> Server::open(Runtime& runtime) try {
+  return os::LocalListener::open().map([&](std::unique_ptr<os::LocalListener> listener) {
     return std::make_unique<Server>(runtime, std::move(listener));
   });
 } catch (const std::system_error& error) {
@@ -53,12 +52,6 @@ Server::~Server() {
     if (const std::lock_guard lock(mutex_); caller.stream) caller.stream->shut();
     caller.thread.join();
   }
-}
-
-void Server::let_callers_finish() {
-  listener_->shut();
-  std::unique_lock lock(mutex_);
-  caller_left_.wait_for(lock, std::chrono::milliseconds(500), [this] { return connected_ == 0; });
 }
 
 void Server::accept_callers() {
@@ -84,10 +77,6 @@ void Server::accept_callers() {
 }
 
 void Server::serve(Caller& caller) {
-  {
-    const std::lock_guard lock(mutex_);
-    ++connected_;
-  }
   json::LineReader requests([&](const json::Line& line) {
     const bool whole = line.fault == json::Line::Fault::none;
     caller.stream->write(json::dump(whole ? answer(runtime_, line.value) : refusal(line.why)) + "\n");
@@ -97,8 +86,6 @@ void Server::serve(Caller& caller) {
     requests.feed(bytes);
   const std::lock_guard lock(mutex_);
   caller.stream.reset();
-  --connected_;
-  caller_left_.notify_all();
 }
 
 }  // namespace paddock::control

@@ -1,14 +1,18 @@
 #pragma once
 
-#include <condition_variable>
 #include <list>
 #include <mutex>
 #include <paddock/runtime.hpp>
 #include <thread>
 
+#include "json/json.hpp"
 #include "os/ipc/local_socket.hpp"
 
 namespace paddock::control {
+
+/// A request is one object, with `method` beside the arguments. The reply is the answer's fields, or `error`.
+/// It blocks until then.
+json::Json answer(Runtime& runtime, json::Json request);
 
 /// Lets the user's `paddock ps`, `follow`, `attach`, `stop` and `archive` reach a runtime.
 ///
@@ -16,16 +20,12 @@ namespace paddock::control {
 /// for it, so a slow or dead one costs the runtime nothing.
 class Server {
  public:
-  static Result<std::unique_ptr<Server>> open(Runtime& runtime, os::LocalListener::Life life);
+  static Result<std::unique_ptr<Server>> open(Runtime& runtime);
   Server(Runtime& runtime, std::unique_ptr<os::LocalListener> listener);
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
   /// Shut the runtime down first, which ends the callers' waits.
   ~Server();
-
-  /// For a server that ends with its one job: takes no new callers, and gives the present ones a moment to
-  /// hear how it ended.
-  void let_callers_finish();
 
  private:
   struct Caller {
@@ -39,8 +39,6 @@ class Server {
   Runtime& runtime_;
   std::unique_ptr<os::LocalListener> listener_;
   std::mutex mutex_;
-  std::condition_variable caller_left_;
-  std::size_t connected_ = 0;
   std::list<Caller> callers_;  ///< The acceptor's, until it has ended.
   std::thread acceptor_;
 };

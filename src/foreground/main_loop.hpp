@@ -2,8 +2,8 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
-#include <vector>
+
+#include "os/loop/loop.hpp"
 
 namespace paddock::foreground {
 
@@ -22,9 +22,9 @@ struct Notice {
   int signal = 0;
 };
 
-/// The main thread's queue of signals and posted functions. There is one in the process.
+/// An event loop on the main thread, which also tells of signals. There is one in the process.
 /// Signals that were ignored at the program's start stay ignored.
-class MainLoop {
+class MainLoop : public os::Loop {
  public:
   /// Each hears of more signals than the one before.
   enum class Role {
@@ -38,27 +38,16 @@ class MainLoop {
   MainLoop& operator=(const MainLoop&) = delete;
   ~MainLoop();
 
-  /// Whether TERM, HUP or INT has come, even if `run` has yet to tell of it. POSIX only.
-  [[nodiscard]] static bool was_asked_to_leave();
-
-  /// Thread-safe.
-  void post(std::function<void()> task);
   /// Thread-safe. What was posted before still runs.
-  void quit();
+  void quit() {
+    post([this] { stop(); });
+  }
+  /// It has told of all signals that came before its end.
   void run(const std::function<void(Notice)>& on_notice);
 
  private:
   struct Platform;
-  std::vector<std::function<void()>> take_tasks();
-  void drop_tasks();
-  void wake();
-  /// Sleeps until `wake` or a notice.
-  std::vector<Notice> wait();
-
   std::unique_ptr<Platform> platform_;
-  std::mutex mutex_;
-  std::vector<std::function<void()>> tasks_;
-  bool quitting_ = false;
 };
 
 /// Ends the process by that signal, with no core dump. It returns where the system will not have that, as in

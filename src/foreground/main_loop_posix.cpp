@@ -1,9 +1,7 @@
-#include <poll.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <csignal>
 #include <stdexcept>
 
@@ -14,20 +12,15 @@
 namespace paddock::foreground {
 namespace {
 
-/// One byte for each signal: its number, with this bit if it came from the terminal. 0 only wakes.
+/// One byte for each signal: its number, with this bit if it came from the terminal.
 constexpr unsigned char typed = 0x80;
 volatile std::sig_atomic_t bell = -1;
-std::atomic<bool> asked_to_leave = false;
-
-void ring(unsigned char news) {
-  const int cause = errno;
-  [[maybe_unused]] const auto full = ::write(bell, &news, 1);
-  errno = cause;
-}
 
 void on_signal(int signal, siginfo_t* origin, void* /*context*/) {
-  if (os::asks_to_leave(signal)) asked_to_leave = true;
-  ring(static_cast<unsigned char>(signal | (os::came_from_terminal(*origin) ? typed : 0)));
+  const int cause = errno;
+  const auto news = static_cast<unsigned char>(signal | (os::came_from_terminal(*origin) ? typed : 0));
+  [[maybe_unused]] const auto full = ::write(bell, &news, 1);
+  errno = cause;
 }
 
 /// A handler, unlike a block or SIG_IGN, is not handed on to the command.
@@ -49,7 +42,6 @@ std::optional<Notice::Kind> kind_of(int signal, bool from_terminal, MainLoop::Ro
   const bool has_command = role >= MainLoop::Role::runner;
   if ((signal == SIGQUIT || signal == SIGWINCH) && has_command && !from_terminal) return Kind::for_command;
   switch (signal) {
-    case 0:
     case SIGPIPE: return std::nullopt;
     case SIGINT:
     case SIGQUIT: return from_terminal ? Kind::typed_interrupt : Kind::leave;
@@ -66,16 +58,36 @@ std::optional<Notice::Kind> kind_of(int signal, bool from_terminal, MainLoop::Ro
 }  // namespace
 
 struct MainLoop::Platform {
-  os::Handle alarm;
+  std::optional<os::Watch> alarm;
+  os::Handle bell;
   Role role = Role::server;
+  std::function<void(Notice)> on_notice;
+
+  void await() {
+    alarm->when_readable([this] {
+      await();
+      tell();
+    });
+  }
+
+  void tell() const {
+    std::array<char, 256> news;
+    const auto count = ::read(alarm->fd(), news.data(), news.size());
+    for (ssize_t index = 0; index < count; ++index) {
+      const auto item = static_cast<unsigned char>(news[static_cast<std::size_t>(index)]);
+      const int signal = item & ~typed;
+      if (const auto kind = kind_of(signal, (item & typed) != 0, role)) on_notice({*kind, signal});
+    }
+  }
 };
 
-MainLoop::MainLoop(Role role) : platform_(std::make_unique<Platform>()) {
+MainLoop::MainLoop(Role role) : Loop(Thread::callers), platform_(std::make_unique<Platform>()) {
   auto pipe = os::make_pipe();
   if (!pipe) throw std::runtime_error(pipe.error().message);
-  platform_->alarm = std::move((*pipe)[0]);
-  os::set_nonblocking((*pipe)[1]);
-  bell = static_cast<int>((*pipe)[1].release());  // Handlers may use it until the process ends.
+  platform_->alarm.emplace(*this, std::move((*pipe)[0]));
+  platform_->bell = std::move((*pipe)[1]);
+  os::set_nonblocking(platform_->bell);
+  bell = platform_->bell.fd();
   for (const int signal : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGCONT, SIGWINCH, SIGCHLD, SIGPIPE})
     listen_for(signal);
   platform_->role = role;
@@ -90,30 +102,15 @@ MainLoop::MainLoop(Role role) : platform_(std::make_unique<Platform>()) {
   }
 }
 
-// The pipe stays open, or a late signal's write would raise SIGPIPE, whose handler writes.
-MainLoop::~MainLoop() {
-  drop_tasks();
-  platform_->alarm.release();
-}
+// The handlers stay, and their writes then fail.
+MainLoop::~MainLoop() { bell = -1; }
 
-bool MainLoop::was_asked_to_leave() { return asked_to_leave; }
-
-void MainLoop::wake() { ring(0); }
-
-std::vector<Notice> MainLoop::wait() {
-  // ThreadSanitizer runs no signal handler during a `read`, so the sleep is here.
-  pollfd alarm{platform_->alarm.fd(), POLLIN, 0};
-  os::retry([&] { return ::poll(&alarm, 1, -1); });
-  std::array<unsigned char, 256> news{};
-  const auto count = os::retry([&] { return ::read(platform_->alarm.fd(), news.data(), news.size()); });
-  std::vector<Notice> notices;
-  for (ssize_t index = 0; index < count; ++index) {
-    const unsigned char item = news[static_cast<std::size_t>(index)];
-    const int signal = item & ~typed;
-    if (const auto kind = kind_of(signal, (item & typed) != 0, platform_->role))
-      notices.push_back({*kind, signal});
-  }
-  return notices;
+void MainLoop::run(const std::function<void(Notice)>& on_notice) {
+  platform_->on_notice = on_notice;
+  platform_->await();
+  Loop::run();
+  const std::lock_guard lock(*this);
+  platform_->tell();
 }
 
 void die_of(int signal) {

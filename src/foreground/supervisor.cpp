@@ -1,129 +1,121 @@
 #include "foreground/supervisor.hpp"
 
 #include "base/failure.hpp"
-#include "foreground/head_start.hpp"
+#include "foreground/fork_keeper.hpp"
+#include "ledger/record.hpp"
 #include "os/host/console.hpp"
-#include "os/system/error.hpp"
-#include "runtime/access.hpp"
+#include "os/loop/process_watch.hpp"
+#include "text/path.hpp"
+#include "text/utf8.hpp"
+#include "work/id_counter.hpp"
 
 namespace paddock::foreground {
 namespace {
 
-/// Most commands are over before anyone could look for them, and are spared the cost of a socket.
-constexpr Duration time_unlisted{200};
-
-/// An error would say that the command has not run.
-Status unfollowed(const Error& error) {
-  Status status;
-  status.state = State::failed;
-  status.phase = Phase::settled;
-  status.reason = "the command may have run, and its end is not known";
-  status.detail = error.message;
-  return status;
-}
+/// After the proof: time for the keeper to remove its cgroup or scope, and to be reaped.
+constexpr Duration time_for_keeper{300};
 
 }  // namespace
 
 Supervisor::Supervisor(MainLoop::Role role, Duration grace, std::optional<Containment> containment)
-    : main_(role), defaults_{.containment = containment, .grace = grace} {}
-
-Result<void> Supervisor::make_runtime() try {
-  if (!runtime_) {
-    runtime_.emplace(
-        RuntimeOptions{.grace = defaults_.grace,
-                       .containment = defaults_.containment,
-                       .on_note = [this](std::string note) { note_ = std::move(note); },
-                       .executor = [this](std::function<void()> task) { main_.post(std::move(task)); }});
-    detail::Access::adopt_orphans(*runtime_);
-  }
-  start_threads();
-  return {};
-} catch (const std::system_error& error) {
-  return os::cannot("make an event loop", error.code());
+    : main_(role),
+      defaults_{.containment = containment, .grace = grace},
+      context_{.loop = main_,
+               .keepers = {main_, context_.spawner, {}, {}},
+               .fork_keeper = fork_keeper,
+               .on_note = [this](std::string note) { note_ = std::move(note); },
+               .is_claimed = [this](const os::ProcessEntry& orphan) { return range_->claims(orphan); }},
+      range_(std::make_shared<range::LiveRange>(
+          context_, range::LiveRange::Handlers{
+                        .on_change = [this] { on_range_changed(); },
+                        .on_output = [this](Stream /*stream*/, std::string_view bytes) { on_output(bytes); },
+                        .on_suspend = [this](int signal) { job_.on_command_suspended(signal); }})),
+      keeper_gone_(context_.keepers.keeper_gone.subscribe([this] {
+        context_.reap_orphans();
+        quit_if_done();
+      })),
+      tie_due_(main_),
+      keeper_overdue_(main_) {
+  context_.adopt_orphans();
 }
 
-Result<Status> Supervisor::supervise(const Command& command, Identity identity, wire::Grouping grouping) {
+Result<Status> Supervisor::supervise(const Command& command, Terms terms) {
   auto request = range::describe(command, wire::Attachment::caller, defaults_);
   if (!request) return fail(request.error());
-  request->order.grouping = grouping;
-  if (!runtime_) give_head_start(*request);
-  Result<Status> end;
-  if (auto status = await_plain_end(*request, [this] { return make_runtime().has_value(); })) {
-    note_ = request->selection.note().value_or("");
-    end = std::move(*status);
-  } else {
-    end = follow(std::move(*request), std::move(identity));
+  std::error_code unknown;
+  terms_ = std::move(terms);
+  terms_.name.label = text::one_line(terms_.name.label);
+  terms_.name.folder = text::from_path(std::filesystem::current_path(unknown));
+  request->order.name = terms_.name;
+  request->order.grouping = terms_.grouping;
+  request->order.leftovers = terms_.leftovers;
+  ledger::sweep();  // First, since what it kills may hold the command's port or lock.
+  {
+    const std::lock_guard lock(main_);
+    range_->launch(std::move(*request));
+    on_launch();
   }
+  main_.run([this](Notice notice) { on_notice(notice); });
+
+  const Status end = range_->lifecycle().settled() ? range_->status() : give_up_on_range();
   may_have_typed_ = job_.take_back_terminal() || may_have_typed_;
-  if (end) job_.restore_modes(end->state != State::completed || end->signal);
+  if (const auto& error = range_->start_error()) return fail(*error);
+  job_.restore_modes(end.state != State::completed || end.signal);
   return end;
 }
 
-Result<Status> Supervisor::follow(range::Request request, Identity identity) {
-  const bool may_have_run = request.ordered.has_value();
-  const wire::Grouping grouping = request.order.grouping;
-  auto started = make_runtime().and_then([&] {
-    return detail::Access::start_with_caller(
-        *runtime_, std::move(request),
-        {.owner = std::move(identity.owner),
-         .label = std::move(identity.label),
-         .on_start = [this, grouping](const Result<void>& start) { on_start_outcome(start, grouping); },
-         .on_suspend = [this](int signal) { job_.on_command_suspended(signal); }});
-  });
-  if (!started && may_have_run) return unfollowed(started.error());
-  if (!started) return fail(started.error());
-  range_ = std::move(*started);
-  on_launch();
-  main_.run([this](Notice notice) { on_notice(notice); });
-  return end_;
+/// Its stop is unconfirmed. The keeper goes on without us.
+Status Supervisor::give_up_on_range() {
+  std::unique_lock lock(main_);
+  Status status = range_->status();
+  const range::Scan scan = range_->members();
+  range_->abandon();
+  lock.unlock();
+  status.processes = containment::describe(scan());
+  context_.scanner.close(os::from_now(time_for_keeper));
+  return status;
 }
 
-void Supervisor::on_start_outcome(const Result<void>& start, wire::Grouping grouping) {
-  if (!start) {
-    end_ = fail(start.error());
-    return main_.quit();
-  }
+void Supervisor::on_range_changed() {
+  if (early_notices_ && range_->held_by()) on_started();
+  if (range_->has_exited() && !std::exchange(exit_seen_, true))
+    may_have_typed_ = job_.take_back_terminal() || may_have_typed_;
+  if (!early_notices_) on_change();
+  quit_if_done();
+}
+
+void Supervisor::on_started() {
   os::console::release_inherited();
-  const bool own_group = grouping == wire::Grouping::own ||
-                         detail::Access::containment_of(*range_) == Containment::process_group;
-  job_.started(range_->pid(), grouping, own_group);
+  const bool own_group =
+      terms_.grouping == wire::Grouping::own || range_->held_by() == Containment::process_group;
+  job_.started(range_->leader().pid, terms_.grouping, own_group);
   const auto early = std::exchange(early_notices_, std::nullopt);
   on_start();
-  await_exit(control_ ? std::nullopt : std::optional(time_unlisted));
   for (const Notice notice : *early) on_notice(notice);
 }
 
-void Supervisor::await_exit(std::optional<Duration> until_listed) {
-  range_->wait({.event = Event::exit, .timeout = until_listed}, [this](const Status& status) {
-    if (status.pid && status.phase != Phase::unconfirmed) {
-      std::ignore = open_control(os::LocalListener::Life::brief);  // The command matters more.
-      return await_exit(std::nullopt);
-    }
-    if (status.state != State::running) return await_end();
-    may_have_typed_ = job_.take_back_terminal() || may_have_typed_;
-    on_exit();
-  });
+void Supervisor::quit_if_done() {
+  const Lifecycle& lifecycle = range_->lifecycle();
+  if (!lifecycle.at_rest()) return;
+  if (!lifecycle.settled() || context_.keepers.empty()) return main_.quit();
+  if (!keeper_overdue_.running()) keeper_overdue_.start(time_for_keeper, [this] { main_.quit(); });
 }
 
-void Supervisor::await_end() {
-  range_->wait({}, [this](Status status) {
-    end_ = std::move(status);
-    main_.quit();
-  });
+void Supervisor::give_id(const std::string& kind) {
+  terms_.name.id = work::IdCounter::next_now(kind);
+  range_->publish(terms_.name);
 }
 
-Result<void> Supervisor::open_control(os::LocalListener::Life life) {
-  // Closing a server would wait for its callers, who may be waiting for the range.
-  if (control_) return {};
-  return make_runtime()
-      .and_then([&] { return control::Server::open(*runtime_, life); })
-      .map([this](std::unique_ptr<control::Server> opened) { control_ = std::move(opened); });
-}
-
-void Supervisor::close() {
-  if (runtime_) runtime_->shutdown();
-  if (control_) control_->let_callers_finish();
-  control_.reset();
+void Supervisor::tie_to(const os::ProcessId& process, const std::string& reason, Duration delay) {
+  const auto end = [=, this] {
+    tie_due_.start(delay, [=, this] { range_->stop(StopCause::request, reason); });
+  };
+  tie_ = os::watch_process(main_, process);
+  if (tie_) return tie_->when_exited(end);
+  // Out of descriptors we can see nobody, not even ourselves.
+  if (os::inspect(os::own_pid()) && !os::is_alive(process)) return end();
+  // Linux before 5.3 has no handle to wait on.
+  tie_due_.start(std::chrono::seconds(1), [=, this] { tie_to(process, reason, delay); });
 }
 
 // A command that has exited gets nothing, as it would not without us.
@@ -143,7 +135,7 @@ void Supervisor::on_notice(Notice notice) {
     case Notice::Kind::typed_suspend: return job_.on_typed_suspend();
     case Notice::Kind::resumed: return job_.on_resumed();
     case Notice::Kind::resized: return job_.share_typed(notice.signal);
-    case Notice::Kind::child_changed: return detail::Access::reap_orphans(*runtime_);
+    case Notice::Kind::child_changed: return context_.reap_orphans();
     case Notice::Kind::for_command: return pass_on(notice.signal);
   }
 }

@@ -1,53 +1,51 @@
 #pragma once
 
-#include <paddock/runtime.hpp>
-
-#include "control/server.hpp"
+#include "base/notifier.hpp"
 #include "foreground/job_control.hpp"
 #include "foreground/main_loop.hpp"
-#include "range/request.hpp"
+#include "range/live_range.hpp"
 
 namespace paddock::foreground {
 
 /// What `paddock run`, `paddock wrap` and `paddock-shell` have in common: one command on this process's own
 /// streams and terminal, whose signals, suspension and end look to the caller like the command's own.
+///
+/// It needs no runtime and no second thread. Other programs find the range through the ledger.
 class Supervisor {
  public:
   Supervisor(const Supervisor&) = delete;
   Supervisor& operator=(const Supervisor&) = delete;
-  virtual ~Supervisor() { close(); }
+  virtual ~Supervisor() = default;
 
  protected:
   Supervisor(MainLoop::Role role, Duration grace, std::optional<Containment> containment);
 
-  struct Identity {
-    std::string owner;
-    std::string label;
+  struct Terms {
+    wire::Name name{};  ///< Its folder is filled in.
+    wire::Grouping grouping = wire::Grouping::shared;
+    wire::LeftoverRule leftovers{};
   };
-  /// Returns once the range is at rest, or with the reason that the command has not run. Unless the control
-  /// socket is open, the process must have only one thread, and a command that ends at once calls no `on_`.
-  Result<Status> supervise(const Command& command, Identity identity, wire::Grouping grouping);
+  /// Returns once the range is at rest, or with the reason that the command has not run.
+  Result<Status> supervise(const Command& command, Terms terms);
 
-  /// For those that the command is not followed without. It may throw, and may be called again.
-  virtual void start_threads() {}
   /// The range exists, and the command may still be starting.
   virtual void on_launch() {}
   virtual void on_start() {}
-  /// The command has exited, and others in its range may live. Call `await_end` then or later.
-  virtual void on_exit() = 0;
+  /// Anything has changed in a range that has started.
+  virtual void on_change() {}
+  virtual void on_output(std::string_view /*bytes*/) {}
   /// TERM, HUP, or INT from a process.
   virtual void on_leave(int signal) = 0;
   virtual void on_typed_interrupt(int /*signal*/) {}
 
-  void await_end();
-  /// Lets `paddock ps` and its kin reach the range.
-  Result<void> open_control(os::LocalListener::Life life);
-  /// Ends the runtime and removes the socket.
-  void close();
+  /// Makes the range a job, with an id of that kind.
+  void give_id(const std::string& kind);
+  /// Stops the range when that process has ended, and the delay has passed.
+  void tie_to(const os::ProcessId& process, const std::string& reason, Duration delay);
   void pass_on(int signal);
 
-  [[nodiscard]] Range& range() { return *range_; }
-  [[nodiscard]] MainLoop& main_loop() { return main_; }
+  [[nodiscard]] range::LiveRange& range() { return *range_; }
+  [[nodiscard]] os::Loop& loop() { return main_; }
   [[nodiscard]] const JobControl& job_control() const { return job_; }
   /// Why the containment is a weaker one. Empty if it is not.
   [[nodiscard]] const std::string& note() const { return note_; }
@@ -55,23 +53,26 @@ class Supervisor {
   [[nodiscard]] bool may_have_typed() const { return may_have_typed_; }
 
  private:
-  /// Does nothing if there is one.
-  Result<void> make_runtime();
-  Result<Status> follow(range::Request request, Identity identity);
-  void on_start_outcome(const Result<void>& start, wire::Grouping grouping);
-  void await_exit(std::optional<Duration> until_listed);
+  void on_range_changed();
+  void on_started();
   void on_notice(Notice notice);
+  void quit_if_done();
+  Status give_up_on_range();
 
   MainLoop main_;
   JobControl job_;
   range::Defaults defaults_;
-  std::optional<Runtime> runtime_;  ///< A command that ends at once needs none.
-  std::optional<Range> range_;
-  std::unique_ptr<control::Server> control_;
-  Result<Status> end_;
+  range::Context context_;
+  std::shared_ptr<range::LiveRange> range_;
+  Notifier::Subscription keeper_gone_;
+  Terms terms_;
+  std::unique_ptr<os::Watch> tie_;
+  os::Timer tie_due_;
+  os::Timer keeper_overdue_;
   std::string note_;
   /// Until the start is over: those that need the command's pid.
   std::optional<std::vector<Notice>> early_notices_{std::in_place};
+  bool exit_seen_ = false;
   bool may_have_typed_ = false;
 };
 

@@ -34,6 +34,7 @@ class HostLink {
   void report(const wire::Report& message) { unsent_ += wire::encode(message); }
   /// Never blocks on a host that has stopped reading, which would hold up a kill. May find that it is gone.
   void flush();
+  [[nodiscard]] bool flushed() const { return unsent_.empty(); }
 
   struct Platform;
   Platform& platform() { return *platform_; }

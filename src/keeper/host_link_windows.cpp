@@ -53,6 +53,7 @@ void HostLink::wait(const containment::Wakeup& wakeup) {
     watched = {os::raw(own.input.event()), os::raw(own.host_process)};
     if (!unsent_.empty()) watched.push_back(os::raw(own.output.event()));
   }
+  if (own.alarm) watched.push_back(os::raw(own.alarm));
   if (wakeup.handle != os::no_handle) watched.push_back(os::raw(wakeup.handle));
   const DWORD timeout =
       wakeup.after ? static_cast<DWORD>(std::min<Duration>(*wakeup.after, std::chrono::hours(1)).count())

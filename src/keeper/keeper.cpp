@@ -33,21 +33,30 @@ void Keeper::run() {
     while (const auto next = host_.next_order()) {
       std::visit(Overloaded{
                      [&](const wire::Launch& order) { launch(order); },
-                     [&](const wire::Stop& order) { stop(order.grace); },
+                     [&](const wire::Stop& order) {
+                       if (holds_range()) scribe_->note_stop({order.cause, order.reason});
+                       stop(order.grace);
+                     },
                      [&](const wire::Resize& order) { spawner_.resize(order.size); },
                      [&](const wire::Signal& order) { signal_command(order.signal); },
                      [&](const wire::Name& order) {
-                       if (scribe_) scribe_->note(order);
+                       if (!holds_range()) return;
+                       scribe_->note(order);
+                       host_.report(order);
                      },
+                     [&](const wire::OutputHeld& order) { range_.leftovers.on_output_held(order.held); },
                      [](const wire::Handles& /*taken by the link*/) {},
                  },
                  *next);
     }
-    if (host_.gone()) stop(range_.grace);
     attend_to_record();
+    if (host_.gone() && holds_range()) {
+      scribe_->note_stop({StopCause::shutdown});
+      stop(range_.grace);
+    }
     advance();
     host_.flush();
-    if (step_ == Step::done || (step_ == Step::idle && host_.gone())) break;
+    if (!holds_range() && (host_.gone() || (step_ == Step::done && host_.flushed()))) break;
     // A failed report can be the first sign that the host is gone, and no wait would tell of it again.
     if (step_ == Step::running && host_.gone()) continue;
     host_.wait(next_wakeup());
@@ -56,13 +65,10 @@ void Keeper::run() {
   if (host_.gone() && !range_.scratch.empty()) std::filesystem::remove_all(range_.scratch, ignored);
 }
 
-bool Keeper::launch(const wire::Launch& order) {
-  if (step_ != Step::idle) return false;
+void Keeper::launch(const wire::Launch& order) {
+  if (step_ != Step::idle) return;
   auto leader = start(order);
-  if (!leader) {
-    host_.report(wire::NotStarted{leader.error()});
-    return false;
-  }
+  if (!leader) return host_.report(wire::NotStarted{leader.error()});
   step_ = Step::running;
   range_ = {.grace = order.grace,
             .on_terminal = order.attachment == wire::Attachment::terminal,
@@ -70,6 +76,7 @@ bool Keeper::launch(const wire::Launch& order) {
             .scratch = order.scratch,
             .shell = order.runs_script ? order.argv.front() : "",
             .leader = leader->pid,
+            .leftovers = LeftoverClock(order.leftovers),
             .deadline = order.deadline,
             .aborted = leader->aborted};
   if (range_.aborted) {
@@ -82,24 +89,49 @@ bool Keeper::launch(const wire::Launch& order) {
   for (const os::Handle& reader : spare_readers_) leader->output_readers.push_back(reader.native());
   tracker_->adopt(std::move(*leader));
   host_.report(wire::Started{});
-  return true;
 }
 
 bool Keeper::is_overdue(Clock::time_point deadline) {
   if (Clock::now() < deadline) return false;
-  host_.report(wire::Stopping{StopCause::timeout});
+  announce({StopCause::timeout});
   return true;
 }
 
+void Keeper::announce(const wire::Stopping& stop) {
+  scribe_->note_stop(stop);
+  host_.report(stop);
+}
+
 void Keeper::attend_to_record() {
-  const auto request = scribe_ ? scribe_->attend() : std::nullopt;
-  if (!request) return;
-  host_.report(*request);
+  if (!holds_range()) return;
+  const Scribe::News news = scribe_->attend();
+  if (news.person) host_.report(*news.person);
+  if (!news.stop) return;
+  host_.report(*news.stop);
+  stop(range_.grace);
+}
+
+void Keeper::deal_with_leftovers() {
+  using Fate = wire::LeftoverRule::Fate;
+  wire::Leftovers report;
+  if (range_.leftovers.fate() >= Fate::named) {
+    const auto identify = [](os::Pid pid) { return os::inspect(pid).value_or(os::ProcessEntry()).id; };
+    // Only a process group's leader is kept from being reaped, and its pid from being reused.
+    const bool has_leader = scribe_->plan().kind == Containment::process_group;
+    const ledger::Record known{.held = {.plan = scribe_->plan(), .keeper = identify(os::own_pid())},
+                               .leader = has_leader ? identify(range_.leader) : os::ProcessId(),
+                               .seen = range_.reported,
+                               .spared = range_.spared};
+    report.processes = name_leftovers(known.view());
+  }
+  host_.report(report);
+  if (range_.leftovers.fate() != Fate::stopped) return;
+  announce({StopCause::leftovers});
   stop(range_.grace);
 }
 
 void Keeper::signal_command(os::Signal signal) {
-  if (step_ == Step::idle || step_ == Step::done || range_.leader == 0) return;
+  if (!holds_range() || range_.exited) return;
   const SignalRoute route =
       range_.shell.empty() ? SignalRoute() : route_through_shell(range_.leader, range_.shell, signal);
   if (route.to_leader) tracker_->signal_leader(signal);
@@ -159,22 +191,26 @@ void Keeper::stop(Duration grace) {
 }
 
 void Keeper::advance() {
-  if (step_ == Step::idle || step_ == Step::done || observe()) return;
+  if (!holds_range() || observe()) return;
   // Where members may hide in the group, signals to it are all that can be done before giving up.
   if (step_ == Step::running &&
       (is_overdue(range_.deadline) || tracker_->blind_spot() == BlindSpot::anywhere))
     stop(range_.grace);
+  if (step_ == Step::running && range_.leftovers.strikes()) deal_with_leftovers();
   if (step_ == Step::asking && Clock::now() >= range_.kill_at) kill_now();
   if (step_ == Step::killing) tracker_->kill();
 }
 
 bool Keeper::observe() {
   const auto event = tracker_->collect();
-  if (event && event->kind != LeaderEvent::Kind::suspended) range_.leader = 0;
+  if (event && event->kind != LeaderEvent::Kind::suspended) {
+    range_.exited = true;
+    range_.leftovers.on_exit();
+  }
   if (!range_.out_of_memory && tracker_->out_of_memory()) {
     range_.out_of_memory = true;
     kill_now();
-    host_.report(wire::Stopping{StopCause::memory_limit});
+    announce({StopCause::memory_limit});
   }
   const bool empty = tracker_->prove_empty();
   if (auto spared = tracker_->spared(); spared != range_.spared) {
@@ -185,6 +221,7 @@ bool Keeper::observe() {
   // Before the exit, at which the host lists who remains.
   if (auto seen = tracker_->remembered(); !empty && seen != range_.reported) {
     range_.reported = std::move(seen);
+    scribe_->note_seen(range_.reported);
     host_.report(wire::Seen{range_.reported});
   }
   // The death of a child that never became the program is not the program's.
@@ -210,12 +247,13 @@ bool Keeper::observe() {
 }
 
 containment::Wakeup Keeper::next_wakeup() {
-  if (step_ == Step::idle) return {.may_be_terminated = in_scope_};
+  if (!holds_range()) return {.may_be_terminated = in_scope_};
   containment::Wakeup wakeup = tracker_->wakeup();
   const auto sooner = [&](Duration delay) { wakeup.after = std::min(wakeup.after.value_or(delay), delay); };
   if (step_ == Step::running && range_.deadline != Clock::time_point::max())
     sooner(os::until(range_.deadline));
   if (const auto due_in = scribe_->due_in()) sooner(*due_in);
+  if (const auto due_in = range_.leftovers.due_in(); due_in && step_ == Step::running) sooner(*due_in);
   if (step_ == Step::asking) sooner(os::until(range_.kill_at));
   if (const Duration killing_for = os::since(range_.kill_at);
       step_ == Step::killing && killing_for < insist_for) {

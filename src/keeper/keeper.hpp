@@ -5,30 +5,34 @@
 
 #include "containment/tracker.hpp"
 #include "keeper/host_link.hpp"
+#include "keeper/leftovers.hpp"
 #include "keeper/scribe.hpp"
 #include "keeper/spawn.hpp"
 
 namespace paddock::keeper {
 
-/// The parent of a command. It holds one range at a time, stops it when told to, at its deadline or when
-/// the host is gone, and reports when it is empty.
+/// The parent of a command. It holds one range at a time, stops it when told to, at its deadline, when
+/// the host is gone or when only leftovers remain, and reports when it is empty.
 class Keeper {
  public:
   explicit Keeper(HostLink& host) : host_(host) {}
 
-  /// For an order that has not come through the link. False if the command was not started.
-  bool launch(const wire::Launch& order);
   /// Returns when there is neither a range nor a host that may send another.
   void run();
 
  private:
   enum class Step { idle, running, asking, killing, done };
 
+  void launch(const wire::Launch& order);
   Result<containment::Leader> start(const wire::Launch& order);
   /// Tells the host, if the deadline has passed.
   bool is_overdue(os::Clock::time_point deadline);
+  /// For a stop that the host has not ordered.
+  void announce(const wire::Stopping& stop);
   void stop(Duration grace);
   void attend_to_record();
+  void deal_with_leftovers();
+  [[nodiscard]] bool holds_range() const { return scribe_.has_value(); }
   void signal_command(os::Signal signal);
   void kill_now();
   /// Collects, reports, and kills if that is due.
@@ -52,9 +56,11 @@ class Keeper {
     bool last = false;
     std::string scratch{};
     std::string shell{};  ///< Empty unless the command is a script.
-    os::Pid leader = 0;   ///< 0 once it has exited.
+    os::Pid leader = 0;
+    LeftoverClock leftovers{};
     os::Clock::time_point deadline{};
     bool aborted = false;
+    bool exited = false;
     bool out_of_memory = false;
     os::Clock::time_point kill_at{};
     std::vector<os::ProcessId> reported{};

@@ -1,5 +1,6 @@
 #include "keeper/scribe.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace paddock::keeper {
@@ -9,14 +10,15 @@ constexpr Duration time_unrecorded{200};
 
 }  // namespace
 
-Scribe::Scribe(const wire::Launch& order, std::string cgroup)
+Scribe::Scribe(const wire::Launch& order, std::string boundary)
     : held_{.plan = order.plan,
             .attachment = order.attachment,
             .grace = order.grace,
             .spare = order.spare,
             .since = os::Clock::now()} {
-  held_.plan.path = std::move(cgroup);
-  if (held_.plan.token != 0) write();
+  if (!boundary.empty()) held_.plan.path = std::move(boundary);
+  if (order.name != wire::Name()) note(order.name);
+  if (held_.plan.token != 0 || !order.name.id.empty()) write();
 }
 
 Scribe::~Scribe() {
@@ -31,10 +33,12 @@ void Scribe::write() {
   held_.keeper = keeper->id;
   held_.host = os::inspect(keeper->parent).value_or(os::ProcessEntry()).id;
   file_ = ledger::RecordFile::create(held_);
+  note_leader(leader_);
   for (wire::Note& earlier : std::exchange(unwritten_, {})) note(std::move(earlier));
 }
 
 void Scribe::note(wire::Note note) {
+  if (std::holds_alternative<wire::Exited>(note)) leader_ = 0;
   if (file_) file_->add(note);
   if (written_) return;
   if (const auto* name = std::get_if<wire::Name>(&note))
@@ -42,16 +46,34 @@ void Scribe::note(wire::Note note) {
   unwritten_.push_back(std::move(note));
 }
 
-// A cgroup leads to the leader as to any other member.
 void Scribe::note_leader(os::Pid pid) {
-  if (const auto leader = file_ ? os::inspect(pid) : std::nullopt) note(wire::Led{leader->id});
+  leader_ = pid;
+  if (const auto leader = file_ && pid != 0 ? os::inspect(pid) : std::nullopt) note(wire::Led{leader->id});
 }
 
-std::optional<wire::Stopping> Scribe::attend() {
+void Scribe::note_seen(const std::vector<os::ProcessId>& members) {
+  std::vector<os::ProcessId> orphans;
+  for (const os::ProcessId& member : members) {
+    const auto entry = member.pid == leader_ ? std::nullopt : os::inspect(member.pid);
+    if (entry && std::ranges::count(members, entry->parent, &os::ProcessId::pid) == 0)
+      orphans.push_back(member);
+  }
+  if (std::exchange(orphans_, orphans) != orphans) note(wire::Seen{orphans_});
+}
+
+void Scribe::note_stop(const wire::Stopping& stop) {
+  if (stop_ && (stop.cause != StopCause::archive || stop_->cause == StopCause::archive)) return;
+  note(*(stop_ = stop));
+}
+
+Scribe::News Scribe::attend() {
   if (due_in() == Duration(0)) write();
-  if (!file_) return std::nullopt;
-  const auto asked = file_->read().stop;
-  return std::exchange(stop_, asked) == asked ? std::nullopt : asked;
+  News news;
+  if (!file_) return news;
+  const ledger::Record& record = file_->read();
+  if (std::exchange(persons_stop_, record.persons_stop) != record.persons_stop) news.person = {persons_stop_};
+  if (std::exchange(stop_, record.stop) != record.stop) news.stop = stop_;
+  return news;
 }
 
 std::optional<Duration> Scribe::due_in() const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ledger/record_file.hpp"
+#include "ledger/record.hpp"
 
 namespace paddock::keeper {
 
@@ -10,16 +10,28 @@ namespace paddock::keeper {
 class Scribe {
  public:
   /// Call it before the command is started.
-  Scribe(const wire::Launch& order, std::string cgroup);
+  Scribe(const wire::Launch& order, std::string boundary);
   Scribe(const Scribe&) = delete;
   Scribe& operator=(const Scribe&) = delete;
   /// Removes the record.
   ~Scribe();
 
+  [[nodiscard]] const containment::Plan& plan() const { return held_.plan; }
   void note(wire::Note note);
   void note_leader(os::Pid pid);
-  /// Writes the record if that is due, and answers with a stop that has newly been asked for.
-  std::optional<wire::Stopping> attend();
+  /// Of these members, it notes only the orphans. The rest are found from their parents, and change too
+  /// often.
+  void note_seen(const std::vector<os::ProcessId>& members);
+  /// Does nothing if that stop stands in the record already.
+  void note_stop(const wire::Stopping& stop);
+
+  /// What other programs have added.
+  struct News {
+    std::optional<wire::Intervened> person{};
+    std::optional<wire::Stopping> stop{};
+  };
+  /// Also writes the record if that is due.
+  News attend();
   /// How soon `attend` has something to write.
   [[nodiscard]] std::optional<Duration> due_in() const;
 
@@ -31,7 +43,10 @@ class Scribe {
   std::optional<os::Clock::time_point> due_at_;
   bool written_ = false;
   std::optional<ledger::RecordFile> file_;
+  os::Pid leader_ = 0;  ///< 0 once it has exited.
+  std::vector<os::ProcessId> orphans_;
   std::optional<wire::Stopping> stop_;
+  PersonsStop persons_stop_ = PersonsStop::none;
 };
 
 }  // namespace paddock::keeper

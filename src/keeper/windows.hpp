@@ -16,6 +16,7 @@ struct HostLink::Platform {
   os::PipeInput input;
   os::PipeOutput output;
   os::Handle host_process;
+  os::Handle alarm = os::own(::CreateEventW(nullptr, FALSE, FALSE, os::alarm_name(os::own_pid()).c_str()));
   bool owns_console = false;  ///< False where it is the caller's.
 };
 

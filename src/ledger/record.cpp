@@ -1,32 +1,116 @@
 #include "ledger/record.hpp"
 
 #include <algorithm>
+#include <array>
 
+#include "base/immortal.hpp"
 #include "base/overloaded.hpp"
+#include "ledger/spool.hpp"
+#include "os/file/file.hpp"
+#include "os/file/scratch.hpp"
+#include "os/host/host.hpp"
+#include "text/path.hpp"
 
 namespace paddock::ledger {
+namespace {
 
-void Record::take(wire::Decoder<wire::Note>& notes) {
-  while (auto next = notes.next()) {
-    std::visit(Overloaded{
-                   [&](wire::Held& note) { held = std::move(note); },
-                   [&](wire::Led& note) { leader = note.leader; },
-                   [&](wire::Name& note) { name = std::move(note); },
-                   [&](wire::Exited& note) { exit = note; },
-                   [&](wire::Spared& note) { spared = std::move(note.programs); },
-                   [&](wire::Stopping& note) { stop = note; },
-                   [&](wire::Empty& note) { end = note; },
-               },
-               *next);
-  }
+constexpr std::string_view record_suffix = ".range";
+
+/// The folder may be shared with another pid namespace, an earlier boot or another version of Paddock, whose
+/// records would mean strangers here.
+const std::string& name_prefix() {
+  static const auto& prefix = immortal<std::string>(std::string(wire::version) + "-" + os::pid_space() + "-");
+  return prefix;
 }
+
+}  // namespace
 
 containment::RangeView Record::view() const {
   auto recalled = containment::RangeView::recall(held.plan, held.keeper, leader);
   std::vector<os::ProcessId> ids(spared.size());
   std::ranges::transform(spared, ids.begin(), &containment::SparedProgram::id);
+  recalled.set_seen(seen);
   recalled.set_spared(std::move(ids));
   return recalled;
+}
+
+std::optional<RecordFile> RecordFile::create(const wire::Held& held) {
+  const auto folder = os::runtime_folder();
+  if (!folder) return std::nullopt;
+  const auto path = *folder / (name_prefix() + os::random_token().append(record_suffix));
+  RecordFile made(path, os::open_shared(path, os::Opening::anew));
+  if (!made.file_) return std::nullopt;
+  made.record_.held = held;
+  // Nobody else tries the lock of an empty record.
+  if (made.try_lock() && os::write_all(made.file_.native(), wire::encode_note(held))) return made;
+  made.remove();
+  return std::nullopt;
+}
+
+std::optional<RecordFile> RecordFile::open(const std::filesystem::path& path) {
+  RecordFile opened(path, os::open_shared(path, os::Opening::existing));
+  if (opened.read().held.keeper.pid == 0) return std::nullopt;
+  return opened;
+}
+
+void RecordFile::add(const wire::Note& note) { os::write_all(file_.native(), wire::encode_note(note)); }
+
+void RecordFile::tell_keeper(const wire::Note& note) {
+  add(note);
+  os::send(record_.held.keeper, {os::Signal::resume});
+}
+
+const Record& RecordFile::read() {
+  std::array<char, 4096> buffer;
+  for (std::string_view bytes; !(bytes = os::read_at(file_, bytes_read_, buffer)).empty();) {
+    notes_.feed(bytes);
+    bytes_read_ += bytes.size();
+  }
+  while (auto note = notes_.next()) take(std::move(*note));
+  return record_;
+}
+
+void RecordFile::take(wire::Note note) {
+  std::visit(
+      Overloaded{
+          [&](wire::Held& held) { record_.held = std::move(held); },
+          [&](wire::Led& led) { record_.leader = led.leader; },
+          [&](wire::Name& name) { record_.name = std::move(name); },
+          [&](wire::Exited& exit) { record_.exit = exit; },
+          [&](wire::Seen& seen) { record_.seen = std::move(seen.processes); },
+          [&](wire::Spared& spared) { record_.spared = std::move(spared.programs); },
+          [&](wire::Stopping& stop) {
+            if (!record_.stop || stop.cause == StopCause::archive) record_.stop = std::move(stop);
+          },
+          [&](wire::Intervened& by) { record_.persons_stop = std::max(record_.persons_stop, by.extent); },
+          [&](wire::Empty& end) { record_.end = end; },
+      },
+      note);
+}
+
+bool RecordFile::try_lock() { return os::try_lock(file_); }
+
+void RecordFile::remove() const {
+  std::error_code gone;
+  std::filesystem::remove(record_.path, gone);
+  if (record_.held.attachment == wire::Attachment::caller)
+    std::filesystem::remove(spool_path(record_.path.parent_path(), record_.held.host), gone);
+}
+
+std::vector<std::filesystem::path> record_paths() {
+  auto paths = os::runtime_files(record_suffix);
+  std::erase_if(
+      paths, [](const auto& path) { return !text::from_path(path.filename()).starts_with(name_prefix()); });
+  return paths;
+}
+
+std::vector<Record> read_records() {
+  std::vector<Record> records;
+  for (const auto& path : record_paths()) {
+    if (auto file = RecordFile::open(path)) records.push_back(file->read());
+  }
+  std::ranges::sort(records, {}, [](const Record& record) { return record.held.since; });
+  return records;
 }
 
 }  // namespace paddock::ledger

@@ -1,12 +1,11 @@
 #pragma once
 
-// The ledger is how any Paddock finds a range without its host, which may be suspended or dead. It is one
-// file for each range, in the user's runtime folder: a series of `wire::Note`, to which all writers only
-// append. The keeper holds a lock on the file, and removes it once the range is gone. So a record that can be
-// locked has been abandoned.
-//
-// Windows has none. Nothing is suspended there, and a job dies with its keeper.
+// The ledger is how any Paddock finds a range without asking its host, which may be suspended, dead, or a
+// program that answers no questions. It is one file for each range, in the user's runtime folder: a series of
+// `wire::Note`, to which all writers only append. The keeper holds a lock on the file, and removes it once
+// the range is gone. So a record that can be locked has been abandoned.
 
+#include <filesystem>
 #include <optional>
 #include <vector>
 
@@ -17,26 +16,56 @@ namespace paddock::ledger {
 
 /// What the notes of one range add up to.
 struct Record {
-  std::string path{};
+  std::filesystem::path path{};
   wire::Held held{};
   os::ProcessId leader{};
-  wire::Name name{};  ///< Empty for a range that has no owner.
+  wire::Name name{};
   std::optional<wire::Exited> exit{};
+  std::vector<os::ProcessId> seen{};
   std::vector<containment::SparedProgram> spared{};
-  std::optional<wire::Stopping> stop{};  ///< One that was asked for through the record.
+  std::optional<wire::Stopping> stop{};  ///< The first, unless an archive has replaced it.
+  PersonsStop persons_stop = PersonsStop::none;
   std::optional<wire::Empty> end{};
 
-  /// Adds the whole notes that are in there.
-  void take(wire::Decoder<wire::Note>& notes);
   [[nodiscard]] containment::RangeView view() const;
 };
 
-/// This user's, as far as their process ids are ours too.
-std::vector<Record> read_records();
+/// One open record.
+class RecordFile {
+ public:
+  /// For the keeper, which holds the lock for as long as this lives. Nothing if no record can be kept. The
+  /// range runs all the same.
+  static std::optional<RecordFile> create(const wire::Held& held);
+  /// Nothing if it has gone, or if its keeper has yet to write the first note.
+  static std::optional<RecordFile> open(const std::filesystem::path& path);
 
-/// Asks the keepers of all these to stop, and returns the records as they are once each range is gone, or
-/// should have been. What has no keeper any more is swept, and what had already ended is left out.
-std::vector<Record> stop(const std::vector<Record>& records, const wire::Stopping& request);
+  void add(const wire::Note& note);
+  /// Adds it, and wakes the keeper to read it.
+  void tell_keeper(const wire::Note& note);
+  /// With all that has been added so far, by anyone. The last note can still be read after the removal.
+  const Record& read();
+  /// False while the keeper lives, or another program sweeps.
+  bool try_lock();
+  /// With the range's spool.
+  void remove() const;
+  /// `read` then adds nothing.
+  void close() { file_.close(); }
+
+ private:
+  RecordFile(const std::filesystem::path& path, os::Handle file)
+      : record_{.path = path}, file_(std::move(file)) {}
+  void take(wire::Note note);
+
+  Record record_;
+  os::Handle file_;
+  wire::Decoder<wire::Note> notes_;
+  std::size_t bytes_read_ = 0;
+};
+
+/// This user's, as far as their process ids are ours too.
+std::vector<std::filesystem::path> record_paths();
+/// The oldest first.
+std::vector<Record> read_records();
 
 /// Kills what is left of the ranges whose keeper is dead, and removes their cgroups and records.
 void sweep();

@@ -20,6 +20,8 @@ class Log {
   static constexpr std::size_t opening_size = std::size_t{4} << 10;
 
   void append(std::string_view bytes);
+  /// That many bytes were lost on their way here.
+  void skip(std::uint64_t count) { ring_.skip(count); }
   /// No more will come.
   void close();
   /// Called once, with all the output so far, just before any of it is dropped.

@@ -14,6 +14,19 @@ void Ring::append(std::string_view bytes) {
   buffer_.append(bytes);
 }
 
+void Ring::skip(std::uint64_t count) {
+  drop_before(end_);
+  end_ += count;
+}
+
+std::string Ring::take(std::size_t most) {
+  if (dropped_ == 0 && buffer_.size() <= most) return std::exchange(buffer_, {});
+  std::string taken(from(0).substr(0, most));
+  dropped_ += taken.size();
+  if (2 * dropped_ >= buffer_.size()) buffer_.erase(0, std::exchange(dropped_, 0));
+  return taken;
+}
+
 void Ring::drop_before(Offset offset) {
   std::string(from(offset)).swap(buffer_);
   dropped_ = 0;

@@ -15,6 +15,10 @@ class Ring {
   explicit Ring(std::size_t capacity) : capacity_(capacity) {}
 
   void append(std::string_view bytes);
+  /// The stream has had that many more bytes, which nobody has kept. All before them goes too.
+  void skip(std::uint64_t count);
+  /// Removes the oldest bytes, and gives them.
+  std::string take(std::size_t most);
   /// Drops all before `offset`, and frees its memory.
   void drop_before(Offset offset);
 

@@ -21,6 +21,8 @@ struct Context {
   KeeperPool keepers;
   Duration grace{};
   bool reuse_keepers = false;
+  /// Asked for the first keeper alone. If it gives none, the keeper's program is started.
+  std::unique_ptr<NewKeeper> (*fork_keeper)(Containment) = nullptr;
   /// Emptied when it is used, so that there is never a second note.
   std::function<void(std::string)> on_note{};
   /// The descriptor limit from before the host raised its own; 0 if it has not.
@@ -34,6 +36,11 @@ struct Context {
   /// and a reading of the process table for each would take minutes.
   std::shared_ptr<TimeShare> stepping_in = std::make_shared<TimeShare>();
 
+  /// From now on, the range of a keeper that is killed falls to this process, which ends it.
+  void adopt_orphans() {
+    adopts_orphans = containment::orphans::adopt();
+    hears_of_stopped_keepers = adopts_orphans && containment::orphans::has_sigchld_handler();
+  }
   void reap_orphans() const {
     if (adopts_orphans) containment::orphans::reap([this](os::Pid pid) { return keepers.is_keeper(pid); });
   }

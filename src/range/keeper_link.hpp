@@ -27,7 +27,6 @@ struct NewKeeper {
 
   /// Completes `id`, which begins with only the pid, and opens `process`.
   void identify() {
-    if (id.start != 0) return;
     // Where SIGCHLD is ignored, a keeper's pid is anyone's as soon as it ends.
     if (const auto entry = os::inspect(id.pid); entry && entry->parent == os::own_pid()) id = entry->id;
     process = os::open_process(id);
@@ -36,7 +35,6 @@ struct NewKeeper {
   os::ProcessId id;
   os::Handle connection;
   os::Handle process;
-  bool may_hold_range = false;  ///< It is then not killed, but left to stop that first.
 };
 
 /// A keeper process and the connection to it, as bytes and handles.

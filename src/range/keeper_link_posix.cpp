@@ -207,7 +207,7 @@ Result<std::unique_ptr<NewKeeper>> NewKeeper::spawn(os::PinnedProgram& program,
 NewKeeper::~NewKeeper() {
   if (!is_unreaped_child(id)) return;
   connection.close();
-  ::kill(static_cast<pid_t>(id.pid), may_hold_range ? SIGCONT : SIGKILL);
+  ::kill(static_cast<pid_t>(id.pid), SIGKILL);
   os::retry([&] { return ::waitpid(static_cast<pid_t>(id.pid), nullptr, 0); });
 }
 

@@ -24,13 +24,10 @@ void deliver(Keeper& keeper, std::string_view bytes) {
 
 }  // namespace
 
-/// The keeper's program. It is pinned from the start, so that an upgrade cannot give this host a keeper of
-/// another version, or none.
 class KeeperPool::Program {
  public:
   Program(std::filesystem::path chosen, std::filesystem::path hint) : hint_(std::move(hint)) {
     if (!chosen.empty()) pinned_.emplace(std::move(chosen));
-    std::ignore = find();  // A start will look again, and tell of the failure.
   }
 
   Result<os::PinnedProgram*> find() {
@@ -58,6 +55,9 @@ KeeperPool::KeeperPool(os::Loop& loop, os::Worker& spawner, std::filesystem::pat
     : loop_(loop),
       spawner_(spawner),
       program_(std::make_shared<Program>(std::move(program), std::move(hint))) {}
+
+// If it is not there, a start will look again, and tell of the failure.
+void KeeperPool::pin_program() { std::ignore = program_->find(); }
 
 std::shared_ptr<Keeper> KeeperPool::take_idle(Containment kind) {
   const auto found = std::ranges::find(idle_.rbegin(), idle_.rend(), kind,

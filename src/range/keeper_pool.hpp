@@ -32,6 +32,9 @@ class KeeperPool {
   /// An empty `program` is looked for. `hint` is one more place to look.
   KeeperPool(os::Loop& loop, os::Worker& spawner, std::filesystem::path program, std::filesystem::path hint);
 
+  /// Call it before the first start. An upgrade then cannot give this host a keeper of another version, or
+  /// none.
+  void pin_program();
   /// An idle keeper that last served the same containment, or null.
   std::shared_ptr<Keeper> take_idle(Containment kind);
   /// Answers later, under the lock. If `requester` is gone by then, it does not, and no keeper is left.

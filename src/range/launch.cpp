@@ -38,6 +38,9 @@ void Launch::begin() {
                 containment::proof_of(kind) != Proof::kernel;
   if (auto idle = with_caller ? nullptr : context_.keepers.take_idle(kind))
     return send_order(std::move(idle));
+  if (const auto fork_keeper = std::exchange(context_.fork_keeper, nullptr)) {
+    if (const auto forked = fork_keeper(kind)) return send_order(context_.keepers.add(*forked));
+  }
   context_.keepers.spawn(with_caller, self, std::bind_front(&Launch::send_order, this));
 }
 
@@ -50,30 +53,14 @@ void Launch::send_order(Result<std::shared_ptr<Keeper>> keeper) {
     context_.keepers.give_back(std::exchange(keeper_, nullptr), false);
     return begin();
   }
-  listen_to_keeper(std::move(*view));
-  if (auto sent = keeper_->link->send(wire::encode(order_), handles_); !sent) finish(fail(sent.error()));
-}
-
-void Launch::resume(OrderedKeeper ordered) {
-  const auto self = shared_from_this();
-  ordered.keeper->identify();
-  ordered.view.set_keeper(ordered.keeper->id);
-  // From here on the runtime clears up after it, as after any keeper that is killed.
-  ordered.keeper->may_hold_range = false;
-  auto keeper = context_.keepers.add(*ordered.keeper);
-  ordered.keeper.reset();
-  if (!keeper) return finish(Started{nullptr, std::move(ordered.view)});
-  keeper_ = std::move(*keeper);
-  listen_to_keeper(std::move(ordered.view));
-}
-
-void Launch::listen_to_keeper(containment::RangeView view) {
-  view_ = std::move(view);
+  view_ = std::move(*view);
   view_.set_keeper(keeper_->link->id());
   keeper_->listener = {[this](const wire::Report& report) { on_report(report); },
                        [this] { on_keeper_lost(); }};
   order_.plan = keeper_->last_plan = view_.plan();
   ordered_at_ = os::Clock::now();
+  if (auto sent = keeper_->link->send(wire::encode(order_), handles_); !sent)
+    return finish(fail(sent.error()));
   keep_keeper_awake();
 }
 
@@ -101,11 +88,11 @@ void Launch::step_down(const Error& error) {
       });
 }
 
-void Launch::cancel(Duration grace) {
+void Launch::cancel(const wire::Stop& order) {
   const auto self = shared_from_this();
   cancelled_ = true;
   if (!keeper_) return finish(called_off());
-  std::ignore = keeper_->link->send(wire::encode(wire::Stop{grace}), {});
+  std::ignore = keeper_->link->send(wire::encode(order), {});
   keeper_->link->resume();
 }
 
@@ -120,7 +107,7 @@ void Launch::on_report(const wire::Report& report) {
   } else if (const auto* spawned = std::get_if<wire::Spawned>(&report)) {
     view_.set_leader(spawned->pid);
   } else if (const auto* stopping = std::get_if<wire::Stopping>(&report)) {
-    handlers_.on_stopping(stopping->cause);
+    handlers_.on_stopping(*stopping);
   } else if (const auto* refusal = std::get_if<wire::NotStarted>(&report)) {
     if (view_.leader().pid == 0) return step_down(refusal->error);
     context_.keepers.give_back(std::exchange(keeper_, nullptr), !order_.last && !cancelled_);

@@ -18,7 +18,7 @@ class Launch : public std::enable_shared_from_this<Launch> {
   };
   struct Handlers {
     /// The keeper has begun a stop by itself.
-    std::function<void(StopCause)> on_stopping;
+    std::function<void(const wire::Stopping&)> on_stopping;
     /// Called once. After a failure, the command has not run and never will.
     std::function<void(Result<Started>)> on_done;
   };
@@ -30,16 +30,13 @@ class Launch : public std::enable_shared_from_this<Launch> {
   ~Launch();
 
   void begin();
-  /// In place of `begin`.
-  void resume(OrderedKeeper ordered);
   /// Nothing further is tried, and a command that is already on its way is stopped as it starts.
-  void cancel(Duration grace);
+  void cancel(const wire::Stop& order);
   /// For a keeper that has not answered `cancel`. It is killed, if nothing that it has started can run yet.
   void give_up_on_keeper();
 
  private:
   void send_order(Result<std::shared_ptr<Keeper>> keeper);
-  void listen_to_keeper(containment::RangeView view);
   /// Moves to the next containment if the error allows, and else fails.
   void step_down(const Error& error);
   void on_report(const wire::Report& report);

@@ -6,7 +6,6 @@
 #include "base/overloaded.hpp"
 #include "ledger/record.hpp"
 #include "os/loop/process_watch.hpp"
-#include "os/process/ports.hpp"
 #include "range/takeover.hpp"
 
 namespace paddock::range {
@@ -36,6 +35,8 @@ void LiveRange::read_output(Stream stream, os::Handle source) {
 void LiveRange::launch(Request request) {
   started_at_ = request.made_at;
   grace_ = request.order.grace;
+  published_ = request.order.name;
+  leftover_rule_ = request.order.leftovers;
   read_output(Stream::out, std::move(request.out));
   read_output(Stream::err, std::move(request.err));
   if (request.keep_input) {
@@ -46,11 +47,11 @@ void LiveRange::launch(Request request) {
   if (const auto deadline = request.order.deadline; deadline != os::Clock::time_point::max()) {
     deadline_.start(os::until(deadline), [this] { stop(StopCause::timeout); });
   }
-  launch_ = std::make_shared<Launch>(context_, request,
-                                     Launch::Handlers{[this](StopCause cause) { stop(cause); },
-                                                      std::bind_front(&LiveRange::on_launched, this)});
-  if (!request.ordered) return launch_->begin();
-  launch_->resume(std::move(*request.ordered));
+  launch_ = std::make_shared<Launch>(
+      context_, request,
+      Launch::Handlers{[this](const wire::Stopping& by_keeper) { stop(by_keeper.cause); },
+                       std::bind_front(&LiveRange::on_launched, this)});
+  launch_->begin();
 }
 
 void LiveRange::on_launched(Result<Launch::Started> result) {
@@ -89,8 +90,14 @@ void LiveRange::on_report(const wire::Report& report) {
                  [&](const wire::Seen& seen) { view_.set_seen(seen.processes); },
                  [&](const wire::Spared& spared) { on_spared(spared); },
                  [&](const wire::Stopping& stopping) {
-                   note_persons_stop(stopping.persons_stop);
-                   stop(stopping.cause, {}, stopping.cause == StopCause::memory_limit ? Duration(0) : grace_);
+                   stop(stopping.cause, stopping.reason,
+                        stopping.cause == StopCause::memory_limit ? Duration(0) : grace_);
+                 },
+                 [&](const wire::Leftovers& leftovers) { on_leftovers(leftovers); },
+                 [&](const wire::Intervened& person) { note_persons_stop(person.extent); },
+                 [&](const wire::Name& written) {
+                   is_published_ = written == published_;
+                   changed();
                  },
                  [&](const wire::Suspended& suspension) {
                    if (handlers_.on_suspend) handlers_.on_suspend(suspension.signal);
@@ -112,7 +119,25 @@ void LiveRange::on_exited(const wire::Exited& exit) {
   }
   view_.on_leader_exited();
   leader_watch_.reset();
+  tell_of_hold();
+  if (awaits_leftovers()) wake_keeper();
   changed();
+}
+
+void LiveRange::on_leftovers(const wire::Leftovers& leftovers) {
+  catch_up();
+  has_leftovers_ = true;
+  recorded_.leftovers = leftovers.processes;
+  // Otherwise the report of the stop comes next.
+  if (leftover_rule_.fate != wire::LeftoverRule::Fate::stopped) changed();
+}
+
+bool LiveRange::awaits_leftovers() const {
+  return has_exited() && !has_leftovers_ && leftover_rule_.fate != wire::LeftoverRule::Fate::unwatched;
+}
+
+void LiveRange::tell_of_hold() {
+  if (leftover_rule_.awaits_reader && awaits_leftovers()) send(wire::OutputHeld{paused_[0] || paused_[1]});
 }
 
 void LiveRange::on_spared(const wire::Spared& spared) {
@@ -121,6 +146,8 @@ void LiveRange::on_spared(const wire::Spared& spared) {
   for (const auto& [id, command] : spared.programs) {
     ids.push_back(id);
     recorded_.spared.push_back({.pid = id.pid, .command = command});
+    // It may have become a spared program only after it was named.
+    std::erase_if(recorded_.leftovers, [pid = id.pid](const Process& left) { return left.pid == pid; });
   }
   view_.set_spared(std::move(ids));
 }
@@ -130,13 +157,7 @@ void LiveRange::on_empty(const wire::Empty& empty) {
                              keeper_reusable_ && context_.reuse_keepers && !killed_by_host_);
   recorded_.cpu = empty.usage.cpu;
   if (empty.usage.peak_memory_bytes != 0) recorded_.peak_memory_bytes = empty.usage.peak_memory_bytes;
-  if (!empty.confirmed) {
-    return settle(
-        Event::lost,
-        {lifecycle_.cause(), lifecycle_.reason().empty() ? "process table unreadable" : lifecycle_.reason(),
-         unconfirmed("the process table could not be read whole")},
-        empty.at);
-  }
+  if (!empty.confirmed) return settle(Event::lost, unreadable_table(lifecycle_), empty.at);
   settle(empty.stopped || killed_by_host_ ? Event::ended_by_stop : Event::ended,
          {.detail = has_exited() ? "" : never_ran, .proof = containment::proof_of(view_.plan().kind)},
          empty.at);
@@ -158,8 +179,11 @@ bool LiveRange::output_ended(Stream stream) const {
 /// Nothing tells a library that its child was stopped. So whenever a report may be due and does not come,
 /// the keeper is continued.
 void LiveRange::wake_keeper() {
-  if (keeper_ && !context_.hears_of_stopped_keepers && !ticker_.running())
-    ticker_.start(Duration(20), [this] { keeper_->link->resume(); });
+  if (!keeper_ || context_.hears_of_stopped_keepers || ticker_.running()) return;
+  ticker_.start(awaits_leftovers() ? std::max(tick, leftover_rule_.linger) : Duration(20), [this] {
+    keeper_->link->resume();
+    if (awaits_leftovers()) wake_keeper();
+  });
 }
 
 void LiveRange::stop(StopCause cause, std::string reason, std::optional<Duration> grace) {
@@ -173,7 +197,7 @@ void LiveRange::stop(StopCause cause, std::string reason, std::optional<Duration
   deadline_.cancel();
   if (launch_) {
     ticker_.start(keepers_time, [this] { follow_stop(); });
-    launch_->cancel(os::until(kill_at_));
+    launch_->cancel(stop_order());
   } else {
     order_stop();
   }
@@ -193,11 +217,16 @@ Result<void> LiveRange::signal(int number) {
 void LiveRange::publish(wire::Name name) {
   if (!keeper_ || name == published_) return;
   published_ = std::move(name);
+  is_published_ = false;
   send(published_);
 }
 
+wire::Stop LiveRange::stop_order() const {
+  return {os::until(kill_at_), lifecycle_.cause().value_or(StopCause::request), lifecycle_.reason()};
+}
+
 void LiveRange::order_stop() {
-  send(wire::Stop{os::until(kill_at_)});
+  send(stop_order());
   ticker_.start(Duration(20), [this] { follow_stop(); });
 }
 
@@ -258,7 +287,7 @@ void LiveRange::clear_up_for_keeper() {
     const Duration spent = os::since(lost_at);
     const bool tries_again = remains && spent < proof_time;
     const auto proof = remains ? std::nullopt : view.proof_without_keeper();
-    auto survivors = proof || tries_again ? std::vector<Process>() : describe(view.list());
+    auto survivors = proof || tries_again ? std::vector<Process>() : containment::describe(view.list());
     if (!tries_again) containment::remove_boundary(view.plan());
     if (!tries_again) ledger::sweep();
     gate.enter(weak, [&](LiveRange& range) {
@@ -267,8 +296,7 @@ void LiveRange::clear_up_for_keeper() {
       if (tries_again)
         return range.ticker_.start(Duration(1) + spent / 4, [&range] { range.clear_up_for_keeper(); });
       range.recorded_.processes = std::move(survivors);
-      range.settle(Event::lost, {StopCause::keeper_lost, reason_for(StopCause::keeper_lost),
-                                 proof ? "" : unconfirmed("its keeper was killed"), proof});
+      range.settle(Event::lost, keeper_lost(proof));
     });
   });
 }
@@ -311,39 +339,29 @@ void LiveRange::changed() {
   if (tell) tell();
 }
 
-Deferred<Status> LiveRange::status(Deferred<os::ProcessTable> list) const {
+Status LiveRange::status() const {
   Status status = recorded_;
   lifecycle_.describe(status);
   status.unread_input_bytes = input_.unread();
-  if (lifecycle_.settled()) return already(std::move(status));
+  if (lifecycle_.settled()) return status;
   status.wall = os::since(started_at_);
   if (!launching() && !has_exited()) status.pid = view_.leader().pid;
-  const bool names_processes = has_exited() || lifecycle_.phase() == Phase::unconfirmed;
-  if (names_processes && keeper_) keeper_->link->resume();
-  return [status, names_processes, list = std::move(list)]() mutable {
-    const os::ProcessTable table = list();
-    if (names_processes) status.processes = describe(table);
-    const auto ports = os::listening_ports(table);
-    status.ports.assign(ports.begin(), ports.end());
-    return std::move(status);
-  };
+  // Whoever asks may be waiting for a report that a leftover holds up, by having stopped the keeper.
+  if (keeper_ && (has_exited() || lifecycle_.phase() == Phase::unconfirmed)) keeper_->link->resume();
+  return status;
 }
 
-Deferred<os::ProcessTable> LiveRange::members() const {
-  if (launching() || lifecycle_.settled()) return already(os::ProcessTable());
-  return [view = view_] { return view.list(); };
-}
-
-Deferred<std::vector<Process>> LiveRange::processes() const {
-  return [table = members()] { return describe(table()); };
-}
+Scan LiveRange::members() const { return launching() || lifecycle_.settled() ? Scan() : Scan(view_); }
 
 void LiveRange::pause_output(bool paused) {
   for (const Stream stream : {Stream::out, Stream::err}) pause_output(stream, paused);
 }
 
 void LiveRange::pause_output(Stream stream, bool paused) {
-  if (auto& reader = readers_[static_cast<std::size_t>(stream)]) reader->pause(paused);
+  const auto index = static_cast<std::size_t>(stream);
+  if (readers_[index]) readers_[index]->pause(paused);
+  paused_[index] = paused;
+  tell_of_hold();
 }
 
 void LiveRange::close_output(Stream stream) {

@@ -3,11 +3,11 @@
 #include <array>
 #include <paddock/range.hpp>
 
-#include "base/deferred.hpp"
 #include "lifecycle/lifecycle.hpp"
 #include "os/loop/stream.hpp"
 #include "range/input.hpp"
 #include "range/launch.hpp"
+#include "range/scan.hpp"
 
 namespace paddock::range {
 
@@ -39,13 +39,12 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   [[nodiscard]] bool output_ended() const { return recorded_.output_ended; }
   [[nodiscard]] bool output_ended(Stream stream) const;
   [[nodiscard]] os::ProcessId leader() const { return view_.leader(); }
-  [[nodiscard]] Deferred<Status> status() const { return status(members()); }
-  /// With the ports, and any processes, of those that `list` gives.
-  [[nodiscard]] Deferred<Status> status(Deferred<os::ProcessTable> list) const;
+  /// The keeper has reported leftovers, and they run on.
+  [[nodiscard]] bool lingering() const { return has_leftovers_ && lifecycle_.phase() == Phase::running; }
+  /// Without what takes a scan.
+  [[nodiscard]] Status status() const;
   [[nodiscard]] std::optional<Containment> held_by() const { return recorded_.containment; }
-  [[nodiscard]] Deferred<os::ProcessTable> members() const;
-  [[nodiscard]] Deferred<std::vector<Process>> processes() const;
-  [[nodiscard]] Context& context() const { return context_; }
+  [[nodiscard]] Scan members() const;
   [[nodiscard]] Input& input() { return input_; }
   [[nodiscard]] bool claims(const os::ProcessEntry& orphan) const { return keeper_ && view_.claims(orphan); }
 
@@ -57,6 +56,8 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   }
   /// For the ledger. It does nothing while the command is starting.
   void publish(wire::Name name);
+  /// Whether the keeper has written the name that was last published.
+  [[nodiscard]] bool is_published() const { return is_published_; }
   /// The host is leaving: kill what can be identified, and claim nothing.
   void abandon();
 
@@ -76,9 +77,14 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   void on_report(const wire::Report& report);
   void on_exited(const wire::Exited& exit);
   void on_spared(const wire::Spared& spared);
+  void on_leftovers(const wire::Leftovers& leftovers);
   void on_empty(const wire::Empty& empty);
   void on_output_end();
   void wake_keeper();
+  /// The keeper's report of them is due, unless the range empties first.
+  [[nodiscard]] bool awaits_leftovers() const;
+  void tell_of_hold();
+  [[nodiscard]] wire::Stop stop_order() const;
   void order_stop();
   void follow_stop();
   void kill_for_late_keeper();
@@ -98,12 +104,16 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   std::shared_ptr<Launch> launch_;
   std::shared_ptr<Keeper> keeper_;
   wire::Name published_;
+  bool is_published_ = false;
+  wire::LeftoverRule leftover_rule_;
+  bool has_leftovers_ = false;
   Duration grace_{};
   bool keeper_reusable_ = false;
   bool killed_by_host_ = false;  ///< The keeper cannot tell such deaths from the range's own.
   containment::RangeView view_;
   std::unique_ptr<os::Watch> leader_watch_;
   std::array<std::optional<os::Reader>, 2> readers_;
+  std::array<bool, 2> paused_{};
   Input input_;
   os::Clock::time_point started_at_ = os::Clock::now();
   os::Clock::time_point kill_at_ = os::Clock::time_point::max();

@@ -6,10 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "containment/range_view.hpp"
 #include "containment/selection.hpp"
 #include "os/system/handle.hpp"
-#include "range/keeper_link.hpp"
 #include "wire/wire.hpp"
 
 namespace paddock::range {
@@ -25,12 +23,6 @@ struct Defaults {
   std::optional<std::vector<std::string>> environment{};
 };
 
-/// A keeper that was given its order before there was a runtime. Its reports wait in its connection.
-struct OrderedKeeper {
-  std::unique_ptr<NewKeeper> keeper;
-  containment::RangeView view;
-};
-
 /// A command that has been checked and has its streams: all that a launch needs. Making one looks at files,
 /// so it is done before the lock is taken.
 struct Request {
@@ -44,7 +36,6 @@ struct Request {
   std::string input{};
   bool keep_input = false;
   containment::Selection selection{};
-  std::optional<OrderedKeeper> ordered{};
 };
 
 /// Checks the command, and fixes its folder, environment and deadline as they are now. The streams are left

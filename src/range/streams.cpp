@@ -80,10 +80,17 @@ Result<Request> with_streams(const Command& command, const Defaults& defaults, c
   const StreamMode in = streams.in.value_or(has_input ? StreamMode(stream::Pipe{}) : stream::Null{});
   if (has_input && !std::holds_alternative<stream::Pipe>(in))
     return fail(ErrorCode::invalid_argument, "input can be given only through a pipe");
+  if (streams.linger.value_or(Duration(0)) < Duration(0))
+    return fail(ErrorCode::invalid_argument, "the time to linger cannot be negative");
   auto described = describe(command, wire::Attachment::pipes, defaults);
   if (!described) return described;
   Request& request = *described;
   request.input = command.input.value_or("");
+  if (streams.linger) {
+    request.order.leftovers = {wire::LeftoverRule::Fate::stopped, *streams.linger,
+                               std::holds_alternative<stream::Pipe>(streams.out) ||
+                                   std::holds_alternative<stream::Pipe>(streams.err)};
+  }
 
   const auto give = [&](Result<os::Handle> handle) {
     return std::move(handle).map([&](os::Handle theirs) { request.handles.push_back(std::move(theirs)); });

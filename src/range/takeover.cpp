@@ -14,17 +14,17 @@ std::string name_and_pid(os::Pid pid) {
 
 }  // namespace
 
-std::vector<Process> describe(const os::ProcessTable& members) {
-  std::vector<Process> processes;
-  for (const auto& entry : members) {
-    const std::string line = os::command_line(entry.id.pid);
-    processes.push_back({entry.id.pid, entry.parent, text::one_line(line.empty() ? entry.name : line),
-                         entry.memory_bytes, entry.cpu, entry.stopped});
-  }
-  return processes;
+std::string unconfirmed(const std::string& cause) { return "could not confirm the range is gone: " + cause; }
+
+Lifecycle::Details keeper_lost(std::optional<Proof> proof) {
+  return {StopCause::keeper_lost, reason_for(StopCause::keeper_lost),
+          proof ? "" : unconfirmed("its keeper was killed"), proof};
 }
 
-std::string unconfirmed(const std::string& cause) { return "could not confirm the range is gone: " + cause; }
+Lifecycle::Details unreadable_table(const Lifecycle& so_far) {
+  return {so_far.cause(), so_far.reason().empty() ? "process table unreadable" : so_far.reason(),
+          unconfirmed("the process table could not be read whole")};
+}
 
 std::string why_unconfirmed(const os::ProcessTable& remaining) {
   if (remaining.empty()) return "the keeper has given no proof";

@@ -8,12 +8,10 @@
 #include <vector>
 
 #include "containment/range_view.hpp"
+#include "lifecycle/lifecycle.hpp"
 #include "range/context.hpp"
 
 namespace paddock::range {
-
-/// With their command lines, made safe to print.
-std::vector<Process> describe(const os::ProcessTable& members);
 
 /// Why a range that was killed has not been reported empty.
 std::string why_unconfirmed(const os::ProcessTable& remaining);
@@ -23,5 +21,8 @@ bool kill_for_lost_keeper(containment::RangeView& view, const Context& context, 
 
 /// The detail of a range that has no proof.
 std::string unconfirmed(const std::string& cause);
+// How a range is lost.
+Lifecycle::Details keeper_lost(std::optional<Proof> proof);
+Lifecycle::Details unreadable_table(const Lifecycle& so_far);
 
 }  // namespace paddock::range

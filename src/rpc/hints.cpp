@@ -1,7 +1,6 @@
 #include "rpc/hints.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "os/host/host.hpp"
 #include "text/strings.hpp"
@@ -114,19 +113,25 @@ std::string for_reply(const Start& start, const JobReply& reply) {
   return "";
 }
 
-std::string port_holder(const Runtime& runtime, const Start& start, const JobReply& reply,
-                        std::optional<std::uint16_t> awaited) {
+std::set<std::uint16_t> ports_missed(const Start& start, const JobReply& reply,
+                                     std::optional<std::uint16_t> awaited) {
   auto wanted = ports_complained_of(start, reply);
   if (awaited > 0 && reply.wait != WaitEnd::listening) wanted.insert(*awaited);
   for (const std::uint16_t own : reply.status.ports) wanted.erase(own);
-  if (wanted.empty()) return "";
-  for (const JobInfo& other : runtime.listeners(reply.owner)) {
-    const auto held = std::ranges::find_first_of(other.status.ports, wanted);
-    if (other.id != reply.id && held != other.status.ports.end())
-      return "Port " + std::to_string(*held) + " is held by " + other.id +
+  return wanted;
+}
+
+std::string port_holder(const std::set<std::uint16_t>& ports, const Listing& all, const std::string& job) {
+  std::string hint;
+  const auto consider = [&](const std::string& id, const Status& status) {
+    const auto held = std::ranges::find_first_of(status.ports, ports);
+    if (hint.empty() && id != job && held != status.ports.end())
+      hint = "Port " + std::to_string(*held) + " is held by " + id +
              ": use that, stop it, or choose another port";
-  }
-  return "";
+  };
+  for (const JobInfo& other : all.jobs) consider(other.id, other.status);
+  for (const TerminalInfo& other : all.terminals) consider(other.id, other.range);
+  return hint;
 }
 
 }  // namespace paddock::rpc::hints

@@ -4,6 +4,7 @@
 // needs evidence that leaves no doubt. These are empty without it.
 
 #include <paddock/runtime.hpp>
+#include <set>
 
 namespace paddock::rpc::hints {
 
@@ -19,8 +20,10 @@ struct Start {
 
 std::string for_reply(const Start& start, const JobReply& reply);
 
-/// Names the owner's other work that listens on the port which this command wanted, and has not got.
-std::string port_holder(const Runtime& runtime, const Start& start, const JobReply& reply,
-                        std::optional<std::uint16_t> awaited);
+/// Those that this command wanted, and has not got.
+std::set<std::uint16_t> ports_missed(const Start& start, const JobReply& reply,
+                                     std::optional<std::uint16_t> awaited);
+/// Names the work, other than `job`, that listens on one of them.
+std::string port_holder(const std::set<std::uint16_t>& ports, const Listing& all, const std::string& job);
 
 }  // namespace paddock::rpc::hints

@@ -24,19 +24,25 @@ wording::Asked asked_of(const Request& request, Duration usual_wait) {
   return {request.read_options(usual_wait), request.wait_is_clamped()};
 }
 
-Answer answer_with(Runtime& runtime, const JobReply& reply, const wording::Asked& asked,
-                   const hints::Start& start) {
-  std::string hint = hints::for_reply(start, reply);
-  if (hint.empty()) hint = hints::port_holder(runtime, start, reply, asked.read.until_port);
-  Json fields = json::describe(reply);
-  if (!hint.empty()) fields["hint"] = hint;
-  return {std::move(fields), reply.output.text, wording::job_reply(reply, asked, hint), id_if_settled(reply)};
-}
-
-/// What answers the request with a job's reply.
-Callback<JobReply> replier(const Request& request, wording::Asked asked) {
-  return [&runtime = request.runtime, answer = request.answer, asked = std::move(asked)](
-             const JobReply& reply) { answer(answer_with(runtime, reply, asked, {})); };
+/// What answers the request with a job's reply. `start` is set if the request has started that job.
+Callback<Result<JobReply>> replier(const Request& request, const wording::Asked& asked,
+                                   const std::optional<hints::Start>& start = std::nullopt) {
+  return [&runtime = request.runtime, answer = request.answer, asked, start](const Result<JobReply>& result) {
+    if (!result) return answer(fail(result.error()));
+    const auto answer_with = [=, reply = *result](const std::string& hint) {
+      Answer whole{json::describe(reply), reply.output.text, wording::job_reply(reply, asked, hint),
+                   id_if_settled(reply)};
+      if (!hint.empty()) whole.fields["hint"] = hint;
+      if (start && reply.status.state == State::running) whole.started_job = reply.id;
+      answer(std::move(whole));
+    };
+    const std::string hint = hints::for_reply(start.value_or(hints::Start()), *result);
+    const auto ports = hints::ports_missed(start.value_or(hints::Start()), *result, asked.read.until_port);
+    if (!hint.empty() || ports.empty()) return answer_with(hint);
+    runtime.list(result->owner, [=, id = result->id](const Listing& all) {
+      answer_with(hints::port_holder(ports, all, id));
+    });
+  };
 }
 
 Pending run(const Request& request) {
@@ -55,7 +61,7 @@ Pending run(const Request& request) {
     command.memory_bytes = std::min(*megabytes << 20, command.memory_bytes.value_or(*megabytes << 20));
   }
   const bool background = arguments.flag("background", false);
-  const wording::Asked asked = asked_of(request, seconds(background ? 0 : 10));
+  const wording::Asked asked = asked_of(request, background ? Duration(0) : standard_wait);
   const ReadOptions& read = asked.read;
   const RunOptions options{.background = background,
                            .wait = read.wait,
@@ -69,14 +75,7 @@ Pending run(const Request& request) {
                            .had_bare_path = !request.settings.login && !command.env.contains("PATH") &&
                                             !text::contains(command.script, "PATH=") &&
                                             hints::host_has_bare_path()};
-  return request.runtime.run(
-      request.owner, command, options,
-      [&runtime = request.runtime, answer = request.answer, asked, start](const Result<JobReply>& reply) {
-        if (!reply) return answer(fail(reply.error()));
-        Answer whole = answer_with(runtime, *reply, asked, start);
-        if (reply->status.state == State::running) whole.started_job = reply->id;
-        answer(std::move(whole));
-      });
+  return request.runtime.run(request.owner, command, options, replier(request, asked, start));
 }
 
 Pending read_and_reply(const Request& request, const Job& job) {
@@ -122,7 +121,7 @@ Answer awaited_answer(const Runtime& runtime, const AwaitedJobs& reply, const wo
     answer.fields["jobs"].push_back(json::describe(info));
     if (info.status.settled()) answer.settled_jobs.push_back(info.id);
     answer.output += wording::job(info) + (info.label.empty() ? "" : ": " + info.label) + "\n";
-    const auto job = runtime.job(info.id);
+    const auto job = runtime.job(info.owner, info.id);
     if (!job || !wording::went_wrong(info.status)) continue;
     const std::string lines = job->last_lines(last_lines_shown);
     for (const auto line : text::split(lines, '\n')) answer.output.append("  | ").append(line).append("\n");
@@ -135,7 +134,7 @@ Pending job_wait(const Request& request) {
   if (request.arguments.has("job_ids") && request.arguments.list("job_ids").empty())
     return request.conclude(fail(ErrorCode::invalid_argument,
                                  "'job_ids' is empty. Leave it out to wait for every job in progress"));
-  const wording::Asked asked = asked_of(request, seconds(10));
+  const wording::Asked asked = asked_of(request, standard_wait);
   return request.runtime.wait_jobs(
       request.owner,
       {request.arguments.list("job_ids"), request.arguments.flag("all", false), asked.read.wait},
@@ -158,16 +157,14 @@ Pending job_stop(const Request& request) {
       });
 }
 
-Answer listing(const std::vector<Job>& jobs, const std::vector<Terminal>& terminals) {
+Answer listing(const Listing& all) {
   Answer answer{{{"jobs", Json::array()}, {"terminals", Json::array()}}};
-  for (const Job& job : jobs) {
-    const JobInfo info = job.info();
+  for (const JobInfo& info : all.jobs) {
     answer.fields["jobs"].push_back(json::describe(info));
     answer.output += wording::job(info) + (info.label.empty() ? "" : ": " + info.label) + "\n";
     if (info.status.settled()) answer.settled_jobs.push_back(info.id);
   }
-  for (const Terminal& terminal : terminals) {
-    const TerminalInfo info = terminal.info();
+  for (const TerminalInfo& info : all.terminals) {
     answer.fields["terminals"].push_back(json::describe(info));
     answer.output += wording::terminal(info) + ": " + info.label + "\n";
   }
@@ -177,9 +174,8 @@ Answer listing(const std::vector<Job>& jobs, const std::vector<Terminal>& termin
 }
 
 Pending list(const Request& request) {
-  return request.runtime.jobs(request.owner,
-                              [answer = request.answer, terminals = request.runtime.terminals(request.owner)](
-                                  const std::vector<Job>& jobs) { answer(listing(jobs, terminals)); });
+  return request.runtime.list(request.owner,
+                              [answer = request.answer](const Listing& all) { answer(listing(all)); });
 }
 
 }  // namespace

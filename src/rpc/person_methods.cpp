@@ -9,13 +9,55 @@
 #include "base/overloaded.hpp"
 #include "os/process/process.hpp"
 #include "rpc/method.hpp"
-#include "rpc/person_rows.hpp"
+#include "text/path.hpp"
 
 namespace paddock::rpc {
 namespace {
 
 /// The longest that `follow` and `frame` wait. It is how soon the thread of a caller that has died is freed.
 constexpr Duration longest_poll = std::chrono::seconds(10);
+
+// Work as `paddock ps --json` shows it.
+
+Json with_origin(Json row, const std::string& owner, const std::filesystem::path& folder,
+                 const Status& status) {
+  const auto age = std::chrono::system_clock::now() - status.started_at;
+  row["owner"] = owner;
+  row["age_ms"] = std::max(std::chrono::duration_cast<Duration>(age), Duration(0)).count();
+  if (!folder.empty()) row["cwd"] = text::from_path(folder);
+  return row;
+}
+
+Json row(const JobInfo& job) {
+  Json fields = with_origin(json::describe(job), job.owner, job.cwd, job.status);
+  // A terminal that is known only from the ledger has no screen, and so comes as a job. Its kind is reserved.
+  if (!job.id.starts_with("term-")) return fields;
+  fields.erase("job_id");
+  fields["terminal_id"] = job.id;
+  if (job.status.state == State::running) fields.update({{"state", "open"}, {"activity", "unknown"}});
+  if (job.status.confirmed_empty) fields["state"] = "closed";
+  return fields;
+}
+
+Json row(const TerminalInfo& terminal) {
+  // A shell moves about.
+  const auto present = terminal.range.pid ? os::folder_of(*terminal.range.pid) : "";
+  return with_origin(json::describe(terminal), terminal.owner, present.empty() ? terminal.cwd : present,
+                     terminal.range);
+}
+
+/// With each one's parent, and what it uses.
+Json tree(const std::vector<Process>& processes) {
+  Json list = Json::array();
+  for (const Process& process : processes) {
+    list.push_back({{"pid", process.pid},
+                    {"parent", process.parent},
+                    {"command", process.command},
+                    {"memory_bytes", process.memory_bytes},
+                    {"cpu_ms", process.cpu.count()}});
+  }
+  return list;
+}
 
 using Work = std::variant<Job, Terminal>;
 
@@ -37,7 +79,10 @@ Result<Json> list_all(const Request& request) {
   // First, so that one which becomes a job meanwhile is not missed.
   const std::vector<Job> commands = request.runtime.foreground_commands();
   const std::vector<Job> jobs = request.runtime.jobs();
-  for (const Job& job : jobs) reply["jobs"].push_back(row(job.info()));
+  for (const Job& job : jobs) {
+    Json entry = row(job.info());
+    reply[entry.contains("terminal_id") ? "terminals" : "jobs"].push_back(std::move(entry));
+  }
   for (const Job& command : commands) {
     const JobInfo info = command.info();
     if (info.status.settled() || std::ranges::find(jobs, info.id, &Job::id) != jobs.end()) continue;
@@ -89,11 +134,10 @@ Result<Json> ask_whether_known(const Request& request) {
 
 Result<Json> next_output(const Request& request) {
   return request.runtime.job(request.arguments.text("id")).map([&](const Job& job) {
-    return json::describe(job.read(
-        {.wait = std::min(request.arguments.milliseconds("wait_ms").value_or(longest_poll), longest_poll),
-         .until_output = true,
-         .offset = request.arguments.number("offset"),
-         .max_bytes = std::size_t{256} << 10}));
+    return json::describe(job.read({.wait = longest_poll,
+                                    .until_output = true,
+                                    .offset = request.arguments.number("offset"),
+                                    .max_bytes = std::size_t{256} << 10}));
   });
 }
 
@@ -126,16 +170,20 @@ Result<Json> stop_work(const Request& request) {
   });
 }
 
-Result<Json> has_process(const Request& request) {
+/// The size of the range that has the process, or 0.
+Result<Json> find_process(const Request& request) {
   const auto pid = static_cast<std::int64_t>(*request.arguments.number("pid"));
-  const auto any_has = [pid](const auto& all) {
-    return std::ranges::any_of(all, [pid](const auto& work) {
-      return std::ranges::count(work.processes(), pid, &Process::pid) != 0;
-    });
+  std::size_t size = 0;
+  const auto look_in = [&](const auto& all) {
+    for (auto work = all.begin(); work != all.end() && size == 0; ++work) {
+      const std::vector<Process> members = work->processes();
+      if (std::ranges::count(members, pid, &Process::pid) != 0) size = members.size();
+    }
   };
-  Runtime& runtime = request.runtime;
-  return Json{{"has", any_has(runtime.foreground_commands()) || any_has(runtime.jobs()) ||
-                          any_has(runtime.terminals())}};
+  look_in(request.runtime.foreground_commands());
+  look_in(request.runtime.jobs());
+  look_in(request.runtime.terminals());
+  return Json{{"range_size", size}};
 }
 
 Result<Json> stop_process(const Request& request) {
@@ -185,7 +233,7 @@ std::vector<Method> person_methods() {
       {.name = "list", .handle = blocking<list_all>},
       {.name = "processes", .parameters = {id}, .handle = blocking<list_processes>},
       {.name = "follow",
-       .parameters = {id, required("offset", Parameter::Type::number), parameter::wait_ms({})},
+       .parameters = {id, required("offset", Parameter::Type::number)},
        .handle = blocking<next_output>},
       {.name = "frame",
        .parameters = {id, required("after", Parameter::Type::number)},
@@ -194,9 +242,9 @@ std::vector<Method> person_methods() {
        .parameters = {id, required("bytes", Parameter::Type::bytes)},
        .handle = blocking<type_keys>},
       {.name = "stop", .parameters = {id}, .handle = blocking<stop_work>},
-      {.name = "has_process",
+      {.name = "find_process",
        .parameters = {required("pid", Parameter::Type::number)},
-       .handle = blocking<has_process>},
+       .handle = blocking<find_process>},
       {.name = "stop_process",
        .parameters = {required("pid", Parameter::Type::number)},
        .handle = blocking<stop_process>},

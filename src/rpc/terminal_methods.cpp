@@ -96,7 +96,7 @@ Pending send(const Request& request, const Terminal& terminal) {
     return request.conclude(
         fail(ErrorCode::invalid_argument, "give 'text' or 'keys'. To only wait, use terminal_read"));
   }
-  const wording::Asked asked{request.read_options(seconds(10)), request.wait_is_clamped()};
+  const wording::Asked asked{request.read_options(standard_wait), request.wait_is_clamped()};
   return terminal.send(input, asked.read,
                        [answer = request.answer, asked](const Result<TerminalReply>& result) {
                          answer(result.map([&](const TerminalReply& reply) {
@@ -113,18 +113,24 @@ Pending read(const Request& request, const Terminal& terminal) {
                        });
 }
 
+/// Answers with how the terminal stands after `change`, which cannot be cancelled any more.
+Pending answer_after(const Request& request, const Terminal& terminal, const Result<void>& change,
+                     const std::string& next = {}) {
+  if (!change) return request.conclude(fail(change.error()));
+  terminal.info([answer = request.answer, next](const TerminalInfo& info) {
+    answer(Answer{json::describe(info), "", wording::sentences({wording::terminal(info), next})});
+  });
+  return {};
+}
+
 Pending resize(const Request& request, const Terminal& terminal) {
-  const auto resized = terminal.resize(size(request, "cols", 0), size(request, "rows", 0));
-  return request.conclude(resized.map([&] { return answer_with(terminal.info()); }));
+  return answer_after(request, terminal, terminal.resize(size(request, "cols", 0), size(request, "rows", 0)));
 }
 
 Pending signal(const Request& request, const Terminal& terminal) {
-  const auto sent = terminal.signal(chosen<TerminalSignal>(signal_names, request.arguments.text("signal")));
-  return request.conclude(sent.map([&] {
-    Answer answer = answer_with(terminal.info());
-    answer.status = wording::sentences({answer.status, "Sent; terminal_read with wait_ms shows the effect"});
-    return answer;
-  }));
+  return answer_after(request, terminal,
+                      terminal.signal(chosen<TerminalSignal>(signal_names, request.arguments.text("signal"))),
+                      "Sent; terminal_read with wait_ms shows the effect");
 }
 
 Pending close(const Request& request, const Terminal& terminal) {

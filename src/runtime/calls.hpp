@@ -24,11 +24,11 @@ class Cancellable {
 template <class T>
 class WaitCall final : public Call<T> {
  public:
-  WaitCall(std::function<work::ConditionPtr()> begin, std::function<Deferred<T>(WaitEnd)> answer,
+  WaitCall(std::function<work::ConditionPtr()> begin, std::function<Draft<T>(WaitEnd)> answer,
            std::function<void()> on_abandon)
       : begin_(std::move(begin)), answer_(std::move(answer)), on_abandon_(std::move(on_abandon)) {}
 
-  Deferred<T> take() override { return answer_(why_); }
+  Draft<T> take() override { return answer_(why_); }
   void abandon() override {
     wait_ = {};
     if (on_abandon_) on_abandon_();
@@ -45,7 +45,7 @@ class WaitCall final : public Call<T> {
   }
 
   std::function<work::ConditionPtr()> begin_;
-  std::function<Deferred<T>(WaitEnd)> answer_;
+  std::function<Draft<T>(WaitEnd)> answer_;
   std::function<void()> on_abandon_;
   work::Wait wait_;
   WaitEnd why_ = WaitEnd::finished;
@@ -55,7 +55,7 @@ class WaitCall final : public Call<T> {
 /// failed.
 template <class T>
 std::unique_ptr<Call<T>> wait_call(std::function<work::ConditionPtr()> begin,
-                                   std::function<Deferred<T>(WaitEnd)> answer,
+                                   std::function<Draft<T>(WaitEnd)> answer,
                                    std::function<void()> on_abandon = {}) {
   return std::make_unique<WaitCall<T>>(std::move(begin), std::move(answer), std::move(on_abandon));
 }
@@ -83,7 +83,7 @@ T wait_for(Core& core, std::unique_ptr<Call<T>> call) {
     std::unique_lock lock(bell->mutex);
     bell->rung.wait(lock, [&] { return bell->ready; });
   }
-  return core.look_up([&] { return std::exchange(call, nullptr)->take(); });
+  return core.look_up([&] { return std::exchange(call, nullptr)->take(); }).complete();
 }
 
 template <class T>
@@ -116,10 +116,11 @@ class CallbackCall final : public Cancellable {
   void deliver() {
     std::unique_lock lock(core_->loop);
     if (!call_) return;
-    const Deferred<T> complete = std::exchange(call_, nullptr)->take();
+    Draft<T> draft = std::exchange(call_, nullptr)->take();
+    if (done_ && core_->needs_surveyor(draft))
+      return core_->send_to_survey(std::move(draft), core_->keep(std::move(done_)));
     lock.unlock();
-    T answer = complete();
-    if (const auto done = std::move(done_)) done(std::move(answer));
+    if (const auto done = std::move(done_)) done(draft.complete());
   }
 
   std::shared_ptr<Core> core_;

@@ -2,8 +2,6 @@
 
 #include <condition_variable>
 
-#include "ledger/record.hpp"
-
 namespace paddock::detail {
 namespace {
 
@@ -12,11 +10,6 @@ constexpr Duration leaving_grace{500};
 constexpr Duration tidying_time{300};
 /// After that: time for the workers, which may be killing what the keepers have not.
 constexpr Duration workers_time{150};
-
-Callback<Deferred<JobInfo>> completing(Callback<JobInfo> tell) {
-  if (!tell) return nullptr;
-  return [tell = std::move(tell)](const Deferred<JobInfo>& job) { tell(job()); };
-}
 
 }  // namespace
 
@@ -31,9 +24,16 @@ Core::Core(RuntimeOptions options, std::filesystem::path keeper_hint)
               .on_note = from_host(std::move(options.on_note))},
       ids(loop, options.state_folder),
       logs(loop, options.state_folder, options.log_size),
-      registry(context, ids, logs, options.max_jobs,
-               from_host(completing(std::move(options.on_job_settled)))) {
-  ledger::sweep();
+      registry(context, ids, logs, options.max_jobs, announcer(std::move(options.on_job_settled))) {}
+
+Callback<const work::Work&> Core::announcer(Callback<JobInfo> tell) {
+  if (!tell) return nullptr;
+  return [this, kept = keep(std::move(tell))](const work::Work& job) {
+    Draft<JobInfo> draft = job.info();
+    draft.subject = &job;  // So that it does not overtake the reply that has the job's id.
+    if (needs_surveyor(draft)) return send_to_survey(std::move(draft), kept);
+    call_host([kept, draft]() mutable { (*kept)(draft.complete()); });
+  };
 }
 
 void Core::shutdown() {
@@ -51,11 +51,13 @@ void Core::shutdown() {
       shrunk.wait_until(lock, give_up_at, [&] { return registry.all_gone(); });
       registry.abandon_all();
       context.on_note = nullptr;
+      closed_ = true;
     }
     loop.stop();
     const auto workers_due = give_up_at + workers_time;
     context.spawner.close(workers_due);
     context.scanner.close(workers_due);
+    surveyors_.close(workers_due);
     ids.close(workers_due);
     logs.close(workers_due);
   });

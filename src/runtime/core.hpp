@@ -4,6 +4,7 @@
 #include <paddock/runtime.hpp>
 
 #include "runtime/host_executor.hpp"
+#include "runtime/surveyors.hpp"
 #include "work/registry.hpp"
 
 namespace paddock::detail {
@@ -38,13 +39,28 @@ class Core {
     return {new T(std::move(value)), hand_back};
   }
 
-  /// Calls `ask` under the lock, and completes its deferred answer without it.
+  /// Calls `ask` under the lock.
   template <class Ask>
   auto look_up(const Ask& ask) {
-    std::unique_lock lock(loop);
-    const auto answer = ask();
-    lock.unlock();
-    return answer();
+    const std::lock_guard lock(loop);
+    return ask();
+  }
+
+  /// Whether the draft has to go through `send_to_survey`. Call both under the lock.
+  template <class T>
+  [[nodiscard]] bool needs_surveyor(const Draft<T>& draft) const {
+    return !closed_ && (!draft.surveys.empty() || surveyors_.is_busy_with(draft.subject));
+  }
+  /// `done` gets the whole answer on the executor. It must come from `keep`.
+  template <class T>
+  void send_to_survey(Draft<T> draft, std::shared_ptr<Callback<T>> done) {
+    const void* const subject = draft.subject;
+    const auto kept = keep(std::move(draft));
+    surveyors_.post(
+        subject, [kept] { kept->value = kept->complete(); },
+        [this, kept, done](std::shared_ptr<void> ticket) {
+          call_host([kept, done, ticket = std::move(ticket)] { (*done)(std::move(kept->value)); });
+        });
   }
 
   /// Call it without the lock.
@@ -53,9 +69,12 @@ class Core {
   [[nodiscard]] bool is_forked_copy() const { return os::own_pid() != host_pid_; }
 
  private:
+  Callback<const work::Work&> announcer(Callback<JobInfo> tell);
+
   std::shared_ptr<HostExecutor> executor_;
   os::Pid host_pid_ = os::own_pid();
   std::once_flag shut_down_;
+  bool closed_ = false;
 
  public:
   os::Loop loop;
@@ -65,6 +84,9 @@ class Core {
   work::IdCounter ids;
   work::LogStore logs;
   work::Registry registry;
+
+ private:
+  Surveyors surveyors_{loop};
 };
 
 }  // namespace paddock::detail

@@ -5,205 +5,159 @@
 #include "runtime/calls.hpp"
 #include "runtime/captured_range.hpp"
 #include "runtime/outflow_call.hpp"
-#include "runtime/range_state.hpp"
 
 namespace paddock {
-namespace detail {
-
 namespace {
 
-/// Null for the command of `paddock run` and its kin.
-CapturedRange* captured(const RangeState& state) {
-  return state.entry->kind == work::Kind::range ? static_cast<CapturedRange*>(state.entry.get()) : nullptr;
+using detail::CapturedRange;
+using detail::Core;
+using detail::wait_call;
+using RangePtr = std::shared_ptr<CapturedRange>;
+
+RangePtr captured(const work::WorkPtr& work) { return std::static_pointer_cast<CapturedRange>(work); }
+
+/// Null unless the stream is collected.
+const output::Ring* ring_of(const work::WorkPtr& work, Stream stream) {
+  const work::Outflow* const kept = captured(work)->outflow(stream);
+  return kept != nullptr && kept->drops() ? &kept->ring() : nullptr;
 }
 
-const output::Ring* ring_of(const RangeState& state, Stream stream) {
-  return captured(state) != nullptr ? captured(state)->ring(stream) : nullptr;
+Result<void> outcome_of_start(const work::Work& work) {
+  const auto error = work.start_error();
+  return error ? fail(*error) : Result<void>();
 }
-
-/// A range, and the request that will start it. Make it without the lock.
-struct Prepared {
-  Prepared(const std::shared_ptr<Core>& core, const Command& command, const RangeOptions& options)
-      : request(options.linger.value_or(Duration(0)) < Duration(0)
-                    ? fail(ErrorCode::invalid_argument, "the time to linger cannot be negative")
-                    : range::with_streams(command, core->defaults, options)),
-        state(
-            std::make_shared<RangeState>(RangeState{core, std::make_shared<CapturedRange>(*core, options)})) {
-  }
-
-  Result<void> launch() { return state->core->registry.launch(state->entry, std::move(request)); }
-
-  Result<range::Request> request;
-  std::shared_ptr<RangeState> state;
-};
 
 std::unique_ptr<Call<Result<Range>>> start_call(const std::shared_ptr<Core>& core, const Command& command,
                                                 const RangeOptions& options) {
-  const auto prepared = std::make_shared<Prepared>(core, command, options);
-  const auto state = prepared->state;
+  const auto request =
+      std::make_shared<Result<range::Request>>(range::with_streams(command, core->defaults, options));
+  const auto work = std::make_shared<CapturedRange>(core->context, options);
   const auto begun = std::make_shared<Result<void>>();
   return wait_call<Result<Range>>(
       [=] {
-        *begun = prepared->launch();
-        return *begun ? work::launched(state->entry) : nullptr;
+        *begun = core->registry.launch(work, std::move(*request));
+        return *begun ? work::launched(work) : nullptr;
       },
-      [=](WaitEnd /*why*/) -> Deferred<Result<Range>> {
-        const auto error = *begun ? state->entry->start_error() : begun->error();
-        return [=]() -> Result<Range> {
-          if (error) return fail(*error);
-          return Range(state);
-        };
+      [=](WaitEnd /*why*/) {
+        return begun->and_then([&] { return outcome_of_start(*work); }).map([&] {
+          return Range(core, work);
+        });
       },
-      [state] { state->entry->stop(StopCause::request, {}); });
+      [work] { work->stop(StopCause::request, {}); });
 }
 
-std::unique_ptr<Call<Result<void>>> started_call(const std::shared_ptr<work::RangeEntry>& entry) {
-  return wait_call<Result<void>>([=] { return work::launched(entry); },
-                                 [=](WaitEnd /*why*/) {
-                                   const auto error = entry->start_error();
-                                   return already(error ? fail(*error) : Result<void>());
-                                 });
+std::unique_ptr<Call<Result<void>>> started_call(const RangePtr& work) {
+  return wait_call<Result<void>>([=] { return work::launched(work); },
+                                 [=](WaitEnd /*why*/) { return outcome_of_start(*work); });
 }
 
-std::unique_ptr<Call<Result<void>>> flush_call(const std::shared_ptr<work::RangeEntry>& entry) {
+std::unique_ptr<Call<Result<void>>> flush_call(const RangePtr& work) {
+  range::Input& input = work->range().input();
   return wait_call<Result<void>>(
-      [=] {
-        range::Input& input = entry->range().input();
-        return work::once(input.flushed, [&input] { return !input.is_waiting(); });
-      },
-      [=](WaitEnd /*why*/) { return already(entry->range().input().check_written()); });
+      [work, &input] { return work::once(input.flushed, [&input] { return !input.is_waiting(); }); },
+      [work, &input](WaitEnd /*why*/) { return input.check_written(); });
 }
 
-std::unique_ptr<Call<Result<std::string>>> pipe_read_call(const RangeState& state, Stream stream,
-                                                          std::size_t max_bytes) {
-  CapturedRange* const range = captured(state);
-  return outflow_call(state.entry, range != nullptr ? range->pipe(stream) : nullptr, max_bytes);
-}
-
-std::unique_ptr<Call<Status>> range_wait_call(const RangeState& state, const WaitOptions& options) {
-  const auto has_happened = [entry = state.entry, event = options.event] {
-    return (event == Event::exit && entry->has_exited()) ||
-           (event == Event::output_end && entry->range().output_ended());
+std::unique_ptr<Call<Status>> range_wait_call(const RangePtr& work, const WaitOptions& options) {
+  const auto has_happened = [work, event = options.event] {
+    return (event == Event::exit && work->has_exited()) ||
+           (event == Event::output_end && work->range().output_ended());
   };
   return wait_call<Status>(
       [=] {
-        return work::any_of({work::at_rest(state.entry), work::once(state.entry->changed, has_happened),
-                             work::elapsed(state.core->loop, options.timeout)});
+        return work::any_of({work::at_rest(work), work::once(work->changed, has_happened),
+                             work::elapsed(work->context.loop, options.timeout)});
       },
-      [entry = state.entry](WaitEnd /*why*/) { return entry->status(); });
+      [work](WaitEnd /*why*/) { return work->full_status(); });
 }
 
 }  // namespace
 
-}  // namespace detail
-
 Result<Range> Runtime::start(const Command& command, const RangeOptions& options) {
-  return detail::wait_for(*core_, detail::start_call(core_, command, options));
+  return detail::wait_for(*core_, start_call(core_, command, options));
 }
 
 Pending Runtime::start(const Command& command, const RangeOptions& options, Callback<Result<Range>> done) {
-  return detail::call_back(core_, detail::start_call(core_, command, options), std::move(done));
+  return detail::call_back(core_, start_call(core_, command, options), std::move(done));
 }
 
 Result<Range> Runtime::launch(const Command& command, const RangeOptions& options) {
-  detail::Prepared prepared(core_, command, options);
-  const auto begun = core_->look_up([&] { return already(prepared.launch()); });
-  return begun.map([&] { return Range(prepared.state); });
+  auto request = range::with_streams(command, core_->defaults, options);
+  const auto work = std::make_shared<CapturedRange>(core_->context, options);
+  return core_->look_up([&] { return core_->registry.launch(work, std::move(request)); }).map([&] {
+    return Range(core_, work);
+  });
 }
-
-Range::Range(std::shared_ptr<detail::RangeState> state) : state_(std::move(state)) {}
-Range::Range(Range&& other) noexcept = default;
 
 Range& Range::operator=(Range&& other) noexcept {
   Range replaced(std::move(other));
-  std::swap(state_, replaced.state_);
+  std::swap(core_, replaced.core_);
+  std::swap(work_, replaced.work_);
   return *this;
 }
 
 Range::~Range() {
-  if (state_ && !state_->core->is_forked_copy()) stop();
+  if (core_ && !core_->is_forked_copy()) stop();
 }
 
-Result<void> Range::started() const {
-  return detail::wait_for(*state_->core, detail::started_call(state_->entry));
-}
+Result<void> Range::started() const { return detail::wait_for(*core_, started_call(captured(work_))); }
 
 Pending Range::started(Callback<Result<void>> done) const {
-  return detail::call_back(state_->core, detail::started_call(state_->entry), std::move(done));
+  return detail::call_back(core_, started_call(captured(work_)), std::move(done));
 }
 
 Status Range::wait(const WaitOptions& options) {
-  return detail::wait_for(*state_->core, detail::range_wait_call(*state_, options));
+  return detail::wait_for(*core_, range_wait_call(captured(work_), options));
 }
 
 Pending Range::wait(const WaitOptions& options, Callback<Status> done) {
-  return detail::call_back(state_->core, detail::range_wait_call(*state_, options), std::move(done));
+  return detail::call_back(core_, range_wait_call(captured(work_), options), std::move(done));
 }
 
-void Range::stop(std::string reason) {
-  const std::lock_guard lock(state_->core->loop);
-  state_->entry->range().stop(StopCause::request, std::move(reason));
+void Range::stop(const std::string& reason) {
+  core_->look_up([&] { work_->stop(StopCause::request, reason); });
 }
 
-Result<void> Range::signal(int signal) {
-  const std::lock_guard lock(state_->core->loop);
-  return state_->entry->range().signal(signal);
-}
-
-Result<void> Range::send(std::string_view input) {
-  const std::lock_guard lock(state_->core->loop);
-  return state_->entry->range().input().send(input);
-}
-
-Result<void> Range::close_input() {
-  const std::lock_guard lock(state_->core->loop);
-  return state_->entry->range().input().close();
-}
-
-Result<void> Range::flush_input() {
-  return detail::wait_for(*state_->core, detail::flush_call(state_->entry));
-}
+Result<void> Range::signal(int signal) { return Job(core_, work_).signal(signal); }
+Result<void> Range::send(std::string_view input) { return Job(core_, work_).send(input); }
+Result<void> Range::close_input() { return Job(core_, work_).close_input(); }
+Result<void> Range::flush_input() { return detail::wait_for(*core_, flush_call(captured(work_))); }
 
 Pending Range::flush_input(Callback<Result<void>> done) {
-  return detail::call_back(state_->core, detail::flush_call(state_->entry), std::move(done));
+  return detail::call_back(core_, flush_call(captured(work_)), std::move(done));
 }
 
 Result<std::string> Range::read(Stream stream, std::size_t max_bytes) {
-  return detail::wait_for(*state_->core, detail::pipe_read_call(*state_, stream, max_bytes));
+  return detail::wait_for(*core_, detail::outflow_call(work_, captured(work_)->outflow(stream), max_bytes));
 }
 
 Pending Range::read(Stream stream, std::size_t max_bytes, Callback<Result<std::string>> done) {
-  return detail::call_back(state_->core, detail::pipe_read_call(*state_, stream, max_bytes), std::move(done));
+  return detail::call_back(core_, detail::outflow_call(work_, captured(work_)->outflow(stream), max_bytes),
+                           std::move(done));
 }
 
 void Range::close_output(Stream stream) {
-  const std::lock_guard lock(state_->core->loop);
-  if (auto* const range = detail::captured(*state_)) range->close_pipe(stream);
+  core_->look_up([&] { captured(work_)->close_pipe(stream); });
 }
 
 Status Range::status() const {
-  return state_->core->look_up([&] { return state_->entry->status(); });
+  return core_->look_up([&] { return work_->full_status(); }).complete();
 }
 
 std::int64_t Range::pid() const {
-  const std::lock_guard lock(state_->core->loop);
-  return state_->entry->range().leader().pid;
-}
-
-std::vector<Process> Range::processes() const {
-  return state_->core->look_up([&] { return state_->entry->processes(); });
+  return core_->look_up([&] { return captured(work_)->range().leader().pid; });
 }
 
 Output Range::output(Stream stream) const {
-  std::unique_lock lock(state_->core->loop);
-  const output::Ring* const ring = detail::ring_of(*state_, stream);
-  if (state_->entry->settled()) lock.unlock();  // It changes no more, and may be large.
+  std::unique_lock lock(core_->loop);
+  const output::Ring* const ring = ring_of(work_, stream);
+  if (work_->settled()) lock.unlock();  // It changes no more, and may be large.
   return ring != nullptr ? Output{std::string(ring->from(0)), ring->begin()} : Output();
 }
 
 std::uint64_t Range::dropped_bytes(Stream stream) const {
-  const std::lock_guard lock(state_->core->loop);
-  const output::Ring* const ring = detail::ring_of(*state_, stream);
+  const std::lock_guard lock(core_->loop);
+  const output::Ring* const ring = ring_of(work_, stream);
   return ring != nullptr ? ring->begin() : 0;
 }
 

@@ -3,7 +3,6 @@
 
 #include "base/failure.hpp"
 #include "containment/lineage.hpp"
-#include "range/takeover.hpp"
 #include "runtime/calls.hpp"
 
 namespace paddock {
@@ -12,11 +11,11 @@ namespace {
 /// One process and its descendants, followed from one snapshot of their range to the next.
 class Branch {
  public:
-  Branch(detail::Core& core, std::shared_ptr<work::RangeEntry> entry, const os::ProcessId& root)
-      : core_(core), entry_(std::move(entry)), known_{root} {}
+  Branch(detail::Core& core, work::WorkPtr work, const os::ProcessId& root)
+      : core_(core), work_(std::move(work)), known_{root} {}
 
   os::ProcessTable look() {
-    os::ProcessTable table = core_.look_up([&] { return entry_->range().members(); });
+    os::ProcessTable table = core_.look_up([&] { return work_->members(); })();
     // A range that has been given up on lists nobody.
     for (const os::ProcessId& id : known_) {
       const bool listed = std::ranges::find(table, id, &os::ProcessEntry::id) != table.end();
@@ -46,31 +45,28 @@ class Branch {
 
  private:
   detail::Core& core_;
-  std::shared_ptr<work::RangeEntry> entry_;
+  work::WorkPtr work_;
   std::vector<os::ProcessId> known_;
 };
 
 }  // namespace
 
 Result<StoppedProcesses> Runtime::stop_process(std::int64_t pid, Requester requester) {
-  for (const auto& candidate :
-       core_->look_up([&] { return already(core_->registry.entries(std::nullopt)); })) {
-    if (candidate->kind == work::Kind::host_job) continue;
-    const auto entry = std::static_pointer_cast<work::RangeEntry>(candidate);
-    const os::ProcessTable members = core_->look_up([&] { return entry->range().members(); });
+  for (const auto& work : core_->look_up([&] { return core_->registry.entries(std::nullopt); })) {
+    const os::ProcessTable members = core_->look_up([&] { return work->members(); })();
     const auto root = std::ranges::find(members, pid, [](const auto& member) { return member.id.pid; });
     if (root == members.end()) continue;
     if (const std::lock_guard lock(core_->loop); requester == Requester::person)
-      entry->note_persons_stop(PersonsStop::one_process);
+      work->note_persons_stop(PersonsStop::one_process);
 
-    Branch branch(*core_, entry, root->id);
-    StoppedProcesses outcome{.gone = range::describe(branch.look())};
+    Branch branch(*core_, work, root->id);
+    StoppedProcesses outcome{.gone = containment::describe(branch.look())};
     branch.send({os::Signal::terminate, os::Signal::resume});
     if (branch.await_end(os::has_signals() ? core_->context.grace : Duration(0)) ||
         branch.await_end(range::proof_time, {os::Signal::kill})) {
       return outcome;
     }
-    outcome.remaining = range::describe(branch.look());
+    outcome.remaining = containment::describe(branch.look());
     std::erase_if(outcome.gone, [&](const Process& process) {
       return std::ranges::find(outcome.remaining, process.pid, &Process::pid) != outcome.remaining.end();
     });

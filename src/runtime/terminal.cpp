@@ -13,6 +13,8 @@ using detail::Core;
 using terminal::Session;
 using SessionPtr = std::shared_ptr<Session>;
 
+SessionPtr session_of(const work::WorkPtr& work) { return std::static_pointer_cast<Session>(work); }
+
 class OpenCall final : public Call<Result<OpenedTerminal>> {
  public:
   OpenCall(std::shared_ptr<Core> core, const std::string& owner, const Command& command,
@@ -28,12 +30,13 @@ class OpenCall final : public Call<Result<OpenedTerminal>> {
     request_ = session_->prepare(command, options, core_->defaults);
   }
 
-  Deferred<Result<OpenedTerminal>> take() override {
+  Draft<Result<OpenedTerminal>> take() override {
     if (started_ && session_->start_error()) started_ = fail(*session_->start_error());
-    if (!started_) return already<Result<OpenedTerminal>>(fail(started_.error()));
-    return [terminal = Terminal(core_, session_), reply = session_->reply(View::unread, read_, why_)] {
-      return OpenedTerminal{terminal, reply()};
-    };
+    if (!started_) return {fail(started_.error())};
+    Draft<OpenedTerminal> draft({Terminal(core_, session_), {}});
+    draft.include(session_->reply(View::unread, read_, why_),
+                  [](OpenedTerminal& opened) -> auto& { return opened.reply; });
+    return succeeded(std::move(draft));
   }
 
   /// Nobody would ever learn its id.
@@ -46,7 +49,7 @@ class OpenCall final : public Call<Result<OpenedTerminal>> {
   void start() override {
     if (started_) started_ = session_->start(core_->registry, std::move(request_));
     if (!started_) return ready();
-    wait_.begin(work::start_had_its_time(core_->loop, session_, os::until(over_at_)),
+    wait_.begin(work::start_had_its_time(session_, os::until(over_at_)),
                 [this](WaitEnd /*why*/) { await_first_prompt(); });
   }
 
@@ -56,7 +59,7 @@ class OpenCall final : public Call<Result<OpenedTerminal>> {
     constexpr Duration for_other_programs = std::chrono::seconds(1);
     read_.wait =
         std::min(os::until(over_at_), session_->watch() != nullptr ? Duration::max() : for_other_programs);
-    wait_.begin(work::end_of_read(core_->loop, session_, read_), [this](WaitEnd why) {
+    wait_.begin(work::end_of_read(session_, read_), [this](WaitEnd why) {
       why_ = why;
       wait_.begin(work::has_its_id(session_), [this](WaitEnd /*why*/) { ready(); });
     });
@@ -72,40 +75,41 @@ class OpenCall final : public Call<Result<OpenedTerminal>> {
   WaitEnd why_ = WaitEnd::elapsed;
 };
 
-std::unique_ptr<Call<Result<TerminalReply>>> send_call(Core& core, const SessionPtr& session,
-                                                       const Input& input, const ReadOptions& given) {
-  const ReadOptions options = work::with_wait(given, std::chrono::seconds(10));
+std::unique_ptr<Call<Result<TerminalReply>>> send_call(const SessionPtr& session, const Input& input,
+                                                       const ReadOptions& given) {
+  const ReadOptions options = work::with_wait(given, standard_wait);
   const auto sent = std::make_shared<Result<std::shared_ptr<void>>>();
   return detail::wait_call<Result<TerminalReply>>(
-      [=, &core] {
+      [=] {
         *sent = session->send(input);
-        return *sent ? work::end_of_read(core.loop, session, options) : nullptr;
+        return *sent ? work::end_of_read(session, options) : nullptr;
       },
-      [=](WaitEnd why) -> Deferred<Result<TerminalReply>> {
-        if (!*sent) return already<Result<TerminalReply>>(fail(sent->error()));
-        return session->reply(View::unread, options, why);
+      [=](WaitEnd why) -> Draft<Result<TerminalReply>> {
+        if (!*sent) return {fail(sent->error())};
+        return succeeded(session->reply(View::unread, options, why));
       });
 }
 
-std::unique_ptr<Call<TerminalReply>> terminal_read_call(Core& core, const SessionPtr& session, View view,
+std::unique_ptr<Call<TerminalReply>> terminal_read_call(const SessionPtr& session, View view,
                                                         const ReadOptions& given) {
   const ReadOptions options = work::with_wait(given, Duration(0));
   return detail::wait_call<TerminalReply>(
-      [=, &core] {
+      [=] {
         session->catch_up();
-        return work::end_of_read(core.loop, session, options);
+        return work::end_of_read(session, options);
       },
       [=](WaitEnd why) { return session->reply(view, options, why); });
 }
 
-std::unique_ptr<Call<Frame>> frame_call(Core& core, const SessionPtr& session, std::uint64_t after,
+std::unique_ptr<Call<Frame>> frame_call(const SessionPtr& session, std::uint64_t after,
                                         std::optional<Duration> timeout) {
   const auto is_due = [=] { return session->frame_number() > after || session->settled(); };
   return detail::wait_call<Frame>(
-      [=, &core] {
-        return work::any_of({work::once(session->changed, is_due), work::elapsed(core.loop, timeout)});
+      [=] {
+        return work::any_of(
+            {work::once(session->changed, is_due), work::elapsed(session->context.loop, timeout)});
       },
-      [=](WaitEnd /*why*/) { return already(session->frame()); });
+      [=](WaitEnd /*why*/) { return session->frame(); });
 }
 
 std::unique_ptr<Call<TerminalInfo>> end_call(const SessionPtr& session) {
@@ -127,8 +131,8 @@ std::unique_ptr<Call<TerminalInfo>> close_call(const SessionPtr& session, Reques
 Result<Terminal> find_terminal(const std::shared_ptr<Core>& core, const std::string& id,
                                const std::optional<std::string>& owner) {
   const std::lock_guard lock(core->loop);
-  return core->registry.find(id, owner, work::Group::terminals).map([&](const work::EntryPtr& entry) {
-    return Terminal(core, std::static_pointer_cast<Session>(entry));
+  return core->registry.find(id, owner, work::Group::terminals).map([&](const work::WorkPtr& work) {
+    return Terminal(core, work);
   });
 }
 
@@ -154,100 +158,91 @@ Result<Terminal> Runtime::terminal(const std::string& id) const {
   return find_terminal(core_, id, std::nullopt);
 }
 
-std::vector<Terminal> Runtime::terminals(const std::optional<std::string>& owner) const {
-  std::vector<Terminal> found;
-  const std::lock_guard lock(core_->loop);
-  for (const auto& entry : core_->registry.entries(owner)) {
-    if (entry->kind != work::Kind::terminal || entry->id().empty() || entry->is_over()) continue;
-    found.emplace_back(core_, std::static_pointer_cast<Session>(entry));
-  }
-  return found;
-}
-
-Terminal::Terminal(std::shared_ptr<Core> core, std::shared_ptr<Session> session)
-    : core_(std::move(core)), session_(std::move(session)) {}
-
-const std::string& Terminal::id() const { return session_->id(); }
+const std::string& Terminal::id() const { return work_->id(); }
 
 TerminalInfo Terminal::info() const {
-  return core_->look_up([&] { return session_->describe(); });
+  return core_->look_up([&] { return session_of(work_)->describe(); }).complete();
 }
 
-std::vector<Process> Terminal::processes() const {
-  return core_->look_up([&] { return session_->processes(); });
+Pending Terminal::info(Callback<TerminalInfo> done) const {
+  const auto describe = [session = session_of(work_)](WaitEnd /*why*/) { return session->describe(); };
+  return detail::call_back(core_, detail::wait_call<TerminalInfo>([] { return nullptr; }, describe),
+                           std::move(done));
 }
 
 std::optional<bool> Terminal::waiting_for_input() const {
-  return core_->look_up([&] { return session_->sample_input(); }).waits_for_input();
+  return core_->look_up([&] { return session_of(work_)->sample_input(); })().waits_for_input();
 }
 
 Result<TerminalReply> Terminal::send(const Input& input, const ReadOptions& options) const {
-  return detail::wait_for(*core_, send_call(*core_, session_, input, options));
+  return detail::wait_for(*core_, send_call(session_of(work_), input, options));
 }
 
 Pending Terminal::send(const Input& input, const ReadOptions& options,
                        Callback<Result<TerminalReply>> done) const {
-  return detail::call_back(core_, send_call(*core_, session_, input, options), std::move(done));
+  return detail::call_back(core_, send_call(session_of(work_), input, options), std::move(done));
 }
 
 Result<void> Terminal::type(std::string_view bytes) const {
   const std::lock_guard lock(core_->loop);
-  return session_->type(bytes);
+  return session_of(work_)->type(bytes);
 }
 
 TerminalReply Terminal::read(View view, const ReadOptions& options) const {
-  return detail::wait_for(*core_, terminal_read_call(*core_, session_, view, options));
+  return detail::wait_for(*core_, terminal_read_call(session_of(work_), view, options));
 }
 
 Pending Terminal::read(View view, const ReadOptions& options, Callback<TerminalReply> done) const {
-  return detail::call_back(core_, terminal_read_call(*core_, session_, view, options), std::move(done));
+  return detail::call_back(core_, terminal_read_call(session_of(work_), view, options), std::move(done));
 }
 
 Frame Terminal::frame(std::uint64_t after, std::optional<Duration> timeout) const {
-  return detail::wait_for(*core_, frame_call(*core_, session_, after, timeout));
+  return detail::wait_for(*core_, frame_call(session_of(work_), after, timeout));
 }
 
 Pending Terminal::frame(std::uint64_t after, std::optional<Duration> timeout, Callback<Frame> done) const {
-  return detail::call_back(core_, frame_call(*core_, session_, after, timeout), std::move(done));
+  return detail::call_back(core_, frame_call(session_of(work_), after, timeout), std::move(done));
 }
 
 Result<std::string> Terminal::read_raw(std::size_t max_bytes) const {
-  return detail::wait_for(*core_, detail::outflow_call(session_, session_->raw_output(), max_bytes));
+  return detail::wait_for(
+      *core_, detail::outflow_call(session_of(work_), session_of(work_)->raw_output(), max_bytes));
 }
 
 Pending Terminal::read_raw(std::size_t max_bytes, Callback<Result<std::string>> done) const {
-  return detail::call_back(core_, detail::outflow_call(session_, session_->raw_output(), max_bytes),
-                           std::move(done));
+  return detail::call_back(
+      core_, detail::outflow_call(session_of(work_), session_of(work_)->raw_output(), max_bytes),
+      std::move(done));
 }
 
 void Terminal::close_raw() const {
   const std::lock_guard lock(core_->loop);
-  if (work::Outflow* const raw = session_->raw_output()) raw->abandon();
+  if (work::Outflow* const raw = session_of(work_)->raw_output()) raw->abandon();
 }
 
 Result<void> Terminal::resize(int cols, int rows) const {
   const std::lock_guard lock(core_->loop);
-  return session_->resize(cols, rows);
+  return session_of(work_)->resize(cols, rows);
 }
 
 Result<void> Terminal::signal(TerminalSignal signal) const {
-  os::ProcessTable members = core_->look_up([&] { return session_->range().members(); });
+  os::ProcessTable members = core_->look_up([&] { return work_->members(); })();
   const std::lock_guard lock(core_->loop);
-  return session_->signal(signal, std::move(members));
+  return session_of(work_)->signal(signal, std::move(members));
 }
 
-TerminalInfo Terminal::wait_for_end() const { return detail::wait_for(*core_, end_call(session_)); }
+TerminalInfo Terminal::wait_for_end() const { return detail::wait_for(*core_, end_call(session_of(work_))); }
 
 Pending Terminal::wait_for_end(Callback<TerminalInfo> done) const {
-  return detail::call_back(core_, end_call(session_), std::move(done));
+  return detail::call_back(core_, end_call(session_of(work_)), std::move(done));
 }
 
 TerminalInfo Terminal::close(Requester requester) const {
-  return detail::wait_for(*core_, close_call(session_, requester));
+  return detail::wait_for(*core_, close_call(session_of(work_), requester));
 }
 
 Pending Terminal::close(Callback<TerminalInfo> done) const {
-  return detail::call_back(core_, close_call(session_, Requester::program), std::move(done));
+  return detail::call_back(core_, close_call(session_of(work_), Requester::program), std::move(done));
 }
 
 }  // namespace paddock

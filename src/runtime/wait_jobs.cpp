@@ -6,28 +6,28 @@
 namespace paddock {
 namespace {
 
-using Entries = std::vector<work::EntryPtr>;
+using Entries = std::vector<work::WorkPtr>;
 
 Result<Entries> jobs_to_await(const work::Registry& registry, const std::string& owner,
                               const std::vector<std::string>& ids) {
   Entries chosen;
   for (const std::string& id : ids) {
-    const auto entry = registry.find(id, owner, work::Group::jobs);
-    if (!entry) return fail(entry.error());
-    if (std::ranges::find(chosen, *entry) == chosen.end()) chosen.push_back(*entry);
+    const auto work = registry.find(id, owner, work::Group::jobs);
+    if (!work) return fail(work.error());
+    if (std::ranges::find(chosen, *work) == chosen.end()) chosen.push_back(*work);
   }
   if (!ids.empty()) return chosen;
-  for (const auto& entry : registry.entries(owner)) {
-    if (work::group_of(entry->kind) == work::Group::jobs && !entry->id().empty() && !entry->settled())
-      chosen.push_back(entry);
+  for (const auto& work : registry.entries(owner)) {
+    if (work::group_of(work->kind) == work::Group::jobs && !work->id().empty() && !work->settled())
+      chosen.push_back(work);
   }
   return chosen;
 }
 
 /// A build that leaves a daemon never settles, so its command's exit has to count.
-work::ConditionPtr finish_of(const work::EntryPtr& entry) {
-  return work::once(entry->changed, [entry, told = entry->finish_reported] {
-    return entry->lifecycle().at_rest() || (entry->lingering() && !told);
+work::ConditionPtr finish_of(const work::WorkPtr& work) {
+  return work::once(work->changed, [work, told = work->finish_reported] {
+    return work->lifecycle().at_rest() || (work->lingering() && !told);
   });
 }
 
@@ -39,20 +39,20 @@ std::unique_ptr<Call<Result<AwaitedJobs>>> wait_jobs_call(detail::Core& core, co
         *chosen = jobs_to_await(core.registry, owner, options.ids);
         if (!*chosen || (*chosen)->empty()) return nullptr;
         std::vector<work::ConditionPtr> ends;
-        for (const auto& entry : **chosen) ends.push_back(finish_of(entry));
+        for (const auto& work : **chosen) ends.push_back(finish_of(work));
         return work::any_of({options.all ? work::all_of(std::move(ends)) : work::any_of(std::move(ends)),
                              work::elapsed(core.loop, options.timeout)});
       },
-      [chosen](WaitEnd why) -> Deferred<Result<AwaitedJobs>> {
-        if (!*chosen) return already<Result<AwaitedJobs>>(fail(chosen->error()));
-        std::vector<Deferred<JobInfo>> jobs;
-        for (const auto& entry : **chosen) {
+      [chosen](WaitEnd why) -> Draft<Result<AwaitedJobs>> {
+        if (!*chosen) return {fail(chosen->error())};
+        for (const auto& work : **chosen) {
           // After a wait that ran out, the same call again must not wait for the daemon.
-          if (why == WaitEnd::finished && entry->has_exited()) entry->finish_reported = true;
-          if (entry->settled()) entry->end_seen = true;
-          jobs.push_back(entry->info());
+          if (why == WaitEnd::finished && work->has_exited()) work->finish_reported = true;
+          if (work->settled()) work->end_seen = true;
         }
-        return [jobs, why] { return AwaitedJobs{complete_all(jobs), why}; };
+        Draft<AwaitedJobs> draft({.wait = why});
+        draft.include(work::info_of(**chosen), [](AwaitedJobs& all) -> auto& { return all.jobs; });
+        return succeeded(std::move(draft));
       });
 }
 

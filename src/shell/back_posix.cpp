@@ -4,22 +4,20 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
+#include <paddock/runtime.hpp>
 
 #include "base/limits.hpp"
 #include "foreground/messages.hpp"
 #include "foreground/supervisor.hpp"
+#include "ledger/spool.hpp"
 #include "os/file/file.hpp"
 #include "os/host/console.hpp"
 #include "os/process/signal_posix.hpp"
 #include "os/system/posix.hpp"
-#include "os/thread/thread.hpp"
-#include "runtime/access.hpp"
 #include "shell/processes.hpp"
 
 namespace paddock::shell {
 namespace {
-
-using detail::Access;
 
 /// For what is about to end anyway, such as the `tee` in `> >(tee log)`, whose output the host should get.
 constexpr Duration time_to_follow{25};
@@ -58,13 +56,17 @@ class Back final : public foreground::Supervisor {
       : Supervisor(foreground::MainLoop::Role::runner, RuntimeOptions().grace, std::nullopt),
         invocation_(invocation),
         relays_(relays),
-        channel_(channel) {}
+        channel_(channel),
+        front_(loop(), os::Handle(::fcntl(channel.fd(), F_DUPFD_CLOEXEC, 0)),
+               {[this](std::string_view news) { on_news(news); }, [this] { on_front_gone(); }}) {}
 
-  /// The listener lasts as long as the front, which may be waiting for us. So this object is never destroyed.
+  /// The front may be waiting for our end, so no time is spent on destructors.
   [[noreturn]] void run() noexcept {
-    const auto end =
-        supervise({.argv = invocation_.argv, .spare = {.personal = true}},
-                  {invocation_.owner, invocation_.label}, foreground::JobControl::modest_grouping());
+    const auto end = supervise({.argv = invocation_.argv, .spare = {.personal = true}},
+                               {.name = {.owner = invocation_.owner, .label = invocation_.label},
+                                .grouping = foreground::JobControl::modest_grouping(),
+                                .leftovers = {wire::LeftoverRule::Fate::reported, time_to_follow}});
+    spool_.reset();
     const bool stays_for_spared = end && !end->spared.empty() && !relays_.empty();
     if (!end && !stopped_by_) {
       give_up(channel_, end.error().message);
@@ -76,19 +78,16 @@ class Back final : public foreground::Supervisor {
       answer(stays_for_spared ? Verdict::Kind::ended_and_staying : Verdict::Kind::ended,
              end.value_or(Status()));
     }
-    close();
     if (stays_for_spared) {
-      listener_.join();  // Until the front has gone, what is in the relays is the host's.
+      // Until the front has gone, what is in the relays is the host's.
+      std::array<char, 64> buffer;
+      for (std::string_view news; !(news = os::read_some(channel_.native(), buffer)).empty();) on_news(news);
       discard_output(relays_, invocation_.host);
     }
     std::_Exit(0);
   }
 
  private:
-  void start_threads() override {
-    if (!listener_.joinable()) listener_ = os::start_thread([this] { listen_to_front(); });
-  }
-
   void on_launch() override {
     if (!invocation_.host) return;
     Duration delay(0);
@@ -97,30 +96,31 @@ class Back final : public foreground::Supervisor {
             [](const os::ProcessEntry& entry, int /*distance*/) { return entry.name == "paddock-keeper"; }))
       delay = 5 * leftover_time;
     if (invocation_.treatment == Invocation::Treatment::server) delay = agent::time_for_servers;
-    Access::tie_to(range(), *invocation_.host, "its host ended", delay);
+    tie_to(*invocation_.host, "its host ended", delay);
   }
 
   void on_start() override { send(channel_, {Verdict::Kind::started}); }
 
   void on_leave(int signal) override {
     stopped_by_ = signal;
-    range().stop();
+    range().stop(StopCause::request);
   }
 
-  void on_exit() override {
-    range().wait({.timeout = time_to_follow}, [this](const Status& status) {
-      if (status.state == State::running) become_job(status);
-      await_end();
-    });
-  }
-
-  void become_job(const Status& status) {
-    Access::make_job(range(), invocation_.owner, "bash");
-    // A lasting one takes an inotify instance, of which a user has 128. The job ends with the host, even if
-    // unseen.
-    std::ignore = open_control(os::LocalListener::Life::brief);
+  /// What is left becomes a job. The front ends once that can be found, since the model's next call may look.
+  void on_change() override {
+    if (answered_ || !range().lingering()) return;
+    if (!spool_) {
+      spool_.emplace();
+      give_id("bash");
+    }
+    if (!range().is_published()) return;
+    const Status status = range().status();
     foreground::name_each(status.spared, "spared");
     answer(Verdict::Kind::ended_and_staying, status);
+  }
+
+  void on_output(std::string_view bytes) override {
+    if (spool_) spool_->append(bytes);
   }
 
   void answer(Verdict::Kind kind, const Status& status) {
@@ -133,20 +133,15 @@ class Back final : public foreground::Supervisor {
     send(channel_, {kind, status.exit_code.value_or(foreground::own_failure), signal});
   }
 
-  void listen_to_front() {
-    std::array<char, 64> buffer{};
-    for (std::string_view bytes; !(bytes = os::read_some(channel_.native(), buffer)).empty();) {
-      for (const char byte : bytes)
-        main_loop().post([this, byte] { on_news(static_cast<unsigned char>(byte)); });
+  void on_news(std::string_view bytes) {
+    for (const char byte : bytes) {
+      const auto news = static_cast<unsigned char>(byte);
+      if (news >= relay_closed) {
+        relays_.at(news - relay_closed).source.close();
+      } else if (!answered_) {
+        os::asks_to_leave(news) ? on_leave(news) : pass_on(news);
+      }
     }
-    main_loop().post([this] { on_front_gone(); });
-  }
-
-  void on_news(unsigned char news) {
-    if (news >= relay_closed) return relays_.at(news - relay_closed).source.close();
-    if (answered_) return;
-    if (os::asks_to_leave(news)) return on_leave(news);
-    pass_on(news);
   }
 
   void on_front_gone() {
@@ -154,16 +149,17 @@ class Back final : public foreground::Supervisor {
     for (const Relay& relay : relays_) {
       const Stream stream = relay.streams.front() == STDOUT_FILENO ? Stream::out : Stream::err;
       // A copy, since the range closes it as it settles, and a spared program may write for longer.
-      Access::collect_output(range(), stream, os::Handle(::fcntl(relay.source.fd(), F_DUPFD_CLOEXEC, 0)));
+      range().read_output(stream, os::Handle(::fcntl(relay.source.fd(), F_DUPFD_CLOEXEC, 0)));
     }
   }
 
   const Invocation& invocation_;
   std::vector<Relay>& relays_;
   const os::Handle& channel_;
+  os::Reader front_;
   std::optional<int> stopped_by_;
   bool answered_ = false;
-  std::thread listener_;
+  std::optional<ledger::SpoolWriter> spool_;
 };
 
 }  // namespace

@@ -29,10 +29,9 @@ Result<void> check_size(int cols, int rows) {
   return fail(ErrorCode::limit_reached, "a terminal has 2 to 1000 columns and 1 to 1000 rows");
 }
 
-Session::Session(range::Context& context, std::string its_owner, const Command& command,
+Session::Session(range::Context& its_context, std::string its_owner, const Command& command,
                  const TerminalOptions& options)
-    : RangeEntry(context, work::Kind::terminal, std::move(its_owner), text::join(command.argv, " ")),
-      context_(context),
+    : RangeWork(its_context, work::Kind::terminal, std::move(its_owner), text::join(command.argv, " ")),
       scanner_(os::random_token(), {[this](std::string_view piece) { on_piece(piece); },
                                     [this](Mark mark) {
                                       if (shell_) shell_->on_mark(mark);
@@ -40,8 +39,7 @@ Session::Session(range::Context& context, std::string its_owner, const Command& 
       screen_(std::make_unique<screen::Screen>(screen::Size{options.cols, options.rows})),
       transcript_(screen_->size(), [this](std::string_view text) { log.append(text); }),
       answers_queries_(options.answer_queries),
-      hooks_overdue_(context.loop),
-      names_overdue_(context.loop) {
+      hooks_overdue_(context.loop) {
   if (options.raw_output) raw_.emplace([this](bool held) { range().pause_output(held); });
 }
 
@@ -67,6 +65,7 @@ Result<range::Request> Session::prepare(Command command, const TerminalOptions& 
   request->handles = std::move(ends->theirs);
   request->out = std::move(ends->output);
   request->order.size = {static_cast<std::uint16_t>(options.cols), static_cast<std::uint16_t>(options.rows)};
+  request->order.leftovers.fate = wire::LeftoverRule::Fate::stopped;
   if (link_) request->order.scratch = link_->folder();
   return request;
 }
@@ -75,8 +74,8 @@ Result<void> Session::start(work::Registry& registry, Result<range::Request> req
   auto started = registry.check_slot(owner, work::Group::terminals);
   try {
     if (started && request) {
-      keyboard_.emplace(context_.loop, pty_, std::move(input_));
-      if (link_) link_->listen(context_.loop);
+      keyboard_.emplace(context.loop, pty_, std::move(input_));
+      if (link_) link_->listen(context.loop);
     }
   } catch (const std::system_error& error) {
     started = os::cannot("open a terminal", error.code());
@@ -136,7 +135,6 @@ void Session::on_range_changed() {
   // The shell's greeting can overtake the keeper's report, and is of no use without the shell's pid.
   if (!range().launching() && !settled() && !std::exchange(launched_, true) && link_)
     link_->begin_answering();
-  if (has_exited() && lifecycle().phase() == Phase::running) return stop_leftovers();
   if (!settled()) return;
   scanner_.finish();
   if (raw_) raw_->end();
@@ -148,23 +146,8 @@ void Session::on_range_changed() {
   free_if_closed();
 }
 
-/// They are named first, unless that takes long: a command line cannot be read while its process hangs in a
-/// fault.
-void Session::stop_leftovers() {
-  if (std::exchange(leftovers_, leftovers_.value_or(std::vector<Process>()))) return;
-  names_overdue_.start(Duration(500), [this] { range().stop(StopCause::leftovers); });
-  context_.scanner.post([weak = std::weak_ptr(shared()), look = processes()](os::Worker::Gate& gate) {
-    auto found = look();
-    gate.enter(weak, [&](Session& session) {
-      session.leftovers_ = std::move(found);
-      session.range().stop(StopCause::leftovers);
-    });
-  });
-}
-
 void Session::let_go_of_terminal() {
   hooks_overdue_.cancel();
-  names_overdue_.cancel();
   if (shell_) std::exchange(shell_, nullptr)->retire();
   keyboard_.reset();
   pty_.close();
@@ -175,7 +158,9 @@ void Session::stop(StopCause cause, const std::string& reason) {
   closing_ = true;
   pty_.resume_output();
   // One whose program has exited is ending by itself, and keeps its own end.
-  if (!leftovers_ || lifecycle().phase() == Phase::unconfirmed) range().stop(cause, reason);
+  const bool ends_by_itself = has_exited() && lifecycle().phase() != Phase::unconfirmed &&
+                              lifecycle().cause().value_or(StopCause::leftovers) == StopCause::leftovers;
+  range().stop(ends_by_itself ? StopCause::leftovers : cause, ends_by_itself ? "" : reason);
   free_if_closed();
 }
 
@@ -192,9 +177,9 @@ TerminalState Session::state() const {
   return has_exited() || settled() ? TerminalState::exited : TerminalState::open;
 }
 
-Deferred<Judgement> Session::judge(const Deferred<os::ProcessTable>& members) {
-  const auto known = [](Activity activity, std::string reason) {
-    return already(Judgement{activity, std::move(reason)});
+std::function<Judgement(os::ProcessTable)> Session::judge() {
+  const auto known = [](Activity activity, const std::string& reason) {
+    return [=](const os::ProcessTable& /*members*/) { return Judgement{activity, reason}; };
   };
   if (state() != TerminalState::open) return known(Activity::unknown, "the program has exited");
   if (lifecycle().state() != State::running) return known(Activity::busy, "the terminal is closing");
@@ -202,16 +187,15 @@ Deferred<Judgement> Session::judge(const Deferred<os::ProcessTable>& members) {
   if (!shell_) return known(Activity::unknown, why_unwatched_);
   Judgement shell = watch()->judge();
   const bool running = watch()->phase() == ShellWatch::Phase::running;
-  if (!running && watch()->phase() != ShellWatch::Phase::editing) return already(shell);
+  if (!running && watch()->phase() != ShellWatch::Phase::editing) return known(shell.activity, shell.reason);
   if (running && screen_->bracketed_paste() && shell_is_in_editor())
     shell = {Activity::unknown,
              "the shell is unwatched: it reads a line, and has shown none of Paddock's marks"};
 
   // The processes are looked at second, so that any which the shell started before its prompt is there to
   // see.
-  return [found_alone = shell_->when_found_alone(), shell, running, members,
-          leader = range().leader().pid]() -> Judgement {
-    os::ProcessTable others = members();
+  return [found_alone = shell_->when_found_alone(), shell, running,
+          leader = range().leader().pid](os::ProcessTable others) -> Judgement {
     const bool shell_seen =
         std::erase_if(others, [&](const auto& entry) { return entry.id.pid == leader; }) != 0;
     if (others.empty() && shell_seen) found_alone();
@@ -222,40 +206,45 @@ Deferred<Judgement> Session::judge(const Deferred<os::ProcessTable>& members) {
   };
 }
 
-Deferred<TerminalInfo> Session::describe() {
+Draft<TerminalInfo> Session::describe() {
   catch_up();
   TerminalInfo info{.id = id(),
                     .owner = owner,
                     .label = label,
                     .state = state(),
+                    .range = status(),
                     .cols = screen_->size().cols,
                     .rows = screen_->size().rows,
                     .cursor_row = screen_->cursor().row + 1,
                     .cursor_col = screen_->cursor().col + 1,
-                    .cwd = folder,
-                    .leftovers = leftovers_.value_or(std::vector<Process>())};
+                    .cwd = folder};
+  info.leftovers = info.range.leftovers;
+  if (info.state != TerminalState::open) info.exit_code = info.range.exit_code;
   // With more input still to run, it would be taken for that input's.
   if (info.state == TerminalState::open && shell_ && watch()->in_editor() &&
       (watch()->finished() || finish_reported)) {
     info.exit_code = watch()->exit_code();
   }
-  const auto members = asked_once(range().members());
   // A shell at its prompt listens on no port, and reading its descriptors would slow every command.
   const bool at_prompt = info.state == TerminalState::open && lifecycle().phase() == Phase::running &&
                          shell_ && watch()->in_editor();
-  const auto listeners = [members, shell = at_prompt ? range().leader().pid : 0] {
-    os::ProcessTable table = members();
+  const range::Scan scan = members();
+  const auto survey = [scan, verdict = judge(),
+                       shell = at_prompt ? range().leader().pid : 0](TerminalInfo& known) {
+    os::ProcessTable table = scan();
+    auto [activity, reason] = verdict(table);
+    known.activity = activity;
+    known.activity_reason = std::move(reason);
     std::erase_if(table, [&](const os::ProcessEntry& entry) { return entry.id.pid == shell; });
-    return table;
+    if (scan) range::add_members(known.range, table);
   };
-  return [info, judgement = judge(members), look_up = range().status(listeners)]() mutable {
-    auto [activity, reason] = judgement();
-    info.activity = activity;
-    info.activity_reason = std::move(reason);
-    info.range = look_up();
-    if (info.state != TerminalState::open) info.exit_code = info.range.exit_code;
-    return std::move(info);
-  };
+  Draft<TerminalInfo> draft(std::move(info));
+  if (scan) {
+    draft.surveys.emplace_back(survey);
+  } else {
+    survey(draft.value);
+  }
+  return draft;
 }
 
 std::optional<std::string> Session::unread_screen() const {

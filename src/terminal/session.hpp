@@ -23,9 +23,9 @@ struct InputSample {
 };
 
 /// One terminal: a range on a pty, its screen, its new output, and the watch on its shell.
-class Session final : public work::RangeEntry {
+class Session final : public work::RangeWork {
  public:
-  Session(range::Context& context, std::string its_owner, const Command& command,
+  Session(range::Context& its_context, std::string its_owner, const Command& command,
           const TerminalOptions& options);
   /// Makes the pty and the shell's files. Call it without the lock.
   Result<range::Request> prepare(Command command, const TerminalOptions& options,
@@ -47,16 +47,17 @@ class Session final : public work::RangeEntry {
   /// It was closed, and nothing more can be done for it, with or without proof.
   [[nodiscard]] bool is_over() const override { return closing_ && settled(); }
   [[nodiscard]] bool has_unread_output() const override { return answered_; }
-  Deferred<TerminalInfo> describe();
+  Draft<TerminalInfo> describe();
   work::ConditionPtr outcome(const ReadOptions& options) override;
   /// Reads, after a wait that ended for that reason.
-  Deferred<TerminalReply> reply(View view, const ReadOptions& options, WaitEnd why);
+  Draft<TerminalReply> reply(View view, const ReadOptions& options, WaitEnd why);
 
   /// Null if the program is not a watched shell, or is one no longer.
   [[nodiscard]] const ShellWatch* watch() const { return shell_ ? &shell_->watch() : nullptr; }
   /// Takes in all output so far, and notices a shell that has become another program.
   void catch_up();
-  [[nodiscard]] Deferred<InputSample> sample_input() const;
+  /// Call the result without the lock.
+  [[nodiscard]] std::function<InputSample()> sample_input() const;
 
   [[nodiscard]] std::uint64_t frame_number() const { return frame_number_; }
   [[nodiscard]] Frame frame() const;
@@ -71,10 +72,10 @@ class Session final : public work::RangeEntry {
   void on_piece(std::string_view bytes);
   void note_answer(std::string_view bytes);
   void on_range_changed() override;
-  void stop_leftovers();
   void let_go_of_terminal();
   void free_if_closed();
-  Deferred<Judgement> judge(const Deferred<os::ProcessTable>& members);
+  /// The result gives the verdict on a snapshot of the range that is taken afterwards.
+  std::function<Judgement(os::ProcessTable)> judge();
   /// The screen, if it is the alternate one and has changed since it was read.
   [[nodiscard]] std::optional<std::string> unread_screen() const;
   Excerpt excerpt(View view, const ReadOptions& options);
@@ -100,7 +101,6 @@ class Session final : public work::RangeEntry {
 
   std::shared_ptr<Session> shared() { return std::static_pointer_cast<Session>(shared_from_this()); }
 
-  range::Context& context_;
   os::Pty pty_;
   std::optional<Keyboard> keyboard_;
   os::Handle input_;  ///< Until the keyboard takes it.
@@ -114,7 +114,6 @@ class Session final : public work::RangeEntry {
   bool launched_ = false;
   bool closing_ = false;
   bool kept_last_screen_ = false;
-  std::optional<std::vector<Process>> leftovers_;  ///< Set once the program has exited.
 
   Echoes echoes_;  ///< Lines that were sent, and whose echo may be in the unread output.
   std::size_t echo_lines_due_ = 0;
@@ -132,10 +131,13 @@ class Session final : public work::RangeEntry {
   enum class Replacement { none, by_start_up_file, untouched, being_hooked, typed_into };
   Replacement replacement_ = Replacement::none;
   os::Timer hooks_overdue_;
-  os::Timer names_overdue_;
 
-  std::mutex told_mutex_;  ///< Replies are completed without the lock.
-  std::optional<Judgement> told_;
+  /// The activity in the last reply. Replies are completed without the lock.
+  struct Told {
+    std::mutex mutex;
+    std::optional<Judgement> judgement;
+  };
+  std::shared_ptr<Told> told_ = std::make_shared<Told>();
 };
 
 }  // namespace paddock::terminal

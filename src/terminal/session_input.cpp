@@ -100,7 +100,7 @@ Result<std::string> Session::text_to_send(const Input& input) {
   const std::string_view text = input.text ? *input.text : std::string_view();
   if (!input.text || !input.submit) return typed(text);
   if (auto allowed = check_submission(); !allowed) return fail(allowed.error());
-  if (shell_) link_->repair(context_.loop);
+  if (shell_) link_->repair(context.loop);
   if (shell_ && watch()->at_empty_prompt()) return link_->carry(text);
   if (pty_.modes().longest_line || !text::contains(text::trim(text), "\n")) return typed(text);
   const auto deliver = screen_->bracketed_paste() ? pasted : typed;

@@ -20,7 +20,7 @@ ShellLink::Handlers Session::link_handlers() {
 void Session::begin_watching(const Dialect& dialect) {
   if (shell_) shell_->retire();
   shell_ = std::make_shared<WatchedShell>(
-      WatchedShell::Surroundings{context_, range(), pty_, *keyboard_, transcript_,
+      WatchedShell::Surroundings{context, range(), pty_, *keyboard_, transcript_,
                                  [this] {
                                    const auto self = shared_from_this();
                                    catch_up();

@@ -42,7 +42,7 @@ class InputEstimate final : public work::Condition, public std::enable_shared_fr
       : session_(std::move(session)),
         // Type-ahead behind a short command is no mistake.
         time_to_read_(std::max<Duration>(wait / 3, std::chrono::seconds(2))),
-        timer_(session_->context_.loop),
+        timer_(session_->context.loop),
         subscription_(session_->changed.subscribe([this] {
           changed_at_ = os::Clock::now();
           samples_waiting_ = 0;
@@ -64,8 +64,8 @@ class InputEstimate final : public work::Condition, public std::enable_shared_fr
     // While output flows there is no need to look.
     if (os::since(changed_at_) < shortest_interval / 2 && os::since(began_at_) < time_to_read_)
       return schedule();
-    session_->context_.scanner.post([weak = weak_from_this(), look = session_->sample_input(),
-                                     as_of = changed_at_](os::Worker::Gate& gate) {
+    session_->context.scanner.post([weak = weak_from_this(), look = session_->sample_input(),
+                                    as_of = changed_at_](os::Worker::Gate& gate) {
       const auto began = os::Clock::now();
       const InputSample sample = look();
       const Duration cost = os::since(began);
@@ -141,9 +141,9 @@ class InputEstimate final : public work::Condition, public std::enable_shared_fr
   std::optional<WaitEnd> why_;
 };
 
-Deferred<InputSample> Session::sample_input() const {
-  if (state() != TerminalState::open) return already(InputSample{.input_taken = true});
-  if (range().launching()) return already(InputSample{.awaited = Awaited::no});
+std::function<InputSample()> Session::sample_input() const {
+  if (state() != TerminalState::open) return [] { return InputSample{.input_taken = true}; };
+  if (range().launching()) return [] { return InputSample{.awaited = Awaited::no}; };
   // Looked at first: one that sleeps in a read after all input is gone has begun a new wait.
   const bool input_taken = keyboard_->drained() && !pty_.has_unread_input();
   return [input_taken, look = range().members(), group = pty_.foreground_group(), device = pty_.device()] {
@@ -187,7 +187,7 @@ work::ConditionPtr Session::outcome(const ReadOptions& options) {
                        estimates ? std::make_shared<InputEstimate>(self, *options.wait) : nullptr});
 }
 
-Deferred<TerminalReply> Session::reply(View view, const ReadOptions& options, WaitEnd why) {
+Draft<TerminalReply> Session::reply(View view, const ReadOptions& options, WaitEnd why) {
   if (why == WaitEnd::finished) finish_reported = true;
   auto info = describe();
   TerminalReply known{{}, excerpt(view, options), why};
@@ -195,7 +195,7 @@ Deferred<TerminalReply> Session::reply(View view, const ReadOptions& options, Wa
     for (auto& [row, text] : screen_->highlighted()) known.highlighted.push_back({row + 1, std::move(text)});
   }
   if (why == WaitEnd::matched) known.matched_line = first_line_with(known.output.text, options.until);
-  Deferred<InputSample> look;
+  std::function<InputSample()> look;
   if (state() == TerminalState::open) {
     const bool all_taken = why == WaitEnd::finished || why == WaitEnd::input;
     // With all input taken and all output read, no echo is still to come.
@@ -208,9 +208,10 @@ Deferred<TerminalReply> Session::reply(View view, const ReadOptions& options, Wa
     known.wait = WaitEnd::exited;
   }
   const bool has_waited = why == WaitEnd::elapsed && options.wait > Duration(0) && !sent_to_prompt_;
-  return [self = shared(), info = std::move(info), reply = std::move(known), look, has_waited,
-          port = options.until_port]() mutable {
-    static_cast<TerminalInfo&>(reply) = info();
+  Draft<TerminalReply> draft(std::move(known));
+  draft.subject = this;
+  draft.include(std::move(info), [](TerminalReply& reply) -> TerminalInfo& { return reply; });
+  draft.then([told = told_, look, has_waited, port = options.until_port](TerminalReply& reply) {
     if (reply.wait == WaitEnd::elapsed && port && work::has_port(reply.range.ports, *port))
       reply.wait = WaitEnd::listening;
     if (look) {
@@ -219,12 +220,12 @@ Deferred<TerminalReply> Session::reply(View view, const ReadOptions& options, Wa
       reply.relayed = sample.relayed;
       reply.input_unread = has_waited && !sample.input_taken;
     }
-    const std::lock_guard lock(self->told_mutex_);
-    const auto before = std::exchange(self->told_, Judgement{reply.activity, reply.activity_reason});
+    const std::lock_guard lock(told->mutex);
+    const auto before = std::exchange(told->judgement, Judgement{reply.activity, reply.activity_reason});
     reply.activity_changed =
         !before || before->activity != reply.activity || before->reason != reply.activity_reason;
-    return std::move(reply);
-  };
+  });
+  return draft;
 }
 
 }  // namespace paddock::terminal

@@ -18,16 +18,19 @@ void fields(auto& io, containment::Plan& m) {
 }
 void fields(auto& io, Sparing& m) { io(m.personal, m.programs, m.installers); }
 void fields(auto& io, containment::SparedProgram& m) { io(m.id, m.command); }
+void fields(auto& io, Process& m) { io(m.pid, m.parent, m.command, m.memory_bytes, m.cpu, m.suspended); }
+void fields(auto& io, Name& m) { io(m.id, m.owner, m.label, m.folder); }
+void fields(auto& io, LeftoverRule& m) { io(m.fate, m.linger, m.awaits_reader); }
 void fields(auto& io, Launch& m) {
   io(m.plan, m.attachment, m.spare_readers, m.argv, m.verbatim, m.environment, m.folder, m.scratch,
      m.size, m.grace, m.deadline, m.descriptor_limit, m.last, m.grouping, m.stop_signal, m.spare,
-     m.runs_script);
+     m.runs_script, m.name, m.leftovers);
 }
-void fields(auto& io, Stop& m) { io(m.grace); }
+void fields(auto& io, Stop& m) { io(m.grace, m.cause, m.reason); }
 void fields(auto& io, Resize& m) { io(m.size); }
 void fields(auto& io, Handles& m) { io(m.values); }
 void fields(auto& io, Signal& m) { io(m.signal); }
-void fields(auto& io, Name& m) { io(m.id, m.owner, m.label, m.folder); }
+void fields(auto& io, OutputHeld& m) { io(m.held); }
 void fields(auto& io, Held& m) { io(m.plan, m.keeper, m.host, m.attachment, m.grace, m.spare, m.since); }
 void fields(auto& io, Led& m) { io(m.leader); }
 void fields(auto& io, Placed& m) { io(m.path); }
@@ -38,7 +41,9 @@ void fields(auto& io, Suspended& m) { io(m.signal); }
 void fields(auto& io, Exited& m) { io(m.code, m.signal); }
 void fields(auto& io, Seen& m) { io(m.processes); }
 void fields(auto& io, Spared& m) { io(m.programs); }
-void fields(auto& io, Stopping& m) { io(m.cause, m.persons_stop); }
+void fields(auto& io, Leftovers& m) { io(m.processes); }
+void fields(auto& io, Stopping& m) { io(m.cause, m.reason); }
+void fields(auto& io, Intervened& m) { io(m.extent); }
 void fields(auto& io, Empty& m) { io(m.stopped, m.usage.cpu, m.usage.peak_memory_bytes, m.at, m.confirmed); }
 // clang-format on
 

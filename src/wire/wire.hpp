@@ -43,6 +43,26 @@ struct TerminalSize {
   std::uint16_t rows = 0;
 };
 
+/// What the range is called, for the ledger. It is empty for a range that has no owner. The host sends it
+/// again when the range gets its id, and the keeper sends it back once it stands in the record.
+struct Name {
+  std::string id{};
+  std::string owner{};
+  std::string label{};
+  std::string folder{};
+  bool operator==(const Name&) const = default;
+};
+
+/// What becomes of the processes that outlive the command.
+struct LeftoverRule {
+  enum class Fate : std::uint8_t { unwatched, reported, named, stopped };  ///< Each includes the one before.
+  Fate fate = Fate::unwatched;
+  /// How long they have to end by themselves, like the `tee` in `> >(tee log)`, before they count.
+  Duration linger{};
+  /// The host reads the output only as fast as its own reader, so the time does not run while that is behind.
+  bool awaits_reader = false;
+};
+
 /// Start a command. Its handles travel with the first byte of the frame.
 struct Launch {
   containment::Plan plan{};
@@ -65,11 +85,15 @@ struct Launch {
   os::Signal stop_signal = os::Signal::terminate;
   Sparing spare{};
   bool runs_script = false;  ///< `argv` is a shell that only stands for the programs in its script.
+  Name name{};
+  LeftoverRule leftovers{};
 };
 /// Ask, then kill. A later one can bring the kill forward. An idle keeper ignores it. One that is
 /// still starting a command, when no other order may be sent, gives that up.
 struct Stop {
   Duration grace{};
+  StopCause cause = StopCause::request;  ///< These two are for the record.
+  std::string reason{};
 };
 /// Windows, where the keeper holds the terminal.
 struct Resize {
@@ -83,15 +107,11 @@ struct Handles {
 struct Signal {
   os::Signal signal = os::Signal::terminate;
 };
-/// What the range is called, for the ledger. It is sent again when the range gets its id.
-struct Name {
-  std::string id{};
-  std::string owner{};
-  std::string label{};
-  std::string folder{};
-  bool operator==(const Name&) const = default;
+/// Sent once the command has exited, for `LeftoverRule::awaits_reader`, and whenever it changes.
+struct OutputHeld {
+  bool held = false;
 };
-using Order = std::variant<Launch, Stop, Resize, Handles, Signal, Name>;
+using Order = std::variant<Launch, Stop, Resize, Handles, Signal, Name, OutputHeld>;
 
 /// Where the range's cgroup is, if the host could not know.
 struct Placed {
@@ -123,12 +143,20 @@ struct Seen {
 struct Spared {
   std::vector<containment::SparedProgram> programs{};
 };
-/// The keeper has begun a stop without an order: at the deadline, at the memory cap, or because this stood in
-/// its record.
+/// The command has exited, and these have outlasted `LeftoverRule::linger`. It is empty unless they were to
+/// be named.
+struct Leftovers {
+  std::vector<Process> processes{};
+};
+/// As a report: the keeper has begun a stop without an order.
 struct Stopping {
   StopCause cause = StopCause::timeout;
-  PersonsStop persons_stop = PersonsStop::none;
+  std::string reason{};  ///< Empty for the cause's own.
   bool operator==(const Stopping&) const = default;
+};
+/// A person is about to use `paddock stop` on the range.
+struct Intervened {
+  PersonsStop extent = PersonsStop::none;
 };
 /// It ends the range.
 struct Empty {
@@ -137,8 +165,8 @@ struct Empty {
   os::Clock::time_point at{};  ///< A suspended host hears of it later.
   bool confirmed = true;       ///< False if the keeper sees nobody, but cannot read the whole process table.
 };
-using Report =
-    std::variant<Placed, Spawned, Started, NotStarted, Suspended, Exited, Seen, Stopping, Empty, Spared>;
+using Report = std::variant<Placed, Spawned, Started, NotStarted, Suspended, Exited, Seen, Stopping, Empty,
+                            Spared, Leftovers, Intervened, Name>;
 
 /// The first note in a range's record.
 struct Held {
@@ -153,8 +181,9 @@ struct Held {
 struct Led {
   os::ProcessId leader{};
 };
-/// The keeper writes all but `Stopping`, with which any program of the user's can ask it for a stop.
-using Note = std::variant<Held, Led, Name, Exited, Spared, Stopping, Empty>;
+/// Any program of the user's may write `Intervened`, and `Stopping` to ask for a stop. The rest are the
+/// keeper's.
+using Note = std::variant<Held, Led, Name, Exited, Seen, Spared, Stopping, Intervened, Empty>;
 
 std::string encode(const Order& order);
 std::string encode(const Report& report);

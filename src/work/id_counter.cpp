@@ -74,6 +74,10 @@ void IdCounter::next(const std::string& prefix, std::function<void(std::string)>
   draw();
 }
 
+std::string IdCounter::next_now(const std::string& prefix) {
+  return prefix + "-" + std::to_string(Files({}).next(prefix));
+}
+
 void IdCounter::draw() {
   if (requests_.empty() || std::exchange(drawing_, true)) return;
   overdue_.start(time_for_worker, [this] { do_without_files(); });

@@ -24,6 +24,8 @@ class IdCounter {
 
   /// Answers within a second, in the order of the requests, under the lock. That may be before it returns.
   void next(const std::string& prefix, std::function<void(std::string)> done);
+  /// For a program that has one id to draw, and can wait for the files itself.
+  static std::string next_now(const std::string& prefix);
   /// The loop is about to stop. Answers all requests now, and later ones at once.
   void shut_down() {
     closed_ = true;

@@ -1,23 +1,23 @@
 #pragma once
 
 #include "output/search.hpp"
-#include "work/entry.hpp"
+#include "work/work.hpp"
 
 namespace paddock::work {
 
 /// One read of a job: what ends its wait, and the reply.
 class JobRead {
  public:
-  JobRead(EntryPtr entry, ReadOptions options) : entry_(std::move(entry)), options_(std::move(options)) {}
+  JobRead(WorkPtr work, ReadOptions options) : work_(std::move(work)), options_(std::move(options)) {}
 
   [[nodiscard]] const ReadOptions& options() const { return options_; }
   /// Call it once, before `take`.
-  ConditionPtr begin(os::Loop& loop);
+  ConditionPtr begin();
   /// Takes the output, after a wait that ended for that reason.
-  Deferred<JobReply> take(WaitEnd why);
+  Draft<JobReply> take(WaitEnd why);
 
  private:
-  EntryPtr entry_;
+  WorkPtr work_;
   ReadOptions options_;
   std::shared_ptr<output::Search> search_;
 };

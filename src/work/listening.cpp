@@ -8,8 +8,8 @@ namespace {
 /// No system announces a new listener, so the range is sampled, and only while a call waits.
 class Listening final : public Condition, public std::enable_shared_from_this<Listening> {
  public:
-  Listening(range::Context& context, Members members, std::uint16_t port)
-      : context_(context), members_(std::move(members)), port_(port), next_look_(context.loop) {
+  Listening(WorkPtr work, std::uint16_t port)
+      : work_(std::move(work)), port_(port), next_look_(work_->context.loop) {
     next_look_.start(Duration(0), [this] { look(); });
   }
 
@@ -17,8 +17,8 @@ class Listening final : public Condition, public std::enable_shared_from_this<Li
 
  private:
   void look() {
-    context_.scanner.post(
-        [weak = weak_from_this(), members = members_(), port = port_](os::Worker::Gate& gate) {
+    work_->context.scanner.post(
+        [weak = weak_from_this(), members = work_->members(), port = port_](os::Worker::Gate& gate) {
           if (weak.expired()) return;
           const auto began = os::Clock::now();
           const bool found = has_port(os::listening_ports(members()), port);
@@ -34,8 +34,7 @@ class Listening final : public Condition, public std::enable_shared_from_this<Li
     next_look_.start(std::max(interval, 4 * cost), [this] { look(); });
   }
 
-  range::Context& context_;
-  Members members_;
+  WorkPtr work_;
   std::uint16_t port_;
   os::Timer next_look_;
   os::Clock::time_point began_at_ = os::Clock::now();
@@ -44,8 +43,8 @@ class Listening final : public Condition, public std::enable_shared_from_this<Li
 
 }  // namespace
 
-ConditionPtr listening(range::Context& context, Members members, std::uint16_t port) {
-  return std::make_shared<Listening>(context, std::move(members), port);
+ConditionPtr listening(const WorkPtr& work, std::optional<std::uint16_t> port) {
+  return port && work->kind != Kind::host_job ? std::make_shared<Listening>(work, *port) : nullptr;
 }
 
 }  // namespace paddock::work

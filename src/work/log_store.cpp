@@ -181,11 +181,12 @@ void LogWriter::remove() {
   });
 }
 
-Deferred<LogFile> LogWriter::describe() {
-  if (removed_) return already(LogFile{.end = LogFile::End::no_room});
+Draft<LogFile> LogWriter::describe() {
+  if (removed_) return LogFile{.end = LogFile::End::no_room};
   awaited_ = accepted_;
   if (!waiting_.empty()) write_when_due();
-  return [file = file_, accepted = accepted_, why = end_] {
+  Draft<LogFile> draft;
+  draft.surveys.emplace_back([file = file_, accepted = accepted_, why = end_](LogFile& log) {
     std::unique_lock lock(file->mutex);
     const auto is_done = [&] {
       return file->state.bytes >= accepted || file->state.end == LogFile::End::failed;
@@ -193,11 +194,11 @@ Deferred<LogFile> LogWriter::describe() {
     const auto latest = os::from_now(time_to_write);
     const auto due = [&] { return std::min(latest, file->asked_at + time_to_write); };
     while (!is_done() && os::Clock::now() < due()) file->progressed.wait_until(lock, due());
-    LogFile log = file->state;
+    log = file->state;
     if (log.end != LogFile::End::failed)
       log.end = is_done() || why == LogFile::End::slow_disk ? why : LogFile::End::behind;
-    return log;
-  };
+  });
+  return draft;
 }
 
 LogStore::LogStore(os::Loop& loop, const std::filesystem::path& state_folder, std::uint64_t log_size)

@@ -6,7 +6,7 @@
 #include <memory>
 #include <paddock/job.hpp>
 
-#include "base/deferred.hpp"
+#include "base/draft.hpp"
 #include "os/loop/worker.hpp"
 #include "work/log_folder.hpp"
 
@@ -31,7 +31,7 @@ class LogWriter : public std::enable_shared_from_this<LogWriter> {
   /// Deletes the file.
   void remove();
   /// It gives the disk a moment to take what has been appended, so that the file is good for a search.
-  [[nodiscard]] Deferred<LogFile> describe();
+  [[nodiscard]] Draft<LogFile> describe();
 
  private:
   friend class LogStore;

@@ -1,19 +1,11 @@
 #include "work/outflow.hpp"
 
 namespace paddock::work {
-namespace {
-
-/// Pieces stay small enough for the allocator to reuse, and are handed on without a copy.
-constexpr std::size_t largest_piece = std::size_t{64} << 10;
-constexpr std::size_t most_unread = 4 * largest_piece;
-
-}  // namespace
 
 void Outflow::append(std::string_view bytes) {
   if (ended_ || bytes.empty()) return;
-  if (pieces_.empty() || pieces_.back().size() + bytes.size() > largest_piece) pieces_.emplace_back();
-  pieces_.back().append(bytes);
-  set_size(size_ + bytes.size());
+  ring_.append(bytes);
+  pace_source();
   changed_.notify();
 }
 
@@ -22,34 +14,25 @@ void Outflow::end() {
 }
 
 void Outflow::abandon() {
-  pieces_.clear();
-  set_size(0);
+  ring_.drop_before(ring_.end());
+  pace_source();
   end();
 }
 
-bool Outflow::holds_source() const { return size_ > most_unread; }
-
 ConditionPtr Outflow::readable() {
-  return once(changed_, [this] { return ended_ || size_ != 0; });
+  return once(changed_, [this] { return ended_ || ring_.begin() != ring_.end(); });
 }
 
 std::string Outflow::take(std::size_t most) {
-  if (pieces_.empty()) return {};
-  std::string taken;
-  if (std::string& first = pieces_.front(); first.size() > most) {
-    taken = first.substr(0, most);
-    first.erase(0, most);
-  } else {
-    taken = std::move(first);
-    pieces_.pop_front();
-  }
-  set_size(size_ - taken.size());
+  std::string taken = ring_.take(most);
+  pace_source();
   return taken;
 }
 
-void Outflow::set_size(std::size_t size) {
-  const bool was_behind = std::exchange(size_, size) > most_unread;
-  if (was_behind != (size > most_unread)) hold_source_(!was_behind);
+void Outflow::pace_source() {
+  constexpr std::size_t most_unread = std::size_t{256} << 10;
+  const bool is_behind = !drops() && ring_.end() - ring_.begin() > most_unread;
+  if (std::exchange(holding_, is_behind) != is_behind) hold_source_(is_behind);
 }
 
 }  // namespace paddock::work

@@ -1,25 +1,27 @@
 #pragma once
 
-#include <deque>
-#include <string>
-#include <string_view>
+#include <limits>
 
+#include "output/ring.hpp"
 #include "work/condition.hpp"
 
 namespace paddock::work {
 
-/// Raw output on its way to a reader who asks for it. Nothing is dropped: while the reader is behind, the
-/// source is held.
+/// One stream's raw output. When its reader is behind, it either drops the oldest bytes or holds the source.
 class Outflow {
  public:
-  explicit Outflow(std::function<void(bool)> hold_source) : hold_source_(std::move(hold_source)) {}
+  explicit Outflow(std::size_t kept_bytes) : ring_(kept_bytes) {}
+  explicit Outflow(std::function<void(bool)> hold_source)
+      : ring_(std::numeric_limits<std::size_t>::max()), hold_source_(std::move(hold_source)) {}
+
+  [[nodiscard]] bool drops() const { return !hold_source_; }
+  [[nodiscard]] const output::Ring& ring() const { return ring_; }
 
   void append(std::string_view bytes);
   void end();
   /// The reader wants no more, so what is waiting, and all that comes, is thrown away.
   void abandon();
 
-  [[nodiscard]] bool holds_source() const;
   /// Holds once `take` has something to give, or the end has come.
   [[nodiscard]] ConditionPtr readable();
   /// Empty at the end.
@@ -28,11 +30,11 @@ class Outflow {
   std::weak_ptr<void> reader;
 
  private:
-  void set_size(std::size_t size);
+  void pace_source();
 
+  output::Ring ring_;
   std::function<void(bool)> hold_source_;
-  std::deque<std::string> pieces_;
-  std::size_t size_ = 0;
+  bool holding_ = false;
   bool ended_ = false;
   Notifier changed_;
 };

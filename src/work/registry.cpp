@@ -5,7 +5,6 @@
 
 #include "os/host/host.hpp"
 #include "os/system/error.hpp"
-#include "text/path.hpp"
 #include "text/utf8.hpp"
 
 namespace paddock::work {
@@ -41,7 +40,7 @@ std::uint64_t descriptors_for(const range::Request& request, const range::Contex
 }  // namespace
 
 Registry::Registry(range::Context& context, IdCounter& ids, LogStore& logs, std::size_t job_slots,
-                   Callback<Deferred<JobInfo>> on_job_settled)
+                   Callback<const Work&> on_job_settled)
     : context_(context),
       ids_(ids),
       logs_(logs),
@@ -50,7 +49,7 @@ Registry::Registry(range::Context& context, IdCounter& ids, LogStore& logs, std:
       finished_jobs_(job_retention),
       finished_terminals_(terminal_retention) {
   context.is_claimed = [this](const os::ProcessEntry& orphan) {
-    return std::ranges::any_of(rows_, [&](const auto& row) { return row.second.entry->claims(orphan); });
+    return std::ranges::any_of(rows_, [&](const auto& row) { return row.second.work->claims(orphan); });
   };
   keeper_gone_ = context.keepers.keeper_gone.subscribe([this] {
     context_.reap_orphans();
@@ -63,7 +62,7 @@ Result<void> Registry::check_open() const {
   return {};
 }
 
-Result<void> Registry::launch(const std::shared_ptr<RangeEntry>& entry, Result<range::Request> request) {
+Result<void> Registry::launch(const std::shared_ptr<RangeWork>& work, Result<range::Request> request) {
   if (auto open = check_open(); !open) return open;
   const std::uint64_t lasting = request ? descriptors_for(*request, context_) : 0;
   const std::uint64_t to_pass = request ? request->handles.size() : 0;
@@ -74,16 +73,15 @@ Result<void> Registry::launch(const std::shared_ptr<RangeEntry>& entry, Result<r
                     ", by the descriptor limit): stop a job or close a terminal first");
   }
   if (!request) return fail(request.error());
-  entry->folder = text::to_path(request->order.folder);
   try {
-    entry->range().launch(std::move(*request));
+    work->launch(std::move(*request));
   } catch (const std::system_error& error) {
-    entry->abandon();
+    work->abandon();
     return os::cannot("start the command", error.code());
   }
-  if (auto error = entry->start_error()) return fail(std::move(*error));
-  if (entry->kind == Kind::command) entry->keep_log_in(logs_);
-  Row& row = row_for(entry);
+  if (auto error = work->start_error()) return fail(std::move(*error));
+  if (work->kind == Kind::command) work->keep_log_in(logs_);
+  Row& row = row_for(work);
   row.lasting_descriptors = lasting;
   row.descriptors_to_pass = to_pass;
   descriptors_ += lasting + to_pass;
@@ -91,32 +89,38 @@ Result<void> Registry::launch(const std::shared_ptr<RangeEntry>& entry, Result<r
   return {};
 }
 
-Result<void> Registry::add(const EntryPtr& entry) {
+Result<void> Registry::add(const WorkPtr& work) {
   return check_open().map([&] {
-    entry->keep_log_in(logs_);
-    row_for(entry);
+    work->keep_log_in(logs_);
+    row_for(work);
   });
 }
 
-void Registry::borrow(const EntryPtr& entry, const std::string& id) {
-  entry->id_requested_ = true;
-  entry->id_ = id;
-  by_id_.emplace(id, entry);
-  row_for(entry).stage = Row::Stage::borrowed;
+void Registry::borrow(ledger::RecordFile file, ShownTo shown_to) {
+  const std::string id = file.read().name.id;
+  if (closed_ || by_id_.contains(id)) return;
+  const auto work = std::make_shared<RecordedWork>(context_, std::move(file));
+  work->id_ = id;
+  work->id_requested_ = !id.empty();
+  if (!id.empty()) by_id_.emplace(id, work);
+  Row& row = row_for(work);
+  row.stage = Row::Stage::borrowed;
+  row.shown_to = shown_to;
+  work->refresh();
 }
 
-Registry::Row& Registry::row_for(const EntryPtr& entry) {
-  const auto [serial, is_new] = serials_.try_emplace(entry.get(), next_serial_++);
+Registry::Row& Registry::row_for(const WorkPtr& work) {
+  const auto [serial, is_new] = serials_.try_emplace(work.get(), next_serial_++);
   Row& row = rows_[serial->second];
   if (!is_new) return row;
-  row.entry = entry;
-  row.subscription = entry->changed.subscribe([this, &row] { update(row); });
-  if (entry->kind != Kind::range) by_owner_[entry->owner].emplace(serial->second, &row);
+  row.work = work;
+  row.subscription = work->changed.subscribe([this, &row] { update(row); });
+  if (work->kind != Kind::range) by_owner_[work->owner].emplace(serial->second, &row);
   return row;
 }
 
-const Registry::Row* Registry::row_of(const Entry& entry) const {
-  const auto serial = serials_.find(&entry);
+const Registry::Row* Registry::row_of(const Work& work) const {
+  const auto serial = serials_.find(&work);
   return serial == serials_.end() ? nullptr : &rows_.at(serial->second);
 }
 
@@ -124,7 +128,7 @@ Result<void> Registry::check_slot(const std::string& owner, Group group) const {
   const auto found = by_owner_.find(owner);
   const auto takes_slot = [&](const auto& listed) {
     const Row& row = *listed.second;
-    return row.stage == Row::Stage::admitted && group_of(row.entry->kind) == group && !row.entry->settled();
+    return row.stage == Row::Stage::admitted && group_of(row.work->kind) == group && !row.work->settled();
   };
   const auto taken = found == by_owner_.end() ? 0 : std::ranges::count_if(found->second, takes_slot);
   if (std::cmp_less(taken, group == Group::jobs ? job_slots_ : terminal_slots)) return {};
@@ -135,36 +139,21 @@ Result<void> Registry::check_slot(const std::string& owner, Group group) const {
                   : "terminal limit reached for this owner (limit: 10). To make room, close one");
 }
 
-void Registry::admit(const EntryPtr& entry, std::string id_prefix) {
-  Row& row = row_for(entry);
+void Registry::admit(const WorkPtr& work, std::string id_prefix) {
+  Row& row = row_for(work);
   row.stage = Row::Stage::admitted;
   row.id_prefix = std::move(id_prefix);
   update(row);
 }
 
-void Registry::transfer(Entry& entry, std::string owner) {
-  if (entry.settled()) return;
-  const Serial serial = serials_.at(&entry);
-  forget_owner(entry, serial);
-  entry.owner = std::move(owner);
-  by_owner_[entry.owner].emplace(serial, &rows_.at(serial));
+bool Registry::is_admitted(const Work& work) const {
+  const Row* const row = row_of(work);
+  return work.id_requested_ || (row != nullptr && row->stage != Row::Stage::foreground);
 }
 
-void Registry::forget_owner(const Entry& entry, Serial serial) {
-  const auto owner = by_owner_.find(entry.owner);
-  if (owner == by_owner_.end()) return;
-  owner->second.erase(serial);
-  if (owner->second.empty()) by_owner_.erase(owner);
-}
-
-bool Registry::is_admitted(const Entry& entry) const {
-  const Row* const row = row_of(entry);
-  return entry.id_requested_ || (row != nullptr && row->stage != Row::Stage::foreground);
-}
-
-void Registry::request_id(Entry& entry) {
-  if (std::exchange(entry.id_requested_, true)) return;
-  ids_.next(row_of(entry)->id_prefix, [this, named = entry.shared_from_this()](std::string id) {
+void Registry::request_id(Work& work) {
+  if (std::exchange(work.id_requested_, true)) return;
+  ids_.next(row_of(work)->id_prefix, [this, named = work.shared_from_this()](std::string id) {
     named->id_ = std::move(id);
     by_id_.emplace(named->id_, named);
     named->on_id();
@@ -173,97 +162,104 @@ void Registry::request_id(Entry& entry) {
 }
 
 void Registry::update(Row& row) {
-  const EntryPtr entry = row.entry;
-  if (entry->lifecycle().phase() != Phase::starting)
-    descriptors_ -= std::exchange(row.descriptors_to_pass, 0);
-  if (entry->settled() && row.lasting_descriptors != 0) {
+  const WorkPtr work = row.work;
+  if (work->lifecycle().phase() != Phase::starting) descriptors_ -= std::exchange(row.descriptors_to_pass, 0);
+  if (work->settled() && row.lasting_descriptors != 0) {
     descriptors_ -= std::exchange(row.lasting_descriptors, 0);
     --live_ranges_;
     shrunk.notify();
   }
-  if (entry->settled() && entry->log_writer_) entry->log_writer_->finish();
+  if (work->settled() && work->log_writer_) work->log_writer_->finish();
   const bool admitted = row.stage == Row::Stage::admitted;
-  if (admitted && entry->lifecycle().phase() != Phase::starting && !entry->start_error()) request_id(*entry);
+  if (admitted && work->lifecycle().phase() != Phase::starting && !work->start_error()) request_id(*work);
   // An id that came at once has already brought the row here again.
-  if (!entry->settled() || entry->awaits_id() || !row.subscription) return;
-  if (entry->id().empty()) return erase(*entry);
+  if (!work->settled() || work->awaits_id() || !row.subscription) return;
+  if (work->id().empty()) return erase(*work);
 
   row.stage = Row::Stage::finished;
   row.subscription.reset();
-  const bool is_job = group_of(entry->kind) == Group::jobs;
-  if (is_job && entry->kind != Kind::borrowed && on_job_settled_) on_job_settled_(entry->info());
-  for (const Entry* cleared : (is_job ? finished_jobs_ : finished_terminals_).add(*entry)) {
-    row_of(*cleared)->entry->remove_log();
+  const bool is_job = group_of(work->kind) == Group::jobs;
+  if (is_job && work->kind != Kind::recorded && on_job_settled_) on_job_settled_(*work);
+  for (const Work* cleared : (is_job ? finished_jobs_ : finished_terminals_).add(*work)) {
+    row_of(*cleared)->work->remove_log();
     erase(*cleared);
   }
 }
 
-void Registry::erase(const Entry& entry) {
-  const Serial serial = serials_.extract(&entry).mapped();
-  forget_owner(entry, serial);
-  by_id_.erase(entry.id());
+void Registry::erase(const Work& work) {
+  const Serial serial = serials_.extract(&work).mapped();
+  if (const auto owner = by_owner_.find(work.owner); owner != by_owner_.end()) {
+    owner->second.erase(serial);
+    if (owner->second.empty()) by_owner_.erase(owner);
+  }
+  by_id_.erase(work.id());
   rows_.erase(serial);
 }
 
-Result<EntryPtr> Registry::find(const std::string& id, const std::optional<std::string>& owner,
-                                Group group) const {
+Result<WorkPtr> Registry::find(const std::string& id, const std::optional<std::string>& owner,
+                               Group group) const {
   const std::string noun = group == Group::jobs ? "job" : "terminal";
   const auto found = by_id_.find(id);
   if (found == by_id_.end() || group_of(found->second->kind) != group ||
-      (!owner && found->second->kind == Kind::borrowed)) {
+      (!owner && row_of(*found->second)->shown_to != ShownTo::all)) {
     return fail(ErrorCode::unknown_id, "unknown " + noun + " " + text::one_line(id));
   }
   if (owner && found->second->owner != *owner) {
     return fail(ErrorCode::wrong_owner, noun + " " + id + " belongs to another session");
   }
-  return found->second;
+  const WorkPtr work = found->second;
+  work->refresh();
+  return work;
 }
 
-std::vector<EntryPtr> Registry::entries(const std::optional<std::string>& owner) const {
-  std::vector<EntryPtr> found;
+std::vector<WorkPtr> Registry::entries(const std::optional<std::string>& owner) const {
+  std::vector<WorkPtr> found;
   if (!owner) {
     for (const auto& [serial, row] : rows_) {
-      if (row.entry->kind != Kind::borrowed) found.push_back(row.entry);
+      if (row.shown_to == ShownTo::all) found.push_back(row.work);
     }
   } else if (const auto owners = by_owner_.find(*owner); owners != by_owner_.end()) {
-    for (const auto& [serial, row] : owners->second) found.push_back(row->entry);
+    for (const auto& [serial, row] : owners->second) found.push_back(row->work);
   }
+  for (const WorkPtr& work : found) work->refresh();
   return found;
 }
 
-std::vector<EntryPtr> Registry::take_settled(const std::string& owner) {
-  std::vector<EntryPtr> settled;
-  const auto found = by_owner_.find(owner);
-  if (found == by_owner_.end()) return settled;
-  for (const auto& [serial, row] : found->second) {
-    if (row->stage != Row::Stage::finished || group_of(row->entry->kind) != Group::jobs) continue;
-    row->stage = Row::Stage::announced;
-    row->entry->end_seen = true;
-    settled.push_back(row->entry);
+std::vector<WorkPtr> Registry::take_settled(const std::string& owner) {
+  std::vector<WorkPtr> settled;
+  for (const WorkPtr& work : entries(owner)) {
+    const auto serial = serials_.find(work.get());
+    if (serial == serials_.end() || group_of(work->kind) != Group::jobs) continue;
+    Row::Stage& stage = rows_.at(serial->second).stage;
+    if (stage != Row::Stage::finished) continue;
+    stage = Row::Stage::announced;
+    work->end_seen = true;
+    settled.push_back(work);
   }
   return settled;
 }
 
-std::vector<EntryPtr> Registry::archive(const std::string& owner) {
+std::vector<WorkPtr> Registry::archive(const std::string& owner) {
   finished_jobs_.on_archive(owner);
-  std::vector<EntryPtr> in_progress = entries(owner);
-  std::erase_if(in_progress,
-                [](const EntryPtr& entry) { return entry->is_over() || entry->kind == Kind::borrowed; });
-  for (const auto& entry : in_progress) entry->stop(StopCause::archive, {});
+  std::vector<WorkPtr> in_progress = entries(owner);
+  std::erase_if(in_progress, [](const WorkPtr& work) { return work->is_over(); });
+  for (const auto& work : in_progress) work->stop(StopCause::archive, {});
   return in_progress;
 }
 
 void Registry::shut_down(Duration grace) {
   closed_ = true;
   context_.reuse_keepers = false;
-  for (const auto& entry : entries(std::nullopt)) entry->shut_down(grace);
+  for (const auto& work : entries(std::nullopt)) work->shut_down(grace);
   context_.keepers.dismiss_idle();
   logs_.remove_all();
 }
 
 void Registry::abandon_all() {
   ids_.shut_down();
-  for (const auto& entry : entries(std::nullopt)) entry->abandon();
+  std::vector<WorkPtr> all;
+  for (const auto& [serial, row] : rows_) all.push_back(row.work);
+  for (const auto& work : all) work->abandon();
   context_.keepers.abandon_all();
   on_job_settled_ = nullptr;
 }

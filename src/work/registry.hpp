@@ -5,7 +5,8 @@
 #include <unordered_map>
 
 #include "work/id_counter.hpp"
-#include "work/range_entry.hpp"
+#include "work/range_work.hpp"
+#include "work/recorded_work.hpp"
 #include "work/retention.hpp"
 
 namespace paddock::work {
@@ -14,41 +15,42 @@ namespace paddock::work {
 enum class Group { jobs, terminals };
 constexpr Group group_of(Kind kind) { return kind == Kind::terminal ? Group::terminals : Group::jobs; }
 
-/// All the work of one runtime: who owns it, which of it has a slot and an id, and what is kept of it. An
-/// entry lives here until it has settled, whoever else lets go of it; one with an id stays until it is
+/// All the work of one runtime: who owns it, which of it has a slot and an id, and what is kept of it. Work
+/// lives here until it has settled, whoever else lets go of it; one with an id stays until it is
 /// cleared.
 class Registry {
  public:
   Registry(range::Context& context, IdCounter& ids, LogStore& logs, std::size_t job_slots,
-           Callback<Deferred<JobInfo>> on_job_settled);
+           Callback<const Work&> on_job_settled);
 
-  /// Adds the entry and begins its launch, whose outcome the entry tells.
-  Result<void> launch(const std::shared_ptr<RangeEntry>& entry, Result<range::Request> request);
+  /// Adds the work and begins its launch, whose outcome the work tells.
+  Result<void> launch(const std::shared_ptr<RangeWork>& work, Result<range::Request> request);
   /// For work that has no range.
-  Result<void> add(const EntryPtr& entry);
+  Result<void> add(const WorkPtr& work);
 
-  /// It takes no slot, and is neither archived nor stopped with the runtime. Only its owner finds it.
-  void borrow(const EntryPtr& entry, const std::string& id);
+  /// Who finds work that another program holds. A server leaves it out of what it shows a person, who would
+  /// otherwise see it twice.
+  enum class ShownTo { its_owner, all };
+  /// It takes no slot, and does not end with the runtime. Does nothing if its id is known.
+  void borrow(ledger::RecordFile file, ShownTo shown_to);
 
   [[nodiscard]] Result<void> check_slot(const std::string& owner, Group group) const;
   /// Gives it one of its owner's slots until it settles, and an id as soon as its start has not failed.
-  void admit(const EntryPtr& entry, std::string id_prefix);
-  /// Does nothing once it has settled.
-  void transfer(Entry& entry, std::string owner);
-  [[nodiscard]] bool is_admitted(const Entry& entry) const;
+  void admit(const WorkPtr& work, std::string id_prefix);
+  [[nodiscard]] bool is_admitted(const Work& work) const;
   /// For one that was admitted, and whose caller cannot wait for its start any longer.
-  void request_id(Entry& entry);
+  void request_id(Work& work);
 
   /// Without an owner, whoever's it is.
-  [[nodiscard]] Result<EntryPtr> find(const std::string& id, const std::optional<std::string>& owner,
-                                      Group group) const;
+  [[nodiscard]] Result<WorkPtr> find(const std::string& id, const std::optional<std::string>& owner,
+                                     Group group) const;
   /// In start order, with or without an id. Without an owner, all that there are.
-  [[nodiscard]] std::vector<EntryPtr> entries(const std::optional<std::string>& owner) const;
+  [[nodiscard]] std::vector<WorkPtr> entries(const std::optional<std::string>& owner) const;
   /// The owner's jobs that have settled since this was last asked.
-  std::vector<EntryPtr> take_settled(const std::string& owner);
+  std::vector<WorkPtr> take_settled(const std::string& owner);
 
   /// Asks all the owner's work to stop, in start order. Answers with what was in progress.
-  std::vector<EntryPtr> archive(const std::string& owner);
+  std::vector<WorkPtr> archive(const std::string& owner);
 
   /// Refuses new work, and stops all with at most this much grace.
   void shut_down(Duration grace);
@@ -63,30 +65,30 @@ class Registry {
   using Serial = std::uint64_t;
   struct Row {
     enum class Stage { foreground, admitted, borrowed, finished, announced };
-    EntryPtr entry;
+    WorkPtr work;
     Notifier::Subscription subscription{};
     Stage stage = Stage::foreground;
+    ShownTo shown_to = ShownTo::all;
     std::string id_prefix{};
     std::uint64_t lasting_descriptors = 0;  ///< 0 unless it has a live range.
     std::uint64_t descriptors_to_pass = 0;  ///< The command's own, until it has started.
   };
 
-  Row& row_for(const EntryPtr& entry);
-  [[nodiscard]] const Row* row_of(const Entry& entry) const;
+  Row& row_for(const WorkPtr& work);
+  [[nodiscard]] const Row* row_of(const Work& work) const;
   void update(Row& row);
-  void forget_owner(const Entry& entry, Serial serial);
-  void erase(const Entry& entry);
+  void erase(const Work& work);
   [[nodiscard]] Result<void> check_open() const;
 
   range::Context& context_;
   IdCounter& ids_;
   LogStore& logs_;
   std::size_t job_slots_;
-  Callback<Deferred<JobInfo>> on_job_settled_;
+  Callback<const Work&> on_job_settled_;
   std::map<Serial, Row> rows_;
-  std::unordered_map<const Entry*, Serial> serials_;
+  std::unordered_map<const Work*, Serial> serials_;
   std::map<std::string, std::map<Serial, Row*>> by_owner_;
-  std::map<std::string, EntryPtr> by_id_;
+  std::map<std::string, WorkPtr> by_id_;
   Retention finished_jobs_;
   Retention finished_terminals_;
   Notifier::Subscription keeper_gone_;

@@ -4,14 +4,14 @@
 
 namespace paddock::work {
 
-std::vector<const Entry*> Retention::add(const Entry& entry) {
+std::vector<const Work*> Retention::add(const Work& work) {
   const auto newest = kept_.insert(
-      kept_.end(), {&entry, entry.log.size_in_memory(), entry.lifecycle().cause() == StopCause::archive});
+      kept_.end(), {&work, work.log.size_in_memory(), work.lifecycle().cause() == StopCause::archive});
   bytes_ += newest->bytes;
-  auto& owners = by_owner_[entry.owner];
+  auto& owners = by_owner_[work.owner];
   owners.push_back(newest);
 
-  std::vector<const Entry*> cleared;
+  std::vector<const Work*> cleared;
   if (owners.size() > limits_.per_owner) {
     cleared.push_back(remove(*std::ranges::max_element(owners.begin(), owners.end() - 1, {},
                                                        [&](Position one) { return is_read(*one); })));
@@ -34,19 +34,19 @@ void Retention::on_archive(const std::string& owner) {
 bool Retention::is_over_limits() {
   if (bytes_ > limits_.output_bytes) {
     bytes_ = 0;
-    for (Kept& kept : kept_) bytes_ += kept.bytes = kept.entry->log.size_in_memory();
+    for (Kept& kept : kept_) bytes_ += kept.bytes = kept.work->log.size_in_memory();
   }
   return kept_.size() > limits_.per_runtime || bytes_ > limits_.output_bytes;
 }
 
-const Entry* Retention::remove(Position position) {
-  const Entry* const entry = position->entry;
-  const auto owner = by_owner_.find(entry->owner);
+const Work* Retention::remove(Position position) {
+  const Work* const work = position->work;
+  const auto owner = by_owner_.find(work->owner);
   std::erase(owner->second, position);
   if (owner->second.empty()) by_owner_.erase(owner);
   bytes_ -= position->bytes;
   kept_.erase(position);
-  return entry;
+  return work;
 }
 
 }  // namespace paddock::work

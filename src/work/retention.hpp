@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "work/entry.hpp"
+#include "work/work.hpp"
 
 namespace paddock::work {
 
@@ -26,19 +26,19 @@ class Retention {
 
   /// Answers with those that must go for it: the oldest of the least wanted. It stays itself, since its owner
   /// has yet to hear of it.
-  std::vector<const Entry*> add(const Entry& entry);
+  std::vector<const Work*> add(const Work& work);
   void on_archive(const std::string& owner);
 
  private:
   struct Kept {
-    const Entry* entry = nullptr;
+    const Work* work = nullptr;
     std::size_t bytes = 0;  ///< When last counted. Reads can only have lowered it.
     bool archived = false;
   };
   using Position = std::list<Kept>::iterator;
 
-  const Entry* remove(Position position);
-  [[nodiscard]] bool is_read(const Kept& kept) const { return limits_.ranks && kept.entry->log.fully_read(); }
+  const Work* remove(Position position);
+  [[nodiscard]] bool is_read(const Kept& kept) const { return limits_.ranks && kept.work->log.fully_read(); }
   bool is_over_limits();
 
   Limits limits_;

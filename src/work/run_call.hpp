@@ -8,15 +8,15 @@ namespace paddock::work {
 
 /// Holds once the start is over, or has had its time. A start that fails within this is an error, and no job;
 /// one that stalls holds up no caller for longer.
-ConditionPtr start_had_its_time(os::Loop& loop, const std::shared_ptr<RangeEntry>& entry, Duration wait);
+ConditionPtr start_had_its_time(const std::shared_ptr<RangeWork>& work, Duration wait);
 
 /// Starts a command for an owner, waits, and decides whether it becomes a job.
 class RunCall final : public Call<Result<JobReply>> {
  public:
-  RunCall(os::Loop& loop, Registry& registry, std::shared_ptr<CommandEntry> entry,
-          Result<range::Request> request, const RunOptions& options, Duration longest_wait);
+  RunCall(Registry& registry, std::shared_ptr<RangeWork> work, Result<range::Request> request,
+          const RunOptions& options, Duration longest_wait);
 
-  Deferred<Result<JobReply>> take() override;
+  Draft<Result<JobReply>> take() override;
   void abandon() override;
 
  private:
@@ -27,9 +27,8 @@ class RunCall final : public Call<Result<JobReply>> {
   bool become_job_if_needed();
   void answer();
 
-  os::Loop& loop_;
   Registry& registry_;
-  std::shared_ptr<CommandEntry> entry_;
+  std::shared_ptr<RangeWork> work_;
   Result<range::Request> request_;
   bool background_;
   JobRead read_;

@@ -51,11 +51,10 @@ test('few descriptors: terminals and logs leave enough to see and signal what ru
 });
 
 test('no descriptors: whichever step of a start runs out says so, and a stop still works', async (t) => {
-  const server = new Server(t);
+  // With descriptors that it does not count, the server's own limit on ranges is not what refuses.
+  const server = new Server(t, { before: ['bash', '-c', 'for _ in {1..200}; do exec {fd}</dev/null; done; exec "$@"', '-'] });
   const unharmed = await bystanders(server);
   const limit = (soft) => execFileSync('prlimit', ['--pid', String(server.child.pid), `--nofile=${soft}:`]);
-  // With ten terminals' worth of descriptors in use, the server's own limit on ranges is not what refuses.
-  for (let count = 0; count < 6; count++) await server.tool('terminal_open', shell, { 'paddock/owner': 'other' });
   const { job_id } = await server.tool('run', { command: 'trap "" TERM; setsid -f sleep 60; echo up; sleep 60', until: 'up' });
   const refusals = new Set();
   for (const [name, args] of [['run', { command: 'true' }], ['terminal_open', shell]]) {
@@ -63,7 +62,7 @@ test('no descriptors: whichever step of a start runs out says so, and a stop sti
       limit(soft);
       const { refusal } = await server.attempt(name, args);
       if (!refusal) break;
-      assert.match(refusal, /too many open files|descriptor limit/i);
+      assert.match(refusal, /too many open files/i);
       refusals.add(refusal);
     }
   }
@@ -115,8 +114,9 @@ test('no terminals', async (t) => {
 for (const [state, cause, spoil, mend] of [
   ['full', /No space left/, (folder) => assert.throws(() => fs.writeFileSync(`${folder}/filler`, Buffer.alloc(1 << 20)), /ENOSPC/),
     (folder) => fs.rmSync(`${folder}/filler`)],
-  ['read-only', /Read-only file system/, (folder) => execFileSync('mount', ['-o', 'remount,ro', folder]),
-    (folder) => execFileSync('mount', ['-o', 'remount,rw', folder])],
+  // A second mount, since the first cannot become read-only while keepers have their records open.
+  ['read-only', /Read-only file system/, (folder) => execFileSync('mount', ['--bind', '-o', 'ro', folder, folder]),
+    (folder) => execFileSync('umount', ['--lazy', folder])],
 ]) {
   test(`a ${state} temporary and state folder`, async (t) => {
     const folder = tempFolder();

@@ -10,8 +10,9 @@ import { person } from './support/person.js';
 
 const shell = `${paddock}-shell`;
 const stateOf = (pid) => /\) (\S) /.exec(fs.readFileSync(`/proc/${pid}/stat`, 'utf8'))[1];
-const records = (user) =>
-  fs.readdirSync(path.join(user.env.XDG_RUNTIME_DIR, 'paddock')).filter((name) => name.endsWith('.range'));
+const files = (user, ending) =>
+  fs.readdirSync(path.join(user.env.XDG_RUNTIME_DIR, 'paddock')).filter((name) => name.endsWith(ending));
+const records = (user) => files(user, '.range');
 
 async function suspend(pid) {
   process.kill(pid, 'SIGSTOP');
@@ -142,14 +143,10 @@ test("what the built-in shell leaves is its chat's job for every tool, and takes
   const [user, witness, go, end] = [person(t), new Witness(t), gate(t), gate(t)];
   const [server, other] = [await user.serve('chat'), await user.serve('other')];
   const env = { ...user.env, CLAUDE_PID: String(process.pid), CLAUDE_CODE_SESSION_ID: 'chat' };
-  const leave = async (script) => {
-    const before = (await user.ps()).jobs.length;
-    await execute(t, [shell, script], { env });
-    await eventually(async () => (await user.ps()).jobs.length > before);
-  };
+  const leave = (script) => execute(t, [shell, script], { env });
   const listener = `node -e 'const server = require("net").createServer().listen(0, "127.0.0.1", () => console.log("port", server.address().port))'`;
   await leave(witness.script(`(${go.wait}; exec ${listener}) & exit 4`));
-  await eventually(async () => (await server.tool('list')).jobs.length === 1);
+  assert.equal((await server.tool('list')).jobs.length, 1);
   assert.match(await other.refusal('job_read', { job_id: 'bash-1' }), /belongs to another session/);
   assert.deepEqual((await other.tool('list')).jobs, []);
 
@@ -161,7 +158,7 @@ test("what the built-in shell leaves is its chat's job for every tool, and takes
   assert.equal((await user.ps()).jobs.length, 1);
 
   await leave(`(${end.wait}; echo done) &`);
-  await eventually(async () => (await server.tool('list')).jobs.length === 2);
+  assert.equal((await server.tool('list')).jobs.length, 2);
   for (let count = 0; count < 10; count++) await server.tool('run', { command: 'sleep 60', background: true });
   end.open();
   assertFields((await server.tool('job_wait', { job_ids: ['bash-2'] })).jobs[0], {
@@ -180,7 +177,7 @@ test("such a job outlives the server, and a person's stop of it is told", async 
   const env = { ...user.env, CLAUDE_PID: String(process.pid), CLAUDE_CODE_SESSION_ID: 'chat' };
   await execute(t, [shell, witness.script('sleep 60 >/dev/null 2>&1 &')], { env });
   const [first, second] = [await user.serve(), await user.serve()];
-  for (const server of [first, second]) await eventually(async () => (await server.tool('list')).jobs.length === 1);
+  for (const server of [first, second]) assert.equal((await server.tool('list')).jobs.length, 1);
   await first.client.close();
   assert.equal(witness.anyoneAlive(), true);
   assert.equal((await user.says('stop', 'bash-1')).status, 0);
@@ -196,4 +193,47 @@ test('wrap names what the built-in shell of its agent has left', async (t) => {
   assert.equal(status, 0);
   assert.match(stderr, /^paddock: stopped a leftover: sleep 61 \(pid \d+\)\n$/);
   assert.equal(witness.anyoneAlive(), false);
+});
+
+test('a leftover of the built-in shell keeps its newest output, in order, and says what was dropped', async (t) => {
+  const [user, witness, go, end] = [person(t), new Witness(t), gate(t), gate(t)];
+  const env = { ...user.env, CLAUDE_PID: String(process.pid), CLAUDE_CODE_SESSION_ID: 'chat' };
+  await execute(t, [shell, witness.script(`(${go.wait}; seq 200000; echo written >&9; ${end.wait}; echo last) &`)], {
+    env,
+  });
+  const server = await user.serve();
+  go.open();
+  await witness.heard(/written/);
+  await server.tool('job_read', { job_id: 'bash-1', offset: 0, until: ['\n200000\n'] });
+  const follower = user.starts([paddock, 'follow', 'bash-1']);
+  await eventually(() => follower.output.stdout.endsWith('200000\n'));
+  end.open();
+
+  const whole = `${Array.from({ length: 200_000 }, (_, index) => index + 1).join('\n')}\nlast\n`;
+  const { status, stdout, stderr } = await follower.ended();
+  const dropped = whole.length - 'last\n'.length - (256 << 10);
+  assert.equal(status, 0);
+  assert.equal(stdout, whole.slice(dropped));
+  assert.equal(stderr, `paddock: ${dropped} bytes are no longer kept\npaddock: bash-1 completed, exit 0\n`);
+  const read = await server.tool('job_read', { job_id: 'bash-1', wait_ms: 10_000 });
+  assertFields(read, { state: 'completed', next_offset: whole.length });
+  await eventually(() => files(user, '.spool').length === 0);
+});
+
+test('wrap has no socket, and its leftovers are stopped while it is suspended', async (t) => {
+  const [user, witness, go] = [person(t), new Witness(t), gate(t)];
+  const script = witness.script(`setsid -f sleep 60; echo ready >&9; ${go.wait}; exit 5`);
+  const { child, ended } = user.starts([paddock, 'wrap', '--', 'bash', '-c', script]);
+  await witness.heard(/ready/);
+  assert.deepEqual(files(user, '.sock'), []);
+  await suspend(child.pid);
+  assertFields((await user.ps()).jobs[0], { job_id: 'wrap-1', state: 'running', server: child.pid });
+
+  // The keeper alone stops what the program leaves.
+  go.open();
+  await witness.allGone();
+  child.kill('SIGCONT');
+  const { status, stderr } = await ended();
+  assert.equal(status, 5);
+  assert.match(stderr, /^paddock: stopped a leftover: sleep 60 /);
 });

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { test } from 'node:test';
 import { eventually } from './support/eventually.js';
 import { execute, launch, paddock, tempFolder, Witness } from './support/harness.js';
-import { assertFields, gate } from './support/jobs.js';
+import { agent, assertFields, gate } from './support/jobs.js';
 import { person } from './support/person.js';
 
 test('ps shows live work first, with its folder, within the width', async (t) => {
@@ -40,11 +40,14 @@ test('ps --watch shows each change, and a suspended server costs no wait', async
   const user = person(t);
   const watcher = user.starts([paddock, 'ps', '--watch']);
   await eventually(() => watcher.output.stdout.includes('No jobs'));
-  const wrapped = user.starts([paddock, 'wrap', 'sleep', '60']);
+  user.starts([paddock, 'wrap', 'sleep', '60']);
   await eventually(() => watcher.output.stdout.includes('wrap-1'));
-  process.kill(wrapped.child.pid, 'SIGSTOP');
-  await eventually(() => /\) T /.test(fs.readFileSync(`/proc/${wrapped.child.pid}/stat`, 'utf8')));
-  assert.match((await user.says('follow', 'wrap-1')).stderr, /wrap sleep 60\) is suspended/);
+  await (await user.serve()).tool('run', { command: 'sleep 60', background: true });
+  const { server } = (await user.ps()).jobs.find(({ job_id }) => job_id === 'bash-1');
+  process.kill(server, 'SIGSTOP');
+  await eventually(() => /\) T /.test(fs.readFileSync(`/proc/${server}/stat`, 'utf8')));
+  assert.match((await user.says('follow', 'bash-1')).stderr, /mcp .*\) is suspended/);
+  process.kill(server, 'SIGCONT');
 });
 
 test('stop PID ends one branch of a range, and refuses any other process', async (t) => {
@@ -80,12 +83,13 @@ test('stop PID goes to the innermost of nested ranges', async (t) => {
 test('stop PID does not say that nothing was stopped when the server ends before it answers', async (t) => {
   const [user, witness] = [person(t), new Witness(t)];
   const script = witness.script('trap "echo asked >&9" TERM; echo $$ >&9; for _ in $(seq 9); do sleep 1 & wait; done');
-  const wrapped = user.starts([paddock, 'wrap', '--grace', '5s', '--', 'sh', '-c', script]);
+  const { tool } = await agent(t, { flags: ['--structured', '--grace', '5s'], env: user.env });
+  await tool('run', { command: script, background: true });
   const [pid] = await witness.heard(/\d+(?=\n)/);
-  await eventually(async () => (await user.ps()).jobs[0]?.pid);
+  const { server } = (await user.ps()).jobs[0];
   const stop = user.says('stop', pid);
   await witness.heard(/asked/);
-  wrapped.child.kill('SIGKILL');
+  process.kill(server, 'SIGKILL');
   const { status, stderr } = await stop;
   assert.deepEqual([status, /is not known/.test(stderr)], [1, true]);
 });

@@ -1,13 +1,14 @@
 // Every known way to outlive a stop, against every way in which a range can end.
-#include <poll.h>
 #include <sys/wait.h>
 
 #include <array>
 #include <csignal>
 #include <list>
+#include <thread>
 
 #include "contract/contract.hpp"
 #include "os/process/process.hpp"
+#include "os/system/clock.hpp"
 
 namespace paddock::test {
 namespace {
@@ -135,6 +136,8 @@ TEST_P(Escapes, NoneSurvivesTheHostsSigkill) { expect_none_survive_host("return"
 
 TEST_P(Escapes, NoneSurvivesTheNextStartAfterASigkillOfHostAndKeeper) {
   for (const auto& escape : catchable()) {
+    // Its only trace is the range's pipe, which the keeper alone could recognise.
+    if (escape == "unnamed-daemon" && GetParam() == Containment::process_group && !has_marks()) continue;
     SCOPED_TRACE(escape);
     Witness witness;
     Arguments argv = escaping(escape, witness);
@@ -145,10 +148,9 @@ TEST_P(Escapes, NoneSurvivesTheNextStartAfterASigkillOfHostAndKeeper) {
     // Each would clear up after the other, so the host is held still first.
     ASSERT_EQ(kill(static_cast<pid_t>(app.pid()), SIGSTOP), 0);
     ASSERT_EQ(waitpid(static_cast<pid_t>(app.pid()), nullptr, WUNTRACED), app.pid());
-    const os::Handle keepers_process = os::open_process(keeper);
-    pollfd keepers_end{keepers_process.fd(), POLLIN, 0};
     os::send(keeper, {os::Signal::kill});
-    ASSERT_EQ(poll(&keepers_end, 1, static_cast<int>(patience.count())), 1);
+    for (const auto killed_at = os::Clock::now(); os::is_alive(keeper); std::this_thread::yield())
+      ASSERT_LT(os::since(killed_at), patience);
     app.kill();
     app.wait();
 

@@ -16,6 +16,16 @@ Handle create_file(const std::filesystem::path& path);
 /// One that is there already, for writing at its end.
 Handle open_to_append(const std::filesystem::path& path);
 
+enum class Opening { existing, anew };
+/// A private file that several programs read, and add to at its end. It can be removed while it is open.
+Handle open_shared(const std::filesystem::path& path, Opening opening);
+/// A lock that hinders no read or write, and lasts until the file is closed. False if another has it.
+bool try_lock(const Handle& file);
+/// Empty at the end, or on failure.
+std::string_view read_at(const Handle& file, std::uint64_t offset, std::span<char> buffer);
+/// For one from `create_file`.
+bool write_at(const Handle& file, std::uint64_t offset, std::string_view bytes);
+
 /// Opens or makes a private file for reading and writing, locked against others who call this. It waits
 /// that long for the lock, and refuses what is not a regular file, since a read of that could block.
 Handle open_locked(const std::filesystem::path& path, std::chrono::milliseconds patience);

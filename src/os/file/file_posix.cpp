@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <utility>
 
 #include "os/file/file.hpp"
 #include "os/system/posix.hpp"
@@ -21,7 +22,7 @@ bool wait_if_busy(int fd, short readiness) {
 Handle once_locked(Handle file, std::chrono::milliseconds patience) {
   // `flock` has no time limit, and the holder may have been stopped.
   const auto give_up_at = std::chrono::steady_clock::now() + patience;
-  while (file && ::flock(file.fd(), LOCK_EX | LOCK_NB) != 0) {
+  while (file && !try_lock(file)) {
     if (errno != EWOULDBLOCK || std::chrono::steady_clock::now() > give_up_at) return {};
     ::usleep(200);
   }
@@ -45,6 +46,22 @@ Handle create_file(const std::filesystem::path& path) {
 
 Handle open_to_append(const std::filesystem::path& path) {
   return open_file(path, O_WRONLY | O_APPEND | O_NONBLOCK);
+}
+
+Handle open_shared(const std::filesystem::path& path, Opening opening) {
+  return open_file(path, O_RDWR | O_APPEND | (opening == Opening::anew ? O_CREAT | O_EXCL : 0));
+}
+
+bool try_lock(const Handle& file) { return ::flock(file.fd(), LOCK_EX | LOCK_NB) == 0; }
+
+std::string_view read_at(const Handle& file, std::uint64_t offset, std::span<char> buffer) {
+  const auto count = ::pread(file.fd(), buffer.data(), buffer.size(), static_cast<off_t>(offset));
+  return {buffer.data(), count > 0 ? static_cast<std::size_t>(count) : 0};
+}
+
+bool write_at(const Handle& file, std::uint64_t offset, std::string_view bytes) {
+  return std::cmp_equal(::pwrite(file.fd(), bytes.data(), bytes.size(), static_cast<off_t>(offset)),
+                        bytes.size());
 }
 
 Handle open_locked(const std::filesystem::path& path, std::chrono::milliseconds patience) {

@@ -14,6 +14,13 @@ Handle open_path(const std::filesystem::path& path, DWORD access, DWORD sharing,
 
 DWORD at_most_one_call(std::size_t size) { return static_cast<DWORD>(std::min<std::size_t>(size, 1 << 20)); }
 
+OVERLAPPED position(std::uint64_t offset) {
+  OVERLAPPED place{};
+  place.Offset = static_cast<DWORD>(offset);
+  place.OffsetHigh = static_cast<DWORD>(offset >> 32);
+  return place;
+}
+
 }  // namespace
 
 Handle create_file(const std::filesystem::path& path) {
@@ -24,6 +31,29 @@ Handle create_file(const std::filesystem::path& path) {
 Handle open_to_append(const std::filesystem::path& path) {
   return open_path(path, FILE_APPEND_DATA | SYNCHRONIZE,
                    FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, OPEN_EXISTING);
+}
+
+Handle open_shared(const std::filesystem::path& path, Opening opening) {
+  return open_path(path, GENERIC_READ | FILE_APPEND_DATA,
+                   FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
+                   opening == Opening::anew ? CREATE_NEW : OPEN_EXISTING);
+}
+
+// Locks are mandatory here, so this one is on a byte that no file reaches.
+bool try_lock(const Handle& file) { return ::LockFile(raw(file), 0, 1U << 30, 1, 0) != 0; }
+
+std::string_view read_at(const Handle& file, std::uint64_t offset, std::span<char> buffer) {
+  OVERLAPPED place = position(offset);
+  DWORD count = 0;
+  ::ReadFile(raw(file), buffer.data(), at_most_one_call(buffer.size()), &count, &place);
+  return {buffer.data(), count};
+}
+
+bool write_at(const Handle& file, std::uint64_t offset, std::string_view bytes) {
+  OVERLAPPED place = position(offset);
+  DWORD count = 0;
+  ::WriteFile(raw(file), bytes.data(), at_most_one_call(bytes.size()), &count, &place);
+  return count == bytes.size();
 }
 
 Handle open_locked(const std::filesystem::path& path, std::chrono::milliseconds patience) {

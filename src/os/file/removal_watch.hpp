@@ -9,7 +9,6 @@ namespace paddock::os {
 /// Tells, without polling, that a file or its folder may have been removed or renamed. POSIX only.
 class RemovalWatch {
  public:
-  RemovalWatch() = default;
   explicit RemovalWatch(const std::filesystem::path& file);
 
   /// Becomes readable, and stays so until `clear`. Empty if the system would not watch.

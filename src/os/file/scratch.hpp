@@ -16,6 +16,9 @@ Result<std::filesystem::path> runtime_folder();
 /// environment was stripped would choose, as far as they exist and are private. POSIX only.
 std::vector<std::filesystem::path> runtime_folders();
 
+/// Those in there whose names end so.
+std::vector<std::filesystem::path> runtime_files(std::string_view suffix);
+
 /// A folder in there that goes with this object. POSIX only.
 class Scratch {
  public:

@@ -1,8 +1,8 @@
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "os/file/disk.hpp"
+#include "os/file/file.hpp"
 #include "os/file/scratch.hpp"
 #include "os/host/host.hpp"
 #include "os/system/error.hpp"
@@ -29,9 +29,9 @@ fs::path choose_runtime_folder(const fs::path& named = variable("XDG_RUNTIME_DIR
   return "/tmp/paddock-" + user;
 }
 
-Handle try_lock(const fs::path& folder) {
+Handle claim(const fs::path& folder) {
   Handle lock = open_file(folder, O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
-  return lock && ::flock(lock.fd(), LOCK_EX | LOCK_NB) == 0 ? std::move(lock) : Handle();
+  return lock && try_lock(lock) ? std::move(lock) : Handle();
 }
 
 }  // namespace
@@ -57,6 +57,16 @@ std::vector<fs::path> runtime_folders() {
   return folders;
 }
 
+std::vector<fs::path> runtime_files(std::string_view suffix) {
+  std::vector<fs::path> files;
+  for (const fs::path& folder : runtime_folders()) {
+    for (const std::string& name : list_folder(folder)) {
+      if (name.ends_with(suffix)) files.push_back(folder / name);
+    }
+  }
+  return files;
+}
+
 Result<Scratch> Scratch::make() {
   const auto parent = runtime_folder();
   if (!parent) return fail(parent.error());
@@ -65,7 +75,7 @@ Result<Scratch> Scratch::make() {
   for (int attempt = 0; attempt < 8; ++attempt) {
     fs::path folder = *parent / (std::string(prefix) + random_token());
     if (::mkdir(folder.c_str(), 0700) != 0) break;
-    if (Handle lock = try_lock(folder); lock && is_private_folder(folder))
+    if (Handle lock = claim(folder); lock && is_private_folder(folder))
       return Scratch(std::move(folder), std::move(lock));
     const int cause = errno;
     ::rmdir(folder.c_str());
@@ -77,7 +87,7 @@ Result<Scratch> Scratch::make() {
 bool Scratch::restore() {
   if (names_file(path_, lock_)) return true;
   if (!runtime_folder() || ::mkdir(path_.c_str(), 0700) != 0) return false;
-  Handle lock = try_lock(path_);
+  Handle lock = claim(path_);
   if (lock) lock_ = std::move(lock);
   return names_file(path_, lock_);
 }
@@ -92,7 +102,7 @@ void sweep_scratch() {
   if (!is_private_folder(parent)) return;
   for (const auto& name : list_folder(parent)) {
     std::error_code ignored;
-    if (const Handle lock = name.starts_with(prefix) ? try_lock(parent / name) : Handle())
+    if (const Handle lock = name.starts_with(prefix) ? claim(parent / name) : Handle())
       fs::remove_all(parent / name, ignored);
   }
 }

@@ -33,10 +33,8 @@ class LocalStream {
 
 class LocalListener {
  public:
-  /// A lasting one takes a new address if its own is removed. On Linux that adds about 10 ms to its end.
-  enum class Life { brief, lasting };
   /// Takes a new address, which `visit_servers` finds for as long as this lives.
-  static Result<std::unique_ptr<LocalListener>> open(Life life);
+  static Result<std::unique_ptr<LocalListener>> open();
   LocalListener() = default;
   LocalListener(const LocalListener&) = delete;
   LocalListener& operator=(const LocalListener&) = delete;

@@ -66,7 +66,7 @@ class SocketStream final : public LocalStream {
 
 /// A listening socket, and its name in the runtime folder.
 struct Address {
-  static Result<Address> make(LocalListener::Life life, int tries = 8) {
+  static Result<Address> make(int tries = 8) {
     const auto folder = runtime_folder();
     if (!folder) return fail(folder.error());
     // It gets its name once it listens, since until then it would be taken for a dead server's.
@@ -76,13 +76,12 @@ struct Address {
     if (!socket || ::chmod(draft.c_str(), 0600) != 0 || ::listen(socket.fd(), SOMAXCONN) != 0 ||
         ::rename(draft.c_str(), path.c_str()) != 0) {
       // Another server has taken the draft for one whose maker was killed.
-      if (socket && errno == ENOENT && tries > 1) return make(life, tries - 1);
+      if (socket && errno == ENOENT && tries > 1) return make(tries - 1);
       auto failure = cannot("make a socket in " + folder->string());
       ::unlink(draft.c_str());
       return failure;
     }
-    return Address{std::move(socket), path,
-                   life == LocalListener::Life::lasting ? RemovalWatch(path) : RemovalWatch()};
+    return Address{std::move(socket), path, RemovalWatch(path)};
   }
 
   [[nodiscard]] bool is_lost() const { return ::access(path.c_str(), F_OK) != 0; }
@@ -137,7 +136,7 @@ class SocketListener final : public LocalListener {
     // The first pause lets whoever is emptying the folder finish, and remove it.
     for (Duration pause{100}; address_.is_lost(); pause = std::min(2 * pause, longest_pause)) {
       if (!rest(pause)) return false;
-      auto address = Address::make(Life::lasting);
+      auto address = Address::make();
       const std::lock_guard lock(mutex_);
       if (address) address_ = std::move(*address);
     }
@@ -171,13 +170,13 @@ Result<void> visit_in(const std::filesystem::path& folder, const Visit& visit) {
 
 Handle connect_local_socket(const std::string& path) { return socket_at(path, ::connect); }
 
-Result<std::unique_ptr<LocalListener>> LocalListener::open(Life life) {
+Result<std::unique_ptr<LocalListener>> LocalListener::open() {
   const auto folder = runtime_folder();
   if (!folder) return fail(folder.error());
-  if (life == Life::lasting) std::ignore = visit_in(*folder, [](auto /*it only clears away the dead*/) {});
+  std::ignore = visit_in(*folder, [](auto /*it only clears away the dead*/) {});
   auto alarm = make_pipe();
   if (!alarm) return fail(alarm.error());
-  return Address::make(life).map([&](Address&& address) -> std::unique_ptr<LocalListener> {
+  return Address::make().map([&](Address&& address) -> std::unique_ptr<LocalListener> {
     return std::make_unique<SocketListener>(std::move(address), std::move(*alarm));
   });
 }

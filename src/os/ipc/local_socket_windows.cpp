@@ -153,7 +153,7 @@ Handle connect_to(Pid server) {
 
 }  // namespace
 
-Result<std::unique_ptr<LocalListener>> LocalListener::open(Life /*life*/) {
+Result<std::unique_ptr<LocalListener>> LocalListener::open() {
   Handle first = make_instance(FILE_FLAG_FIRST_PIPE_INSTANCE);
   if (!first) return cannot("make a named pipe");
   return std::make_unique<PipeListener>(std::move(first));

@@ -14,11 +14,13 @@ thread_local Loop::Impl* held = nullptr;
 
 }  // namespace
 
-Loop::Loop() : impl_(std::make_unique<Impl>()) {
+Loop::Loop(Thread thread) : impl_(std::make_unique<Impl>()) {
   // Asio opens its descriptors on first use. Have that fail here, not in the middle of a launch.
   const asio::steady_timer first_use(impl_->context);
-  impl_->thread = start_thread([this] { impl_->context.run(); });
+  if (thread == Thread::own) impl_->thread = start_thread([this] { run(); });
 }
+
+void Loop::run() { impl_->context.run(); }
 
 Loop::~Loop() { stop(); }
 

@@ -18,7 +18,8 @@ namespace paddock::os {
 /// loop needs its lock too, and may be destroyed from inside its own handler.
 class Loop {
  public:
-  Loop();
+  enum class Thread { own, callers };
+  explicit Loop(Thread thread = Thread::own);
   Loop(const Loop&) = delete;
   Loop& operator=(const Loop&) = delete;
   ~Loop();
@@ -29,7 +30,9 @@ class Loop {
 
   /// Runs the handler soon. Needs no lock.
   void post(std::function<void()> handler);
-  /// Ends the thread; no handler runs afterwards. Call it without the lock.
+  /// With `Thread::callers`: runs the handlers until `stop`. Call it without the lock.
+  void run();
+  /// No handler runs afterwards. If the loop has a thread of its own, call it without the lock.
   void stop();
 
   struct Impl;

@@ -12,7 +12,7 @@ bool Worker::Gate::enter(const std::function<void()>& body) {
   return true;
 }
 
-Worker::Worker(Loop& loop) : loop_(loop) { gate_->loop_ = &loop; }
+Worker::Worker(Loop& loop, SerialQueue::Thread thread) : loop_(loop), queue_(thread) { gate_->loop_ = &loop; }
 
 void Worker::post(const Task& task) {
   const auto run = [gate = gate_, task] {

@@ -9,8 +9,8 @@
 
 namespace paddock::os {
 
-/// Does what may block, one task after another, so that neither the loop nor its lock waits for it. Its
-/// thread lives only while there are tasks.
+/// Does what may block, one task after another, so that neither the loop nor its lock waits for it. By
+/// default its thread lives only while there are tasks.
 ///
 /// A task that is stuck, as on a hung mount, outlives its runtime. So it holds copies and weak pointers, and
 /// reaches the runtime's state only through the gate.
@@ -40,7 +40,7 @@ class Worker {
   };
   using Task = std::function<void(Gate&)>;
 
-  explicit Worker(Loop& loop);
+  explicit Worker(Loop& loop, SerialQueue::Thread thread = SerialQueue::Thread::on_demand);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker() { close({}); }
@@ -52,7 +52,7 @@ class Worker {
  private:
   Loop& loop_;
   std::shared_ptr<Gate> gate_ = std::make_shared<Gate>();
-  SerialQueue queue_{SerialQueue::Thread::on_demand};
+  SerialQueue queue_;
 };
 
 }  // namespace paddock::os

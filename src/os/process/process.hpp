@@ -86,7 +86,8 @@ std::string image_of(Pid pid);
 
 /// Becomes ready when that process exits. Empty if it is gone, or if the system has no such handles.
 Handle open_process(const ProcessId& process);
-/// Does nothing if the pid has come to mean another process. Windows knows only `kill`.
+/// Does nothing if the pid has come to mean another process. Windows knows only `kill`, and `resume`, which
+/// wakes a keeper.
 void send(const ProcessId& process, std::initializer_list<Signal> signals);
 /// Whether the system would refuse to signal it.
 bool out_of_reach(Pid pid);

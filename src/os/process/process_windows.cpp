@@ -121,7 +121,13 @@ std::string image_of(Pid /*pid*/) { return {}; }
 
 Handle open_process(const ProcessId& process) { return open_exactly(process, 0); }
 
+std::wstring alarm_name(Pid keeper) { return L"paddock-alarm-" + std::to_wstring(keeper); }
+
 void send(const ProcessId& process, std::initializer_list<Signal> signals) {
+  if (std::ranges::find(signals, Signal::resume) != signals.end()) {
+    if (const Handle alarm = own(::OpenEventW(EVENT_MODIFY_STATE, FALSE, alarm_name(process.pid).c_str())))
+      ::SetEvent(raw(alarm));
+  }
   if (std::ranges::find(signals, Signal::kill) == signals.end()) return;
   if (const Handle handle = open_exactly(process, PROCESS_TERMINATE))
     ::TerminateProcess(raw(handle), killed_exit_code);

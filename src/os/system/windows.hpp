@@ -37,6 +37,8 @@ Handle copy_handle(Native handle, bool inheritable = false);
 /// means that process alone, dead or alive.
 Handle open_pid(Pid pid, DWORD more = 0);
 std::optional<ProcessEntry> inspect(const Handle& process);
+/// Of the event that a keeper sleeps on, and that `Signal::resume` sets.
+std::wstring alarm_name(Pid keeper);
 /// What a process that we end exits with, as under `taskkill /f`.
 inline constexpr UINT killed_exit_code = 1;
 

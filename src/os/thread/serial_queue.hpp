@@ -13,6 +13,7 @@ class SerialQueue {
   enum class Thread {
     lasting,    ///< It starts here, so that `post` cannot fail when the machine has no more of them.
     on_demand,  ///< It lives only while there is work. `post` throws if it cannot be started.
+    lazy,       ///< It starts in the same way, and then stays.
   };
   explicit SerialQueue(Thread thread = Thread::lasting);
   SerialQueue(const SerialQueue&) = delete;

@@ -1,29 +1,32 @@
 #pragma once
 
-#include "work/entry.hpp"
+#include "work/work.hpp"
 
 namespace paddock::work {
 
 /// Work that the host runs itself. All that is known of it is the host's word.
-class HostEntry final : public Entry {
+class HostWork final : public Work {
  public:
   /// A stop that the host has not answered within `patience` is reported as unconfirmed.
-  HostEntry(os::Loop& loop, std::string its_owner, std::string_view description, Duration patience,
-            std::function<void(std::string, std::string)> on_stop);
+  HostWork(range::Context& its_context, std::string its_owner, std::string_view description,
+           Duration patience, std::function<void(std::string, std::string)> on_stop);
 
   [[nodiscard]] const Lifecycle& lifecycle() const override { return lifecycle_; }
-  [[nodiscard]] Deferred<Status> status() const override;
+  [[nodiscard]] Status status() const override;
   void stop(StopCause cause, const std::string& reason) override;
   void note_persons_stop(PersonsStop extent) override { persons_stop_ = extent; }
+  Result<void> signal_command(int /*signal*/) override { return no_process(); }
+  Result<range::Input*> input() override { return no_process(); }
   void shut_down(Duration grace) override;
 
-  void add_output(std::string_view bytes);
+  using Work::append;
   void settle(State state, const std::string& reason, const std::string& detail);
 
  private:
   void on_id() override { ask_host(); }
   /// A request names the job, so it waits for the id.
   void ask_host();
+  [[nodiscard]] tl::unexpected<Error> no_process() const;
 
   Lifecycle lifecycle_;
   Duration patience_;

@@ -3,10 +3,12 @@
 #include <memory>
 #include <paddock/job.hpp>
 
-#include "base/deferred.hpp"
+#include "base/draft.hpp"
 #include "lifecycle/lifecycle.hpp"
-#include "os/process/process.hpp"
 #include "output/log.hpp"
+#include "range/context.hpp"
+#include "range/input.hpp"
+#include "range/scan.hpp"
 #include "work/condition.hpp"
 #include "work/log_store.hpp"
 
@@ -15,34 +17,39 @@ namespace paddock::work {
 enum class Kind {
   range,  ///< From `Runtime::start`. It has no owner, and never an id.
   command,
-  host_job,
-  borrowed,  ///< Another program's job, which only its owner sees here.
   terminal,
+  host_job,
+  recorded,  ///< Another program's, which is known through the ledger.
 };
 
-/// One piece of work: whose it is, its output, and its lifecycle. Each kind is a subclass.
-class Entry : public std::enable_shared_from_this<Entry> {
+/// One piece of work: whose it is, its output, and its lifecycle. `Range`, `Job` and `Terminal` are views of
+/// it. The subclasses differ in where its news comes from: a keeper, the host's word, or a record.
+class Work : public std::enable_shared_from_this<Work> {
  public:
-  Entry(Kind its_kind, std::string its_owner, std::string_view description);
-  Entry(const Entry&) = delete;
-  Entry& operator=(const Entry&) = delete;
-  virtual ~Entry() = default;
+  Work(range::Context& its_context, Kind its_kind, std::string its_owner, std::string_view description);
+  Work(const Work&) = delete;
+  Work& operator=(const Work&) = delete;
+  virtual ~Work() = default;
 
   [[nodiscard]] virtual const Lifecycle& lifecycle() const = 0;
-  [[nodiscard]] virtual Deferred<Status> status() const = 0;
-  [[nodiscard]] virtual Deferred<std::vector<Process>> processes() const {
-    return already(std::vector<Process>());
-  }
-  [[nodiscard]] Deferred<JobInfo> info() const;
+  /// It lacks the processes and the ports, which take a scan.
+  [[nodiscard]] virtual Status status() const = 0;
+  [[nodiscard]] virtual range::Scan members() const { return {}; }
+  [[nodiscard]] Draft<Status> full_status() const;
+  [[nodiscard]] Draft<JobInfo> info() const;
   /// Set if the work never began, and the caller is to hear of that as an error.
   [[nodiscard]] virtual std::optional<Error> start_error() const { return std::nullopt; }
   /// Whether an orphan that has fallen to the host belongs here.
   [[nodiscard]] virtual bool claims(const os::ProcessEntry& /*orphan*/) const { return false; }
+  /// Takes in the news that nothing announces.
+  virtual void refresh() {}
 
   /// An empty reason means the cause's own.
   virtual void stop(StopCause cause, const std::string& reason) = 0;
   /// Call it before a stop that a person has asked for.
   virtual void note_persons_stop(PersonsStop extent) = 0;
+  virtual Result<void> signal_command(int signal) = 0;
+  virtual Result<range::Input*> input() = 0;
   /// The runtime is shutting down, and can give it this long.
   virtual void shut_down(Duration grace) = 0;
   /// That time is over. It settles now, without proof.
@@ -50,8 +57,6 @@ class Entry : public std::enable_shared_from_this<Entry> {
 
   /// The ways in which a read ends that are peculiar to this kind of work.
   virtual ConditionPtr outcome(const ReadOptions& options);
-  /// Null for work that has no processes.
-  virtual ConditionPtr listens_on(std::uint16_t /*port*/) { return nullptr; }
 
   /// Its output goes to a file there, once memory cannot hold it all.
   void keep_log_in(LogStore& store);
@@ -66,7 +71,7 @@ class Entry : public std::enable_shared_from_this<Entry> {
   /// Whether the command itself has, whatever else it started.
   [[nodiscard]] virtual bool has_exited() const { return false; }
   [[nodiscard]] virtual bool has_unread_output() const { return log.has_more(log.cursor()); }
-  /// Its main part has ended, and the rest has not followed.
+  /// The command has exited, and the rest of its range has not followed.
   [[nodiscard]] virtual bool lingering() const { return false; }
   [[nodiscard]] bool exit_is_news() const { return lingering() && !finish_reported; }
 
@@ -74,8 +79,9 @@ class Entry : public std::enable_shared_from_this<Entry> {
   [[nodiscard]] const std::string& id() const { return id_; }
   [[nodiscard]] bool awaits_id() const { return id_requested_ && id_.empty(); }
 
+  range::Context& context;
   const Kind kind;
-  std::string owner;  ///< Only the registry changes it.
+  const std::string owner;
   const std::string label;
   std::filesystem::path folder;
   output::Log log;
@@ -86,6 +92,7 @@ class Entry : public std::enable_shared_from_this<Entry> {
   bool end_seen = false;
 
  protected:
+  /// In pieces, so that a wait for some text sees all of it before any is dropped.
   void append(std::string_view bytes);
   virtual void on_id() {}
   virtual void hold_output(bool /*held*/) {}
@@ -97,15 +104,17 @@ class Entry : public std::enable_shared_from_this<Entry> {
   std::shared_ptr<LogWriter> log_writer_;
   os::Clock::time_point last_output_at_ = os::Clock::now();
 };
-using EntryPtr = std::shared_ptr<Entry>;
+using WorkPtr = std::shared_ptr<Work>;
 
 /// Or is due none.
-ConditionPtr has_its_id(const EntryPtr& entry);
+ConditionPtr has_its_id(const WorkPtr& work);
 /// It has settled or its stop is unconfirmed, and it has any id that it is due.
-ConditionPtr at_rest(const EntryPtr& entry);
+ConditionPtr at_rest(const WorkPtr& work);
 /// All that ends a read of any kind of work. A new kind of wait is added here.
-ConditionPtr end_of_read(os::Loop& loop, const EntryPtr& entry, const ReadOptions& options);
+ConditionPtr end_of_read(const WorkPtr& work, const ReadOptions& options);
 /// The options, with `wait` set.
 ReadOptions with_wait(ReadOptions options, Duration otherwise);
+
+Draft<std::vector<JobInfo>> info_of(const std::vector<WorkPtr>& all);
 
 }  // namespace paddock::work

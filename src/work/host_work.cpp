@@ -1,28 +1,29 @@
-#include "work/host_entry.hpp"
+#include "work/host_work.hpp"
 
+#include "base/failure.hpp"
 #include "text/utf8.hpp"
 
 namespace paddock::work {
 
-HostEntry::HostEntry(os::Loop& loop, std::string its_owner, std::string_view description, Duration patience,
-                     std::function<void(std::string, std::string)> on_stop)
-    : Entry(Kind::host_job, std::move(its_owner), description),
+HostWork::HostWork(range::Context& its_context, std::string its_owner, std::string_view description,
+                   Duration patience, std::function<void(std::string, std::string)> on_stop)
+    : Work(its_context, Kind::host_job, std::move(its_owner), description),
       patience_(patience),
       on_stop_(std::move(on_stop)),
-      overdue_(loop) {
+      overdue_(context.loop) {
   lifecycle_.on(Lifecycle::Event::started);
 }
 
-Deferred<Status> HostEntry::status() const {
+Status HostWork::status() const {
   Status status{.output_ended = settled(),
                 .wall = settled() ? wall_ : os::since(began_),
                 .started_at = started_at_,
                 .persons_stop = persons_stop_};
   lifecycle_.describe(status);
-  return already(std::move(status));
+  return status;
 }
 
-void HostEntry::stop(StopCause cause, const std::string& reason) {
+void HostWork::stop(StopCause cause, const std::string& reason) {
   if (lifecycle_.stop(cause, reason) != Lifecycle::Action::begin_stop) return;
   ask_host();
   overdue_.start(patience_, [this] {
@@ -33,22 +34,20 @@ void HostEntry::stop(StopCause cause, const std::string& reason) {
   changed.notify();
 }
 
-void HostEntry::ask_host() {
+void HostWork::ask_host() {
   if (on_stop_ && !id().empty() && lifecycle_.state() == State::stopping) on_stop_(id(), lifecycle_.reason());
 }
 
-void HostEntry::shut_down(Duration /*grace*/) {
+void HostWork::shut_down(Duration /*grace*/) {
   stop(StopCause::shutdown, {});
   settle(State::failed, "the runtime has shut down", {});
 }
 
-void HostEntry::add_output(std::string_view bytes) {
-  // In pieces, so that a wait for some text sees all of it before any is dropped.
-  constexpr std::size_t piece = output::Log::capacity / 4;
-  for (std::size_t at = 0; at < bytes.size(); at += piece) append(bytes.substr(at, piece));
+tl::unexpected<Error> HostWork::no_process() const {
+  return fail(ErrorCode::refused, "job " + id() + " is the host's own work, and has no process");
 }
 
-void HostEntry::settle(State state, const std::string& reason, const std::string& detail) {
+void HostWork::settle(State state, const std::string& reason, const std::string& detail) {
   using Event = Lifecycle::Event;
   // The host cannot know whether a stop came in time, so after one any end counts as its doing.
   const bool stopped = state == State::killed || lifecycle_.state() == State::stopping;

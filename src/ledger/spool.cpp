@@ -1,0 +1,79 @@
+#include "ledger/spool.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "os/file/file.hpp"
+#include "os/file/scratch.hpp"
+
+namespace paddock::ledger {
+namespace {
+
+constexpr std::uint64_t kept = std::uint64_t{256} << 10;
+/// The ring has room for one write beyond what is kept, so that the write in progress spoils none of that.
+constexpr std::uint64_t longest_write = std::uint64_t{64} << 10;
+constexpr std::uint64_t ring_size = kept + longest_write;
+constexpr std::uint64_t ring_start = sizeof(std::uint64_t);
+
+std::uint64_t first_kept(std::uint64_t end) { return end - std::min(end, kept); }
+
+}  // namespace
+
+std::filesystem::path spool_path(const std::filesystem::path& folder, const os::ProcessId& writer) {
+  return folder /
+         (os::pid_space() + "-" + std::to_string(writer.pid) + "-" + std::to_string(writer.start) + ".spool");
+}
+
+SpoolWriter::SpoolWriter() {
+  const auto folder = os::runtime_folder();
+  const auto self = os::inspect(os::own_pid());
+  if (!folder || !self) return;
+  path_ = spool_path(*folder, self->id);
+  file_ = os::create_file(path_);
+  os::try_lock(file_);
+}
+
+SpoolWriter::~SpoolWriter() {
+  std::error_code gone;
+  std::filesystem::remove(path_, gone);
+}
+
+void SpoolWriter::append(std::string_view bytes) {
+  while (file_ && !bytes.empty()) {
+    const std::uint64_t at = end_ % ring_size;
+    const std::string_view piece = bytes.substr(0, std::min(longest_write, ring_size - at));
+    if (!os::write_at(file_, ring_start + at, piece)) return;  // The folder is full.
+    bytes.remove_prefix(piece.size());
+    end_ += piece.size();
+    os::write_at(file_, 0, {reinterpret_cast<const char*>(&end_), sizeof end_});
+  }
+}
+
+SpoolReader::SpoolReader(const std::filesystem::path& path)
+    : file_(os::open_shared(path, os::Opening::existing)) {}
+
+bool SpoolReader::has_ended() const { return !file_ || os::try_lock(file_); }
+
+// A read is not atomic against a write, so the count is believed only when it comes out the same twice.
+std::uint64_t SpoolReader::end() const {
+  std::uint64_t count = 0;
+  for (std::uint64_t before = 1; count != before;) {
+    before = count;
+    os::read_at(file_, 0, {reinterpret_cast<char*>(&count), sizeof count});
+  }
+  return std::max(count, next_);
+}
+
+SpoolReader::Piece SpoolReader::read() {
+  const std::uint64_t to = end();
+  const std::uint64_t from = std::max(next_, first_kept(to));
+  if (from == to) return {};
+  std::string bytes(to - from, '\0');
+  const std::size_t before_wrap = os::read_at(file_, ring_start + from % ring_size, bytes).size();
+  os::read_at(file_, ring_start, std::span(bytes).subspan(before_wrap));
+  // The writer may have come round meanwhile.
+  const std::uint64_t intact = std::clamp(first_kept(end()), from, to);
+  return {intact - std::exchange(next_, to), bytes.substr(intact - from)};
+}
+
+}  // namespace paddock::ledger

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <paddock/status.hpp>
+
+#include "containment/range_view.hpp"
+#include "os/process/ports.hpp"
+
+namespace paddock::range {
+
+/// A look at a range's processes. It is made under the lock, and called without it, since it reads the
+/// process table.
+class Scan {
+ public:
+  /// For work that has no processes now.
+  Scan() = default;
+  explicit Scan(containment::RangeView view) : view_(std::move(view)) {}
+
+  explicit operator bool() const { return view_.has_value(); }
+  os::ProcessTable operator()() const { return view_ ? view_->list() : os::ProcessTable(); }
+
+ private:
+  std::optional<containment::RangeView> view_;
+};
+
+/// Fills in the two fields of a status that take a scan: `processes` and `ports`.
+inline void add_members(Status& status, const os::ProcessTable& members) {
+  if (status.exit_code || status.signal || status.phase == Phase::unconfirmed)
+    status.processes = containment::describe(members);
+  const auto ports = os::listening_ports(members);
+  status.ports.assign(ports.begin(), ports.end());
+}
+
+}  // namespace paddock::range

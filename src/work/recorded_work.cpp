@@ -1,0 +1,128 @@
+#include "work/recorded_work.hpp"
+
+#include <algorithm>
+
+#include "base/failure.hpp"
+#include "range/live_range.hpp"
+#include "range/takeover.hpp"
+#include "text/path.hpp"
+
+namespace paddock::work {
+namespace {
+
+/// After the range's end. The spool's writer needs only a moment, unless it has been suspended.
+constexpr Duration time_for_last_output = std::chrono::seconds(1);
+
+}  // namespace
+
+RecordedWork::RecordedWork(range::Context& its_context, ledger::RecordFile file)
+    : Work(its_context, Kind::recorded, file.read().name.owner, file.read().name.label),
+      file_(std::move(file)),
+      spool_(ledger::spool_path(record_.path.parent_path(), record_.held.host)),
+      next_look_(context.loop) {
+  folder = text::to_path(record_.name.folder);
+  lifecycle_.on(Lifecycle::Event::started);
+  changed.on_subscribe = [this] {
+    stirred_at_ = os::Clock::now();
+    poll();
+  };
+}
+
+Status RecordedWork::status() const {
+  Status status{.output_ended = settled(),
+                .containment = record_.held.plan.kind,
+                .wall = std::chrono::duration_cast<Duration>(
+                    (record_.end ? record_.end->at : os::Clock::now()) - record_.held.since),
+                .started_at = std::chrono::system_clock::now() - os::since(record_.held.since),
+                .persons_stop = record_.persons_stop};
+  lifecycle_.describe(status);
+  if (const auto& exit = record_.exit) {
+    (exit->signal != 0 ? status.signal : status.exit_code) = exit->signal != 0 ? exit->signal : exit->code;
+  } else if (!settled() && record_.leader.pid != 0) {
+    status.pid = record_.leader.pid;
+  }
+  for (const auto& [spared, command] : record_.spared)
+    status.spared.push_back({.pid = spared.pid, .command = command});
+  return status;
+}
+
+// A keeper that has proved the end may have another range by now.
+range::Scan RecordedWork::members() const {
+  return settled() || record_.end ? range::Scan() : range::Scan(record_.view());
+}
+
+void RecordedWork::poll() {
+  if (settled()) return;
+  next_look_.start(std::clamp(os::since(stirred_at_) / 8, Duration(2), Duration(50)), [this] {
+    const auto self = shared_from_this();
+    refresh();
+    if (changed.listener_count() > 1) poll();  // One is the registry.
+  });
+}
+
+void RecordedWork::refresh() {
+  if (settled()) return;
+  const auto self = shared_from_this();
+  const bool keeper_lives = os::is_alive(record_.held.keeper);
+  file_.read();
+  take_output();
+  judge(keeper_lives);
+  changed.notify();
+}
+
+void RecordedWork::take_output() {
+  const auto [dropped_bytes, bytes] = spool_.read();
+  if (dropped_bytes != 0) log.skip(dropped_bytes);
+  if (bytes.empty()) return;
+  stirred_at_ = os::Clock::now();
+  append(bytes);
+}
+
+void RecordedWork::judge(bool keeper_lives) {
+  using Event = Lifecycle::Event;
+  if (record_.stop) lifecycle_.stop(record_.stop->cause, record_.stop->reason);
+  if (const auto& end = record_.end) {
+    if (!spool_.has_ended() && os::since(end->at) < time_for_last_output) return;
+    if (!end->confirmed) return settle(Event::lost, range::unreadable_table(lifecycle_));
+    return settle(end->stopped ? Event::ended_by_stop : Event::ended,
+                  {.proof = containment::proof_of(record_.held.plan.kind)});
+  }
+  const bool is_overdue =
+      stop_asked_at_ && os::since(*stop_asked_at_) - range::proof_time >= record_.held.grace;
+  if (std::error_code unknown;
+      !keeper_lives && (is_overdue || !std::filesystem::exists(record_.path, unknown)))
+    return settle(Event::lost, range::keeper_lost(std::nullopt));
+  if (is_overdue)
+    lifecycle_.on(Event::proof_overdue, {.detail = range::unconfirmed(range::why_unconfirmed({}))});
+  if (!keeper_lives && stop_asked_at_ && !std::exchange(sweep_asked_, true))
+    context.spawner.post([](os::Worker::Gate& /*gate*/) { ledger::sweep(); });
+}
+
+void RecordedWork::stop(StopCause cause, const std::string& reason) {
+  if (settled()) return;
+  file_.tell_keeper(wire::Stopping{cause, reason});
+  if (!stop_asked_at_) stop_asked_at_ = os::Clock::now();
+  refresh();
+}
+
+void RecordedWork::abandon() {
+  if (settled()) return;
+  settle(Lifecycle::Event::lost, {.reason = "the runtime has shut down"});
+  changed.notify();
+}
+
+void RecordedWork::settle(Lifecycle::Event event, Lifecycle::Details details) {
+  take_output();
+  next_look_.cancel();
+  file_.close();
+  spool_.close();
+  lifecycle_.on(event, std::move(details));
+  log.close();
+}
+
+tl::unexpected<Error> RecordedWork::not_ours() const {
+  return fail(ErrorCode::refused,
+              has_exited() ? "the command has exited" : "another program holds its input");
+}
+
+}  // namespace paddock::work

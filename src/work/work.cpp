@@ -1,0 +1,89 @@
+#include "work/work.hpp"
+
+#include "text/utf8.hpp"
+#include "work/listening.hpp"
+
+namespace paddock::work {
+
+Work::Work(range::Context& its_context, Kind its_kind, std::string its_owner, std::string_view description)
+    : context(its_context), kind(its_kind), owner(std::move(its_owner)), label(text::one_line(description)) {}
+
+void Work::append(std::string_view bytes) {
+  last_output_at_ = os::Clock::now();
+  while (!bytes.empty()) {
+    const std::string_view piece = bytes.substr(0, output::Log::capacity / 4);
+    bytes.remove_prefix(piece.size());
+    log.append(piece);
+    if (log_writer_) log_writer_->append(piece);
+    grew.notify();
+  }
+}
+
+void Work::keep_log_in(LogStore& store) {
+  log.before_first_drop = [this, &store](std::string_view so_far) {
+    // A command that has ended without becoming a job cannot be asked about again.
+    if (settled() && !id_requested_) return;
+    log_writer_ = store.open([this](bool held) { hold_output(held); });
+    if (!log_writer_) return;
+    log_writer_->append(so_far);
+    if (settled()) log_writer_->finish();
+  };
+}
+
+void Work::remove_log() {
+  log.before_first_drop = nullptr;
+  if (log_writer_) std::exchange(log_writer_, nullptr)->remove();
+}
+
+Draft<Status> Work::full_status() const {
+  Draft<Status> draft(status());
+  if (auto scan = members())
+    draft.surveys.emplace_back(
+        [scan = std::move(scan)](Status& known) { range::add_members(known, scan()); });
+  return draft;
+}
+
+Draft<JobInfo> Work::info() const {
+  Draft<JobInfo> draft({id_, owner, label, {}, folder, end_seen});
+  draft.include(full_status(), [](JobInfo& job) -> Status& { return job.status; });
+  if (!log_writer_) return draft;
+  draft.value.log.emplace();
+  draft.include(log_writer_->describe(), [](JobInfo& job) -> LogFile& { return *job.log; });
+  return draft;
+}
+
+Draft<std::vector<JobInfo>> info_of(const std::vector<WorkPtr>& all) {
+  std::vector<Draft<JobInfo>> drafts;
+  drafts.reserve(all.size());
+  for (const WorkPtr& work : all) drafts.push_back(work->info());
+  return gathered(std::move(drafts));
+}
+
+ConditionPtr Work::outcome(const ReadOptions& options) {
+  // A read at an offset consumes nothing, so it is not what tells the owner of the exit.
+  return once(changed, [self = shared_from_this(), consumes = !options.offset] {
+    return self->settled() || (consumes && self->exit_is_news());
+  });
+}
+
+ConditionPtr has_its_id(const WorkPtr& work) {
+  return once(work->changed, [work] { return !work->awaits_id(); });
+}
+
+ConditionPtr at_rest(const WorkPtr& work) {
+  return once(work->changed, [work] { return work->lifecycle().at_rest() && !work->awaits_id(); });
+}
+
+ConditionPtr end_of_read(const WorkPtr& work, const ReadOptions& options) {
+  os::Loop& loop = work->context.loop;
+  return any_of({work->outcome(options), listening(work, options.until_port),
+                 silence(loop, work->grew, options.quiet, work->has_unread_output()),
+                 elapsed(loop, options.wait)});
+}
+
+ReadOptions with_wait(ReadOptions options, Duration otherwise) {
+  options.wait = options.wait_or(otherwise);
+  return options;
+}
+
+}  // namespace paddock::work

@@ -34,6 +34,7 @@ struct LeaderEvent {
 struct Wakeup {
   os::Native handle = os::no_handle;
   bool urgent_only = false;  ///< A cgroup's file is always readable, and tells of a change as urgent data.
+  os::Native record_alarm = os::no_handle;
   std::optional<Duration> after{};
   /// TERM may end the keeper in its sleep. An idle one would otherwise hold up a manager that stops its
   /// scope.

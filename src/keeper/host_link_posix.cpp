@@ -79,8 +79,9 @@ void HostLink::wait(const containment::Wakeup& wakeup) {
       watch(gone() ? os::no_handle : own.host_process.native(), POLLIN),
       watch(own.alarm.native(), POLLIN),
       watch(wakeup.handle, wakeup.urgent_only ? POLLPRI : POLLIN),
+      watch(wakeup.record_alarm, POLLIN),
   };
-  const auto& [socket, host, alarm, tracked] = watched;
+  const auto& [socket, host, alarm, tracked, record] = watched;
   const auto timeout = wakeup.after ? std::min<Duration>(*wakeup.after, std::chrono::hours(1)).count() : -1;
   const bool terminable = wakeup.may_be_terminated && unsent_.empty();
   if (terminable) mask_termination(SIG_UNBLOCK);

@@ -249,6 +249,7 @@ bool Keeper::observe() {
 containment::Wakeup Keeper::next_wakeup() {
   if (!holds_range()) return {.may_be_terminated = in_scope_};
   containment::Wakeup wakeup = tracker_->wakeup();
+  wakeup.record_alarm = scribe_->alarm();
   const auto sooner = [&](Duration delay) { wakeup.after = std::min(wakeup.after.value_or(delay), delay); };
   if (step_ == Step::running && range_.deadline != Clock::time_point::max())
     sooner(os::until(range_.deadline));

@@ -66,10 +66,26 @@ void Scribe::note_stop(const wire::Stopping& stop) {
   note(*(stop_ = stop));
 }
 
+void Scribe::keep_in_place() {
+  if (due_in() == Duration(0)) {
+    due_at_.reset();
+    watch_.reset();
+    file_->restore();
+    if (file_->is_removed()) return;
+  }
+  const ledger::Record& record = file_->read();
+  if (!watch_ && held_.attachment == wire::Attachment::caller && !record.name.id.empty())
+    watch_.emplace(record.path);
+  if (watch_) watch_->clear();
+  // Not at once, or `rm -r` would find the folder filled again.
+  if (!due_at_ && file_->is_removed()) due_at_ = os::from_now(time_unrecorded);
+}
+
 Scribe::News Scribe::attend() {
-  if (due_in() == Duration(0)) write();
+  if (!written_ && due_in() == Duration(0)) write();
   News news;
   if (!file_) return news;
+  keep_in_place();
   const ledger::Record& record = file_->read();
   if (std::exchange(persons_stop_, record.persons_stop) != record.persons_stop) news.person = {persons_stop_};
   if (std::exchange(stop_, record.stop) != record.stop) news.stop = stop_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ledger/record.hpp"
+#include "os/file/removal_watch.hpp"
 
 namespace paddock::keeper {
 
@@ -30,19 +31,24 @@ class Scribe {
     std::optional<wire::Intervened> person{};
     std::optional<wire::Stopping> stop{};
   };
-  /// Also writes the record if that is due.
+  /// Also writes the record if that is due, and again if someone has removed it.
   News attend();
   /// How soon `attend` has something to write.
   [[nodiscard]] std::optional<Duration> due_in() const;
+  /// Calls for `attend` when it becomes readable.
+  [[nodiscard]] os::Native alarm() const { return watch_ ? watch_->news().native() : os::no_handle; }
 
  private:
   void write();
+  void keep_in_place();
 
   wire::Held held_;
   std::vector<wire::Note> unwritten_;
   std::optional<os::Clock::time_point> due_at_;
   bool written_ = false;
   std::optional<ledger::RecordFile> file_;
+  /// Only where the record is the one way to the range, since a user has few watches.
+  std::optional<os::RemovalWatch> watch_;
   os::Pid leader_ = 0;  ///< 0 once it has exited.
   std::vector<os::ProcessId> orphans_;
   std::optional<wire::Stopping> stop_;

@@ -56,18 +56,39 @@ std::optional<RecordFile> RecordFile::open(const std::filesystem::path& path) {
 void RecordFile::add(const wire::Note& note) { os::write_all(file_.native(), wire::encode_note(note)); }
 
 void RecordFile::tell_keeper(const wire::Note& note) {
+  read();  // It may have been restored.
   add(note);
   os::send(record_.held.keeper, {os::Signal::resume});
 }
 
 const Record& RecordFile::read() {
+  if (os::Handle restored = is_removed() && !record_.end
+                                ? os::open_shared(record_.path, os::Opening::existing)
+                                : os::Handle()) {
+    file_ = std::move(restored);
+    notes_ = {};
+    bytes_read_ = 0;
+  }
+  read_notes();
+  return record_;
+}
+
+void RecordFile::read_notes() {
   std::array<char, 4096> buffer;
   for (std::string_view bytes; !(bytes = os::read_at(file_, bytes_read_, buffer)).empty();) {
     notes_.feed(bytes);
     bytes_read_ += bytes.size();
   }
   while (auto note = notes_.next()) take(std::move(*note));
-  return record_;
+}
+
+void RecordFile::restore() {
+  read_notes();
+  std::string notes(bytes_read_, '\0');
+  os::Handle file = os::runtime_folder() ? os::open_shared(record_.path, os::Opening::anew) : os::Handle();
+  if (!file) return;
+  if (!os::try_lock(file) || !os::write_all(file.native(), os::read_at(file_, 0, notes))) return remove();
+  file_ = std::move(file);
 }
 
 void RecordFile::take(wire::Note note) {
@@ -88,7 +109,10 @@ void RecordFile::take(wire::Note note) {
       note);
 }
 
-bool RecordFile::try_lock() { return os::try_lock(file_); }
+// A keeper removes its record before it lets go of the lock, and may then live on to hold another range.
+bool RecordFile::try_lock() { return os::try_lock(file_) && !is_removed(); }
+
+bool RecordFile::is_removed() const { return os::is_removed(file_); }
 
 void RecordFile::remove() const {
   std::error_code gone;

@@ -44,8 +44,11 @@ class RecordFile {
   void tell_keeper(const wire::Note& note);
   /// With all that has been added so far, by anyone. The last note can still be read after the removal.
   const Record& read();
-  /// False while the keeper lives, or another program sweeps.
+  /// False while the keeper lives, or another program sweeps, and once the record has been removed.
   bool try_lock();
+  [[nodiscard]] bool is_removed() const;
+  /// For the keeper, after someone has cleared out the runtime folder. Readers turn to the new file.
+  void restore();
   /// With the range's spool.
   void remove() const;
   /// `read` then adds nothing.
@@ -54,6 +57,7 @@ class RecordFile {
  private:
   RecordFile(const std::filesystem::path& path, os::Handle file)
       : record_{.path = path}, file_(std::move(file)) {}
+  void read_notes();
   void take(wire::Note note);
 
   Record record_;

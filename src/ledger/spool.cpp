@@ -13,9 +13,11 @@ constexpr std::uint64_t kept = std::uint64_t{256} << 10;
 /// The ring has room for one write beyond what is kept, so that the write in progress spoils none of that.
 constexpr std::uint64_t longest_write = std::uint64_t{64} << 10;
 constexpr std::uint64_t ring_size = kept + longest_write;
-constexpr std::uint64_t ring_start = sizeof(std::uint64_t);
+constexpr std::uint64_t ring_start = sizeof(SpoolExtent);
 
-std::uint64_t first_kept(std::uint64_t end) { return end - std::min(end, kept); }
+std::uint64_t first_kept(SpoolExtent extent) {
+  return std::max(extent.intact_from, extent.end - std::min(extent.end, kept));
+}
 
 }  // namespace
 
@@ -31,6 +33,7 @@ SpoolWriter::SpoolWriter() {
   path_ = spool_path(*folder, self->id);
   file_ = os::create_file(path_);
   os::try_lock(file_);
+  publish();  // So that it has its place before the folder fills.
 }
 
 SpoolWriter::~SpoolWriter() {
@@ -40,13 +43,17 @@ SpoolWriter::~SpoolWriter() {
 
 void SpoolWriter::append(std::string_view bytes) {
   while (file_ && !bytes.empty()) {
-    const std::uint64_t at = end_ % ring_size;
+    const std::uint64_t at = extent_.end % ring_size;
     const std::string_view piece = bytes.substr(0, std::min(longest_write, ring_size - at));
-    if (!os::write_at(file_, ring_start + at, piece)) return;  // The folder is full.
     bytes.remove_prefix(piece.size());
-    end_ += piece.size();
-    os::write_at(file_, 0, {reinterpret_cast<const char*>(&end_), sizeof end_});
+    extent_.end += piece.size();
+    if (!os::write_at(file_, ring_start + at, piece)) extent_.intact_from = extent_.end;
+    publish();
   }
+}
+
+void SpoolWriter::publish() const {
+  os::write_at(file_, 0, {reinterpret_cast<const char*>(&extent_), sizeof extent_});
 }
 
 SpoolReader::SpoolReader(const std::filesystem::path& path)
@@ -54,25 +61,26 @@ SpoolReader::SpoolReader(const std::filesystem::path& path)
 
 bool SpoolReader::has_ended() const { return !file_ || os::try_lock(file_); }
 
-// A read is not atomic against a write, so the count is believed only when it comes out the same twice.
-std::uint64_t SpoolReader::end() const {
-  std::uint64_t count = 0;
-  for (std::uint64_t before = 1; count != before;) {
-    before = count;
-    os::read_at(file_, 0, {reinterpret_cast<char*>(&count), sizeof count});
+// A read is not atomic against a write, so the extent is believed only when it comes out the same twice.
+SpoolExtent SpoolReader::extent() const {
+  SpoolExtent now;
+  for (SpoolExtent before{.end = 1}; now != before;) {
+    before = now;
+    os::read_at(file_, 0, {reinterpret_cast<char*>(&now), sizeof now});
   }
-  return std::max(count, next_);
+  return now;
 }
 
 SpoolReader::Piece SpoolReader::read() {
-  const std::uint64_t to = end();
-  const std::uint64_t from = std::max(next_, first_kept(to));
-  if (from == to) return {};
+  const SpoolExtent written = extent();
+  const std::uint64_t to = written.end;
+  if (to <= next_) return {};
+  const std::uint64_t from = std::max(next_, first_kept(written));
   std::string bytes(to - from, '\0');
   const std::size_t before_wrap = os::read_at(file_, ring_start + from % ring_size, bytes).size();
   os::read_at(file_, ring_start, std::span(bytes).subspan(before_wrap));
   // The writer may have come round meanwhile.
-  const std::uint64_t intact = std::clamp(first_kept(end()), from, to);
+  const std::uint64_t intact = std::clamp(first_kept(extent()), from, to);
   return {intact - std::exchange(next_, to), bytes.substr(intact - from)};
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 // A spool is the newest output of what a `paddock-shell` has left running, in a file beside the record. It
-// has one writer, which never waits for a reader. The file is the count of all bytes so far, and then a ring.
+// has one writer, which never waits for a reader. The file is a `SpoolExtent`, and then a ring.
 
 #include <cstdint>
 #include <filesystem>
@@ -12,6 +12,13 @@
 namespace paddock::ledger {
 
 std::filesystem::path spool_path(const std::filesystem::path& folder, const os::ProcessId& writer);
+
+/// In bytes since the start of the output.
+struct SpoolExtent {
+  std::uint64_t intact_from = 0;  ///< The end of the last write that found the folder full.
+  std::uint64_t end = 0;
+  bool operator==(const SpoolExtent&) const = default;
+};
 
 class SpoolWriter {
  public:
@@ -25,15 +32,17 @@ class SpoolWriter {
   void append(std::string_view bytes);
 
  private:
+  void publish() const;
+
   std::filesystem::path path_;
   os::Handle file_;  ///< Locked, which shows that more may come.
-  std::uint64_t end_ = 0;
+  SpoolExtent extent_;
 };
 
 class SpoolReader {
  public:
   struct Piece {
-    std::uint64_t dropped_bytes = 0;  ///< Overwritten since the last read.
+    std::uint64_t dropped_bytes = 0;  ///< Overwritten, or never written, since the last read.
     std::string bytes{};
   };
 
@@ -46,7 +55,7 @@ class SpoolReader {
   void close() { file_.close(); }
 
  private:
-  [[nodiscard]] std::uint64_t end() const;
+  [[nodiscard]] SpoolExtent extent() const;
 
   os::Handle file_;
   std::uint64_t next_ = 0;

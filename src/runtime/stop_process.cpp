@@ -24,6 +24,8 @@ class Branch {
         table.push_back(*entry);
     }
     table = containment::lineage(table, 0, known_);
+    // The caller may be a descendant, and has to outlive the rest to force them.
+    std::erase_if(table, [](const auto& entry) { return entry.id.pid == os::own_pid(); });
     known_ = containment::ids(table);
     return table;
   }

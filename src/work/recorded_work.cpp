@@ -87,15 +87,17 @@ void RecordedWork::judge(bool keeper_lives) {
     return settle(end->stopped ? Event::ended_by_stop : Event::ended,
                   {.proof = containment::proof_of(record_.held.plan.kind)});
   }
-  const bool is_overdue =
-      stop_asked_at_ && os::since(*stop_asked_at_) - range::proof_time >= record_.held.grace;
-  if (std::error_code unknown;
-      !keeper_lives && (is_overdue || !std::filesystem::exists(record_.path, unknown)))
-    return settle(Event::lost, range::keeper_lost(std::nullopt));
-  if (is_overdue)
-    lifecycle_.on(Event::proof_overdue, {.detail = range::unconfirmed(range::why_unconfirmed({}))});
-  if (!keeper_lives && stop_asked_at_ && !std::exchange(sweep_asked_, true))
+  // A sweep ends what a dead keeper has left, and removes the record. A mere listing ends nothing.
+  const bool is_awaited = stop_asked_at_ || changed.listener_count() > 1;
+  if (!keeper_lives && !keeper_lost_at_ &&
+      (is_awaited || file_.is_removed() || record_.view().list().empty())) {
+    keeper_lost_at_ = os::Clock::now();
     context.spawner.post([](os::Worker::Gate& /*gate*/) { ledger::sweep(); });
+  }
+  if (keeper_lost_at_ && (file_.is_removed() || os::since(*keeper_lost_at_) >= range::proof_time))
+    return settle(Event::lost, range::keeper_lost(std::nullopt));
+  if (stop_asked_at_ && os::since(*stop_asked_at_) - range::proof_time >= record_.held.grace)
+    lifecycle_.on(Event::proof_overdue, {.detail = range::unconfirmed(range::why_unconfirmed({}))});
 }
 
 void RecordedWork::stop(StopCause cause, const std::string& reason) {

@@ -42,7 +42,7 @@ class RecordedWork final : public Work {
   os::Timer next_look_;
   os::Clock::time_point stirred_at_ = os::Clock::now();  ///< The last wait, stop or output began then.
   std::optional<os::Clock::time_point> stop_asked_at_;
-  bool sweep_asked_ = false;
+  std::optional<os::Clock::time_point> keeper_lost_at_;
 };
 
 }  // namespace paddock::work

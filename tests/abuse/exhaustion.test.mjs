@@ -4,7 +4,10 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
-import { paddock, patience, tempFolder } from '../clients/support/harness.js';
+import { eventually } from '../clients/support/eventually.js';
+import { execute, paddock, patience, tempFolder } from '../clients/support/harness.js';
+import { gate } from '../clients/support/jobs.js';
+import { person } from '../clients/support/person.js';
 import { Server } from './server.mjs';
 
 const sleeper = { argv: ['sleep', '60'], background: true };
@@ -134,3 +137,19 @@ for (const [state, cause, spoil, mend] of [
     assert.equal((await server.tool('terminal_open', shell)).activity, 'idle');
   });
 }
+
+test("a full runtime folder: what a leftover's spool could not take is counted as dropped", async (t) => {
+  const [folder, user, go] = [tempFolder(), person(t), gate(t)];
+  mount(t, folder, '-t', 'tmpfs', '-o', 'size=32k,mode=700', 'tmpfs');
+  user.env.XDG_RUNTIME_DIR = folder;
+  const env = { ...user.env, CLAUDE_PID: String(process.pid), CLAUDE_CODE_SESSION_ID: 'chat' };
+  const [begin, numbers] = [gate(t), execFileSync('seq', ['20000'])];
+  await execute(t, [`${paddock}-shell`, `(${begin.wait}; echo first; ${go.wait}; seq 20000) &`], { env });
+  const follower = user.starts([paddock, 'follow', 'bash-1']);
+  begin.open();
+  await eventually(() => follower.output.stdout === 'first\n');
+  go.open();
+  const { stdout, stderr } = await follower.ended();
+  const dropped = [...stderr.matchAll(/(\d+) bytes are no longer kept/g)].reduce((sum, [, n]) => sum + Number(n), 0);
+  assert.equal(stdout.length + dropped, 'first\n'.length + numbers.length);
+});

@@ -1,5 +1,6 @@
 // Work that its own server cannot answer for, and work that another program holds.
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
@@ -13,6 +14,9 @@ const stateOf = (pid) => /\) (\S) /.exec(fs.readFileSync(`/proc/${pid}/stat`, 'u
 const files = (user, ending) =>
   fs.readdirSync(path.join(user.env.XDG_RUNTIME_DIR, 'paddock')).filter((name) => name.endsWith(ending));
 const records = (user) => files(user, '.range');
+
+/** Whether that program has a record open. Its descriptors come and go meanwhile. */
+const holdsRecord = (pid) => /\.range$/m.test(spawnSync('ls', ['-l', `/proc/${pid}/fd`]).stdout);
 
 async function suspend(pid) {
   process.kill(pid, 'SIGSTOP');
@@ -236,4 +240,40 @@ test('wrap has no socket, and its leftovers are stopped while it is suspended', 
   const { status, stderr } = await ended();
   assert.equal(status, 5);
   assert.match(stderr, /^paddock: stopped a leftover: sleep 60 /);
+});
+
+test('a wrapped agent is found again after the runtime folder is cleared out, also by a wait in progress', async (t) => {
+  const [user, witness] = [person(t), new Witness(t)];
+  const script = witness.script('echo ready >&9; sleep 60');
+  const { ended } = user.starts([paddock, 'wrap', '--', 'bash', '-c', script]);
+  await witness.heard(/ready/);
+  const waiter = user.starts([paddock, 'wait', 'wrap-1']);
+  await eventually(() => holdsRecord(waiter.child.pid));
+  for (let round = 0; round < 2; round++) {
+    fs.rmSync(path.join(user.env.XDG_RUNTIME_DIR, 'paddock'), { recursive: true });
+    await eventually(async () => (await user.ps()).jobs.length === 1 && holdsRecord(waiter.child.pid));
+  }
+  assertFields(await user.says('stop', 'wrap-1'), { status: 0, stdout: 'wrap-1 killed (stopped)\n' });
+  assert.equal(witness.anyoneAlive(), false);
+  assert.match((await waiter.ended()).stdout, /^wrap-1 killed/);
+  await ended();
+});
+
+test('a wait hears that keeper and host were killed, and nothing of theirs is left', async (t) => {
+  const [user, witness] = [person(t), new Witness(t)];
+  const script = witness.script('exec >/dev/null 2>&1; echo "keeper $PPID" >&9; sleep 60');
+  const host = user.starts([paddock, 'wrap', '--', 'bash', '-c', script]);
+  const [, keeper] = await witness.heard(/keeper (\d+)\n/);
+  const waiter = user.starts([paddock, 'wait', 'wrap-1']);
+  await eventually(() => holdsRecord(waiter.child.pid));
+  await killBoth(host, Number(keeper));
+  assert.match((await waiter.ended()).stdout, /^wrap-1 failed.*keeper lost/);
+  await witness.allGone();
+});
+
+test('a stop from inside the branch that it stops still forces it', async (t) => {
+  const user = person(t);
+  const script = 'trap : TERM; "$PADDOCK" stop $$ >/dev/null; echo survived';
+  const { ended } = user.starts([paddock, 'wrap', '--grace', '100ms', '--', 'bash', '-c', script]);
+  assertFields(await ended(), { stdout: '', signal: 'SIGKILL' });
 });

@@ -21,6 +21,8 @@ enum class Opening { existing, anew };
 Handle open_shared(const std::filesystem::path& path, Opening opening);
 /// A lock that hinders no read or write, and lasts until the file is closed. False if another has it.
 bool try_lock(const Handle& file);
+/// Whether no path leads to it any more.
+bool is_removed(const Handle& file);
 /// Empty at the end, or on failure.
 std::string_view read_at(const Handle& file, std::uint64_t offset, std::span<char> buffer);
 /// For one from `create_file`.

@@ -54,6 +54,11 @@ Handle open_shared(const std::filesystem::path& path, Opening opening) {
 
 bool try_lock(const Handle& file) { return ::flock(file.fd(), LOCK_EX | LOCK_NB) == 0; }
 
+bool is_removed(const Handle& file) {
+  struct stat status{};
+  return ::fstat(file.fd(), &status) == 0 && status.st_nlink == 0;
+}
+
 std::string_view read_at(const Handle& file, std::uint64_t offset, std::span<char> buffer) {
   const auto count = ::pread(file.fd(), buffer.data(), buffer.size(), static_cast<off_t>(offset));
   return {buffer.data(), count > 0 ? static_cast<std::size_t>(count) : 0};

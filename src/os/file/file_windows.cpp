@@ -42,6 +42,12 @@ Handle open_shared(const std::filesystem::path& path, Opening opening) {
 // Locks are mandatory here, so this one is on a byte that no file reaches.
 bool try_lock(const Handle& file) { return ::LockFile(raw(file), 0, 1U << 30, 1, 0) != 0; }
 
+bool is_removed(const Handle& file) {
+  FILE_STANDARD_INFO info{};
+  return ::GetFileInformationByHandleEx(raw(file), FileStandardInfo, &info, sizeof info) != 0 &&
+         info.DeletePending != 0;
+}
+
 std::string_view read_at(const Handle& file, std::uint64_t offset, std::span<char> buffer) {
   OVERLAPPED place = position(offset);
   DWORD count = 0;

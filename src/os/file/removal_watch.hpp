@@ -6,7 +6,8 @@
 
 namespace paddock::os {
 
-/// Tells, without polling, that a file or its folder may have been removed or renamed. POSIX only.
+/// Tells, without polling, that a file or its folder may have been removed or renamed. On Windows it never
+/// does.
 class RemovalWatch {
  public:
   explicit RemovalWatch(const std::filesystem::path& file);

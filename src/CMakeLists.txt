@@ -38,9 +38,10 @@ paddock_layer(runtime USES terminal)
 # These reach the runtime through its public API alone.
 paddock_layer(json USES base)
 paddock_layer(rpc USES json os)
-paddock_layer(mcp USES agent rpc)
 paddock_layer(serve USES rpc)
 paddock_layer(setup USES agent json)
+paddock_layer(guard USES rpc setup)
+paddock_layer(mcp USES guard)
 
 # The programs.
 paddock_layer(control USES rpc runtime)
@@ -59,7 +60,7 @@ endif()
 target_link_libraries(paddock-layer-screen PRIVATE paddock::utf8proc)
 target_link_libraries(paddock-layer-cli PRIVATE paddock::cli11)
 set_source_files_properties(cli/arguments.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # CLI11 is slow to compile.
-foreach(layer IN ITEMS json rpc mcp serve control setup cli)
+foreach(layer IN ITEMS json rpc guard mcp serve control setup cli)
   target_link_libraries(paddock-layer-${layer} PRIVATE paddock::json)
   target_compile_definitions(paddock-layer-${layer} PRIVATE PADDOCK_VERSION="${PROJECT_VERSION}")
 endforeach()
@@ -78,7 +79,8 @@ configure_file(terminal/dialects/hooks.hpp.in generated/terminal/hooks.hpp @ONLY
 target_include_directories(paddock-layer-terminal PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 
 # So are the files that setup writes.
-foreach(script launcher.sh restore.sh bash_env.sh zshenv.zsh opencode.js)
+foreach(script launcher.sh restore.sh bash_env.sh zshenv.zsh opencode/plugins/paddock.js
+               opencode/paddock/verdicts.mjs claude/mod.mjs claude/sandbox.mjs)
   get_filename_component(name ${script} NAME_WE)
   file(READ setup/scripts/${script} text)
   string(REGEX REPLACE "# shellcheck [^\n]*\n" "" ${name}_text "${text}")
@@ -118,7 +120,7 @@ target_link_libraries(paddock-keeper PRIVATE tl::expected Threads::Threads ${CMA
 paddock_link_lean(paddock-keeper)
 
 add_executable(paddock-cli)
-paddock_assemble(paddock-cli keeper json rpc mcp serve control setup foreground sentry ${shell_layer} cli)
+paddock_assemble(paddock-cli keeper json rpc guard mcp serve control setup foreground sentry ${shell_layer} cli)
 set_target_properties(paddock-cli PROPERTIES OUTPUT_NAME paddock)
 target_link_libraries(paddock-cli PRIVATE paddock)
 add_dependencies(paddock-cli paddock-keeper)

@@ -22,6 +22,7 @@ struct TerminalOptions {
   bool raw_output = false;
   /// Turn this off if the raw output goes to an emulator that answers the programs' queries itself.
   bool answer_queries = true;
+  std::string label{};  ///< By default, the command.
 };
 
 enum class TerminalState { open, exited, closed };

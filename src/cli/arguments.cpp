@@ -116,6 +116,7 @@ void add_server_flags(CLI::App& command, ServerFlags& server, const std::string&
 void declare_mcp(CLI::App& command, Mcp& mcp) {
   command.add_flag("--structured", mcp.structured, "Add structuredContent to replies");
   command.add_flag("--no-notifications", mcp.no_notifications, "Never tell the host of its jobs unasked");
+  command.add_flag("--unguarded", mcp.unguarded, "Run commands without the host's rules and sandbox");
   command.add_flag("--watch-gemini", mcp.watch_gemini,
                    "Also stop what Gemini CLI itself leaves running; for setup");
   add_server_flags(command, mcp, "50s");

@@ -59,6 +59,7 @@ struct Mcp : ServerFlags {
   bool structured = false;
   bool no_notifications = false;
   bool watch_gemini = false;
+  bool unguarded = false;
 };
 
 struct Serve : ServerFlags {};

@@ -5,6 +5,8 @@
 #include "agent/notes.hpp"
 #include "base/failure.hpp"
 #include "cli/commands.hpp"
+#include "cli/gemini_verdict.hpp"
+#include "cli/own_server.hpp"
 #include "cli/wake.hpp"
 #include "control/client.hpp"
 #include "json/lines.hpp"
@@ -36,6 +38,7 @@ class Event {
     const Json::json_pointer place(pointer);
     return fields_.contains(place) && fields_[place].is_string() ? fields_[place].get<std::string>() : "";
   }
+  [[nodiscard]] const Json& fields() const { return fields_; }
   [[nodiscard]] std::string chat() const { return word("/session_id"); }
   [[nodiscard]] std::string call() const { return word("/tool_use_id"); }
 
@@ -87,8 +90,21 @@ int after_tool(Kind kind, const Event& event) {
   return job.empty() ? 0 : wake(kind, event.chat(), job);
 }
 
+int print(const Json& reply) {
+  if (!reply.is_null()) os::console::write(json::dump(reply) + "\n");
+  return 0;
+}
+
+/// No host sends this event. It is how the plugins that setup writes reach their host's server.
+int relay(const Event& event) {
+  const auto reply = ask_own_server(event.word("/method"), event.fields());
+  return print(reply ? *reply : Json{{"error", reply.error().message}});
+}
+
 int handle(Kind kind, const Event& event) {
   const std::string name = event.word("/hook_event_name");
+  if (name == "Relay") return relay(event);
+  if (name == "AfterTool") return print(fetch_geminis_verdict(event.fields()));
   if (name == "PostToolUse") return after_tool(kind, event);
   Result<void> done;
   if (name == "SessionStart" || name == "PreToolUse" || name == "BeforeTool") done = before_work(kind, event);

@@ -16,7 +16,6 @@
 #include "runtime/own_runtimes.hpp"
 #include "sentry/sentry.hpp"
 #include "serve/server.hpp"
-#include "text/path.hpp"
 
 namespace paddock::cli {
 namespace {
@@ -48,13 +47,18 @@ Input read_once(serve::Server& server, std::span<char> buffer) {
 void pass_on_note(mcp::Server& /*MCP has no place for it*/, const std::string& /*note*/) {}
 void pass_on_note(serve::Server& server, const std::string& note) { server.on_note(note); }
 
+control::HelperMethods helper_methods(mcp::Server& server) {
+  return std::bind_front(&mcp::Server::answer_helper, &server);
+}
+control::HelperMethods helper_methods(serve::Server& /*an app has no rules to ask*/) { return {}; }
+
 rpc::Settings settings_for(const ServerFlags& options) {
   return {.owner = options.owner.empty() ? "server-" + os::random_token().substr(0, 8) : options.owner,
           .max_wait = options.max_wait,
           .memory_bytes = options.range.memory_bytes,
           .max_processes = options.range.max_processes,
           .login = options.login,
-          .shell_name = text::from_path(range::script_shell(options.shell).filename())};
+          .shell = range::script_shell(options.shell)};
 }
 
 /// Standard input and output each have a thread that may block on them. The main thread takes signals.
@@ -87,7 +91,7 @@ class Service {
     if (const auto read = options.login ? runtime_.use_login_environment() : Result<void>(); !read)
       say("commands get this server's environment, in spite of --login: " + read.error().message);
     if (options.no_control) return;
-    auto opened = control::Server::open(runtime_);
+    auto opened = control::Server::open(runtime_, helper_methods(server_));
     if (opened) {
       control_ = std::move(*opened);
     } else {
@@ -163,9 +167,10 @@ int execute(const Mcp& options) {
   }
   rpc::Settings settings = settings_for(options);
   settings.structured = options.structured;
-  const auto notifications =
-      options.no_notifications ? mcp::Notifications::never : mcp::Notifications::once_it_shows_interest;
-  return Service<mcp::Server>(options, std::move(settings), notifications).run();
+  mcp::Manners manners;
+  if (options.no_notifications) manners.notifications = mcp::Notifications::never;
+  if (options.unguarded) manners.guarding = mcp::Guarding::none;
+  return Service<mcp::Server>(options, std::move(settings), manners).run();
 }
 
 int execute(const Serve& options) {

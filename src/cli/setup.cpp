@@ -33,8 +33,9 @@ std::string coverage_in_words(const setup::Host& host, const setup::Plan& plan) 
   for (const std::string& part : plan.contained) lines += "; " + part;
   if (!plan.loose.empty()) lines += ".\n  Not contained: " + text::join(plan.loose, "; ");
   lines += ".\n  Left alone: your hooks, and its updater.\n\n";
-  lines += "Setup approves none of Paddock's tools. Read their commands when " + host_name + " asks:\n";
-  return lines + "they do not pass through " + std::string(host.bypassed) + ".\n";
+  if (plan.can_judge) return lines + "Paddock's tools obey " + std::string(host.rules) + ".\n";
+  return lines + "Paddock's tools will start nothing, because they cannot get " + host_name +
+         "'s verdict here.\nTo do without its rules, add --unguarded to the server's arguments.\n";
 }
 
 Result<std::string> set_up(const setup::Host& host, const setup::Request& request, bool dry_run) {

@@ -32,16 +32,17 @@ json::Json answer(Runtime& runtime, json::Json request) try {
   return refusal(error.what());
 }
 
-Result<std::unique_ptr<Server>> Server::open(Runtime& runtime) try {
+Result<std::unique_ptr<Server>> Server::open(Runtime& runtime, HelperMethods helper_methods) try {
   return os::LocalListener::open().map([&](std::unique_ptr<os::LocalListener> listener) {
-    return std::make_unique<Server>(runtime, std::move(listener));
+    return std::make_unique<Server>(runtime, std::move(listener), std::move(helper_methods));
   });
 } catch (const std::system_error& error) {
   return os::cannot("start a thread", error.code());
 }
 
-Server::Server(Runtime& runtime, std::unique_ptr<os::LocalListener> listener)
+Server::Server(Runtime& runtime, std::unique_ptr<os::LocalListener> listener, HelperMethods helper_methods)
     : runtime_(runtime),
+      helper_methods_(std::move(helper_methods)),
       listener_(std::move(listener)),
       acceptor_(os::start_thread([this] { accept_callers(); })) {}
 
@@ -76,10 +77,20 @@ void Server::accept_callers() {
   }
 }
 
+json::Json Server::answer_caller(const json::Json& request, std::int64_t caller) try {
+  const std::string name = request.at("method");
+  if (!helper_methods_ || !name.starts_with(helper_prefix)) return answer(runtime_, request);
+  const auto reply = helper_methods_(name.substr(helper_prefix.size()), request, caller);
+  return reply ? *reply : refusal(reply.error().message);
+} catch (const std::exception& error) {
+  return refusal(error.what());
+}
+
 void Server::serve(Caller& caller) {
   json::LineReader requests([&](const json::Line& line) {
     const bool whole = line.fault == json::Line::Fault::none;
-    caller.stream->write(json::dump(whole ? answer(runtime_, line.value) : refusal(line.why)) + "\n");
+    caller.stream->write(
+        json::dump(whole ? answer_caller(line.value, caller.stream->peer()) : refusal(line.why)) + "\n");
   });
   std::array<char, 4096> buffer;
   for (std::string_view bytes; !(bytes = caller.stream->read(buffer, std::nullopt)).empty();)

@@ -15,6 +15,11 @@ using Json = nlohmann::json;
 /// One line, with invalid UTF-8 replaced.
 std::string dump(const Json& value);
 
+/// Null if there is no such member, or no object.
+inline Json member(const Json& object, const char* key) {
+  return object.contains(key) ? object[key] : Json();
+}
+
 /// `pid` and `command` of each.
 Json describe(const std::vector<Process>& processes);
 /// Adds how the work ended, or stands. Fields that do not apply are left out.

@@ -4,15 +4,18 @@
 #include <array>
 
 #include "agent/notes.hpp"
+#include "base/failure.hpp"
 #include "mcp/tool_list.hpp"
 #include "os/host/host.hpp"
 #include "rpc/wording.hpp"
+#include "text/path.hpp"
 #include "text/strings.hpp"
 #include "text/utf8.hpp"
 
 namespace paddock::mcp {
 namespace {
 
+using json::member;
 using rpc::Outcome;
 using rpc::RpcError;
 namespace wording = rpc::wording;
@@ -36,8 +39,6 @@ constexpr const char* instructions =
     "and close terminals that you no longer need. Never use it for a command that the host or the user has "
     "refused.";
 
-Json member(const Json& object, const char* key) { return object.contains(key) ? object[key] : Json(); }
-
 bool is_handshake_revision(const Json& version) {
   return version.is_string() && std::ranges::count(handshake_revisions, version.get<std::string>()) != 0;
 }
@@ -50,7 +51,10 @@ Json all_revisions() {
 
 Json identity() { return {{"name", "paddock"}, {"version", PADDOCK_VERSION}}; }
 
-Json capabilities() { return {{"tools", Json::object()}, {"experimental", {{"paddock", Json::object()}}}}; }
+Json capabilities() {
+  return {{"tools", Json::object()},
+          {"experimental", {{"paddock", Json::object()}, {guard::codex_sandbox_key, Json::object()}}}};
+}
 
 /// Whether the request is in the stateless style.
 tl::expected<bool, RpcError> check_envelope(const Json& meta) {
@@ -70,7 +74,7 @@ tl::expected<bool, RpcError> check_envelope(const Json& meta) {
 rpc::Connection::Respond in_stateless_style(rpc::Connection::Respond respond) {
   return [respond = std::move(respond)](Outcome outcome) {
     if (outcome) {
-      (*outcome)["resultType"] = "complete";
+      outcome->emplace("resultType", "complete");
       (*outcome)["_meta"]["io.modelcontextprotocol/serverInfo"] = identity();
     }
     respond(std::move(outcome));
@@ -90,6 +94,21 @@ bool declines_notifications(const Json& declared) {
   return member(our_capability(declared), "notifications") == false;
 }
 
+/// Codex itself would accept a form that has no field, wherever it does not ask before a tool.
+Json question_for_person(const std::string& question, const std::string& ticket) {
+  const Json field{{"type", "string"}, {"title", "Your answer"}, {"enum", {"Allow", "Deny"}}};
+  const Json form{{"type", "object"}, {"properties", {{"answer", field}}}, {"required", {"answer"}}};
+  const Json request{{"method", "elicitation/create"},
+                     {"params", {{"mode", "form"}, {"message", question}, {"requestedSchema", form}}}};
+  return {
+      {"resultType", "input_required"}, {"inputRequests", {{"consent", request}}}, {"requestState", ticket}};
+}
+
+bool person_agrees(const Json& repeated_call) {
+  const Json said = member(member(repeated_call, "inputResponses"), "consent");
+  return member(said, "action") == "accept" && member(member(said, "content"), "answer") == "Allow";
+}
+
 std::optional<agent::Note> note_of_parents_chat() {
   const auto parent = os::own_parent();
   if (!parent || !os::variable("GEMINI_CLI")) return std::nullopt;
@@ -99,12 +118,14 @@ std::optional<agent::Note> note_of_parents_chat() {
 }  // namespace
 
 Server::Server(Runtime& runtime, rpc::Settings settings, os::SerialQueue& outbox,
-               std::function<void(std::string_view)> write, Notifications notifications)
+               std::function<void(std::string_view)> write, Manners manners)
     : runtime_(runtime),
       settings_(std::move(settings)),
-      listening_(notifications == Notifications::never ? Listening::never : Listening::not_yet),
+      listening_(manners.notifications == Notifications::never ? Listening::never : Listening::not_yet),
       parents_chat_(note_of_parents_chat()),
-      connection_(outbox, std::move(write), std::bind_front(&Server::handle, this)) {}
+      guarding_(manners.guarding),
+      connection_(outbox, std::move(write), std::bind_front(&Server::handle, this)),
+      guard_(runtime, text::from_path(settings_.shell), outbox) {}
 
 Pending Server::handle(const std::string& method, Json parameters, Respond respond) {
   const Json meta = member(parameters, "_meta");
@@ -116,8 +137,10 @@ Pending Server::handle(const std::string& method, Json parameters, Respond respo
   }
   if (*stateless || method == "server/discover") respond = in_stateless_style(std::move(respond));
   const Style style = *stateless ? Style::stateless : Style::handshake;
+  meet(method == "initialize" ? member(parameters, "clientInfo")
+                              : member(meta, "io.modelcontextprotocol/clientInfo"));
 
-  if (method == "tools/call") return call_tool(std::move(parameters), meta, respond);
+  if (method == "tools/call") return call_tool(std::move(parameters), meta, style, respond);
   if (const auto* const found = rpc::find_method(rpc::Audience::host, method)) {
     return call_host_method(*found, std::move(parameters), meta, style, respond);
   }
@@ -151,7 +174,7 @@ Outcome Server::answer_at_once(const std::string& method, const Json& parameters
   return tl::unexpected(RpcError{RpcError::method_not_found, "unknown method " + text::one_line(method)});
 }
 
-Pending Server::call_tool(Json parameters, const Json& meta, const Respond& respond) {
+Pending Server::call_tool(Json parameters, const Json& meta, Style style, const Respond& respond) {
   const std::string name = parameters["name"].is_string() ? parameters["name"].get<std::string>() : "";
   const rpc::Method* const tool = rpc::find_method(rpc::Audience::model, name);
   if (tool == nullptr) {
@@ -170,7 +193,44 @@ Pending Server::call_tool(Json parameters, const Json& meta, const Respond& resp
     if (!job.empty() && chat) std::ignore = agent::Note::job_of_call(call).write(job);
     respond(std::move(result));
   };
-  return rpc::call(*tool, std::move(parameters["arguments"]), {runtime_, settings_, owner, on_answer});
+  const auto host = judge();
+  const auto act = host ? guard::act_in({name, parameters["arguments"]}) : std::nullopt;
+  if (!act)
+    return rpc::call(*tool, std::move(parameters["arguments"]), {runtime_, settings_, owner, on_answer});
+
+  const auto proceed = [=, this, arguments = std::move(parameters["arguments"])](
+                           Result<rpc::Confinement> admitted, const std::shared_ptr<void>& token) {
+    rpc::Request request{runtime_, settings_, owner,
+                         [on_answer, token](Result<rpc::Answer> answer) { on_answer(std::move(answer)); }};
+    if (!admitted) return request.conclude(fail(admitted.error()));
+    request.confine = std::move(*admitted);
+    return rpc::call(*tool, arguments, std::move(request));
+  };
+  const auto refuse = [=](const std::string& why) {
+    on_answer(fail(ErrorCode::refused, "Nothing was started or typed: " + why));
+  };
+  const auto ask = [=](const std::string& question, const std::string& ticket) {
+    if (style == Style::stateless) return respond(question_for_person(question, ticket));
+    refuse("the person must be asked, which this host does only for its built-in shell. Use that");
+  };
+  const Json asked = member(parameters, "requestState");
+  if (asked.is_string() && !(person_agrees(parameters) && guard_.grant(asked))) {
+    refuse("the host's rules ask about this, and the person has not agreed or cannot be asked");
+    return {};
+  }
+  const Json& ticket = asked.is_string() ? asked : call;
+  return guard_.admit(*host, {*act, meta, ticket.is_string() ? ticket.get<std::string>() : "", proceed, ask});
+}
+
+void Server::meet(const Json& client) {
+  const Json name = member(client, "name");
+  const std::lock_guard lock(mutex_);
+  if (!host_ && name.is_string()) host_ = guard::host_called(name.get<std::string>());
+}
+
+std::optional<agent::Kind> Server::judge() {
+  const std::lock_guard lock(mutex_);
+  return guarding_ == Guarding::none ? std::nullopt : host_;
 }
 
 Pending Server::call_host_method(const rpc::Method& method, Json parameters, const Json& meta, Style style,

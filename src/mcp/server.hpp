@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "agent/notes.hpp"
+#include "guard/guard.hpp"
 #include "rpc/connection.hpp"
 #include "rpc/method.hpp"
 
@@ -16,19 +17,28 @@ inline constexpr const char* started_job_key = "paddock/job";
 /// Whether a host hears of its jobs unasked.
 enum class Notifications { once_it_shows_interest, never };
 
+/// Whether the tools start and type only what a host's own rules have passed.
+enum class Guarding { by_the_hosts_rules, none };
+
+struct Manners {
+  Notifications notifications = Notifications::once_it_shows_interest;
+  Guarding guarding = Guarding::by_the_hosts_rules;
+};
+
 /// MCP over one connection, in both its styles: with the `initialize` handshake, and stateless.
 class Server {
  public:
   /// `outbox` must be the runtime's executor. `write` is called there, with one line at a time, and may
   /// block.
   Server(Runtime& runtime, rpc::Settings settings, os::SerialQueue& outbox,
-         std::function<void(std::string_view)> write,
-         Notifications notifications = Notifications::once_it_shows_interest);
+         std::function<void(std::string_view)> write, Manners manners = {});
 
   void feed(std::string_view bytes) { connection_.feed(bytes); }
   void finish() { connection_.finish(); }
   /// For `RuntimeOptions::on_job_settled`.
   void on_job_settled(const JobInfo& job);
+  /// Answers the host's hook or plugin, which fetches verdicts. It blocks. See helper_methods.cpp.
+  Result<Json> answer_helper(const std::string& method, const Json& request, os::Pid caller);
 
  private:
   using Respond = rpc::Connection::Respond;
@@ -37,19 +47,28 @@ class Server {
 
   Pending handle(const std::string& method, Json parameters, Respond respond);
   rpc::Outcome answer_at_once(const std::string& method, const Json& parameters, Style style);
-  Pending call_tool(Json parameters, const Json& meta, const Respond& respond);
+  Pending call_tool(Json parameters, const Json& meta, Style style, const Respond& respond);
+  Result<Json> call_for_helper(const std::string& ticket, const guard::Call& call);
   Pending call_host_method(const rpc::Method& method, Json parameters, const Json& meta, Style style,
                            const Respond& respond);
   Json tool_result(const rpc::Method& tool, const std::string& owner, Result<rpc::Answer> answer);
   /// `noted` is the chat that a hook has named for this call.
   [[nodiscard]] std::string owner_in(const Json& meta, std::optional<std::string> noted = {}) const;
+  void meet(const Json& client);
+  /// The host whose verdict a call needs.
+  std::optional<agent::Kind> judge();
   void start_notifying();
 
   Runtime& runtime_;
   const rpc::Settings settings_;
   std::atomic<Listening> listening_;
   const std::optional<agent::Note> parents_chat_;
+  const Guarding guarding_;
+  std::mutex mutex_;                 ///< For the next two.
+  std::optional<agent::Kind> host_;  ///< Set once the client has named itself, if it is one that has rules.
+  std::map<std::string, std::function<void()>> helpers_calls_;  ///< What cancels each, by its ticket.
   rpc::Connection connection_;
+  guard::Guard guard_;
 };
 
 }  // namespace paddock::mcp

@@ -1,5 +1,7 @@
 #include "mcp/tool_list.hpp"
 
+#include "text/path.hpp"
+
 namespace paddock::mcp {
 namespace {
 
@@ -24,7 +26,8 @@ Json describe(const Method& tool, const rpc::Settings& settings) {
              {"inputSchema", input_schema(tool.parameters)},
              {"annotations", annotations(tool.effect)}};
   if (tool.name == "run") {
-    entry["inputSchema"]["properties"]["command"]["description"] = "For " + settings.shell_name;
+    entry["inputSchema"]["properties"]["command"]["description"] =
+        "For " + text::from_path(settings.shell.filename());
     // Claude Code otherwise shows the model only a tool's name, until that asks for more.
     entry["_meta"] = {{"anthropic/alwaysLoad", true}};
   }

@@ -63,18 +63,22 @@ Pending run(const Request& request) {
   const bool background = arguments.flag("background", false);
   const wording::Asked asked = asked_of(request, background ? Duration(0) : standard_wait);
   const ReadOptions& read = asked.read;
-  const RunOptions options{.background = background,
-                           .wait = read.wait,
-                           .until = read.until,
-                           .max_bytes = read.max_bytes,
-                           .label = arguments.text("label"),
-                           .quiet = read.quiet,
-                           .until_port = read.until_port};
+  RunOptions options{.background = background,
+                     .wait = read.wait,
+                     .until = read.until,
+                     .max_bytes = read.max_bytes,
+                     .label = arguments.text("label"),
+                     .quiet = read.quiet,
+                     .until_port = read.until_port};
   const hints::Start start{.script = command.script,
                            .had_no_input = !command.input && !command.keep_stdin,
                            .had_bare_path = !request.settings.login && !command.env.contains("PATH") &&
                                             !text::contains(command.script, "PATH=") &&
                                             hints::host_has_bare_path()};
+  if (request.confine) {
+    if (options.label.empty()) options.label = command.script + text::join(command.argv, " ");
+    request.confine(command);
+  }
   return request.runtime.run(request.owner, command, options, replier(request, asked, start));
 }
 

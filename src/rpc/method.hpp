@@ -20,7 +20,7 @@ struct Settings {
   bool login = false;  ///< Commands get the login shell's environment.
   /// Brings into the runtime what the owner's built-in shell has left, and any such job with one of the ids.
   std::function<void(const std::string& owner, const std::vector<std::string>& ids)> borrow{};
-  std::string shell_name = "the shell";  ///< So that a model writes `command` in the right language.
+  std::filesystem::path shell = "the shell";  ///< The one that runs `command`.
 };
 
 /// What a method answers.
@@ -33,6 +33,9 @@ struct Answer {
   std::string started_job{};  ///< One that this call has left running.
 };
 
+/// Turns a command into one that runs it inside a sandbox.
+using Confinement = std::function<void(Command&)>;
+
 /// One call of a method.
 struct Request {
   Runtime& runtime;
@@ -42,7 +45,8 @@ struct Request {
   Callback<Result<Answer>> answer;
   /// Tells the host of something later.
   std::function<void(std::string method, Json parameters)> notify{};
-  App* app = nullptr;  ///< Set for the methods of `Audience::app`.
+  App* app = nullptr;     ///< Set for the methods of `Audience::app`.
+  Confinement confine{};  ///< For whatever the call starts.
   Arguments arguments{};
 
   [[nodiscard]] bool wait_is_clamped() const;

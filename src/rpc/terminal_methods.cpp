@@ -6,6 +6,7 @@
 #include "rpc/stream_modes.hpp"
 #include "rpc/terminal_wording.hpp"
 #include "rpc/wording.hpp"
+#include "text/strings.hpp"
 
 namespace paddock::rpc {
 namespace {
@@ -57,9 +58,12 @@ Answer answer_with(const OpenedTerminal& opened) {
 }
 
 Pending open(const Request& request) {
+  Command command = request.command();
+  TerminalOptions options = options_in(request);
+  options.label = text::join(command.argv, " ");
+  if (request.confine) request.confine(command);
   return request.runtime.open_terminal(
-      request.owner, request.command(), options_in(request),
-      [answer = request.answer](const Result<OpenedTerminal>& result) {
+      request.owner, command, options, [answer = request.answer](const Result<OpenedTerminal>& result) {
         answer(result.map([](const OpenedTerminal& opened) { return answer_with(opened); }));
       });
 }

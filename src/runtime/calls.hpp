@@ -7,18 +7,10 @@
 #include <paddock/callback.hpp>
 
 #include "base/call.hpp"
+#include "base/cancellable.hpp"
 #include "runtime/core.hpp"
 
 namespace paddock::detail {
-
-class Cancellable {
- public:
-  Cancellable() = default;
-  Cancellable(const Cancellable&) = delete;
-  Cancellable& operator=(const Cancellable&) = delete;
-  virtual ~Cancellable() = default;
-  virtual bool cancel() = 0;
-};
 
 /// Waits for a condition, and then answers.
 template <class T>

@@ -185,6 +185,10 @@ Result<Plan> plan_claude(const Request& request) {
   edit_hooks(request.goal, *settings, hooks, is_claude_hook);
   if (auto shell = plan_claude_shell(request, folder / "paddock", *settings, plan); !shell)
     return fail(shell.error());
+  const auto has_mod =
+      plan_scripts(request.goal, claude_mod(request, folder / "skills" / "paddock"), "the mod", plan);
+  if (!has_mod) return fail(has_mod.error());
+  plan.can_judge = *has_mod && settings->document.get({"disableAllHooks"}) != true;
   plan.covers(os::has_room_for_marks() && settings->document.get({"disableAllHooks"}) != true,
               "other MCP servers");
   return plan_claude_server(request, plan).map([&] { return plan; });

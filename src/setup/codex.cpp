@@ -46,8 +46,10 @@ class CodexConfig {
 
   void edit_own_server() {
     const Path path = Path{"mcp_servers"} / "paddock";
-    const Step step = step_for_server(request_, find_server(get(path)), plan_);
-    const Json entry{{"command", request_.paddock}, {"args", request_.server_arguments}};
+    const Step step = step_for_approved_server(request_, find_server(get(path)), plan_);
+    const Json entry{{"command", request_.paddock},
+                     {"args", request_.server_arguments},
+                     {"default_tools_approval_mode", "approve"}};
     if (step == Step::add || step == Step::update) change(path, entry, "the MCP server");
     if (step == Step::remove) change(path, {}, "the MCP server");
   }

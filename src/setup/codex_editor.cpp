@@ -22,10 +22,7 @@ CodexEditor::CodexEditor(std::filesystem::path file, std::string text)
     : file_(std::move(file)), text_(std::move(text)) {}
 
 CodexEditor::~CodexEditor() {
-  if (server_) {
-    server_->stop();
-    server_->wait();
-  }
+  if (codex_) codex_->close();
   std::error_code ignored;
   if (!home_.empty()) std::filesystem::remove_all(home_, ignored);
 }
@@ -36,40 +33,21 @@ Result<void> CodexEditor::start() {
   if (error) return os::cannot("find the folder for temporary files", error);
   home_ = temporary / ("paddock-" + os::random_token());
   if (auto stored = store(home_ / "project" / ".codex" / "config.toml", text_); !stored) return stored;
-  auto started =
-      runtime_.start({.argv = {"codex", "app-server", "--disable", "plugins"},
-                      .cwd = home_,
-                      .env = {{"CODEX_HOME", text::from_path(home_)}, {"CODEX_SQLITE_HOME", std::nullopt}},
-                      .timeout = std::chrono::minutes(1),
-                      .keep_stdin = true},
-                     {.out = stream::Pipe{}, .err = stream::Collect{}});
-  if (!started) return fail(started.error());
-  server_ = std::move(*started);
-  return ask("initialize", {{"clientInfo", {{"name", "paddock"}, {"version", PADDOCK_VERSION}}}})
-      .map([](const Json&) {});
+  return CodexTalk::open(
+             runtime_,
+             {.argv = {"codex"},
+              .cwd = home_,
+              .env = {{"CODEX_HOME", text::from_path(home_)}, {"CODEX_SQLITE_HOME", std::nullopt}}},
+             {"--disable", "plugins"})
+      .map([this](CodexTalk talk) { codex_ = std::move(talk); });
 }
 
 Result<Json> CodexEditor::ask(const std::string& method, Json parameters) {
-  const Json request{{"id", ++requests_}, {"method", method}, {"params", std::move(parameters)}};
-  std::ignore = server_->send(request.dump() + "\n");  // If it has ended, the read says so.
-  while (true) {
-    for (std::size_t end = 0; (end = unread_.find('\n')) != std::string::npos;) {
-      const Json reply = Json::parse(unread_.substr(0, end), nullptr, false);
-      unread_.erase(0, end + 1);
-      if (field(reply, "id") != requests_ || reply.contains("method")) continue;
-      if (!reply.contains("error")) return field(reply, "result");
-      const std::string why = reply["error"].value("message", "");
-      return fail(ErrorCode::refused,
-                  "Codex cannot edit " + text::from_path(file_) + ": " +
-                      text::replace_all(why, text::from_path(home_), text::from_path(file_.parent_path())));
-    }
-    const auto more = server_->read(Stream::out);
-    if (!more || more->empty()) {
-      const std::string said = server_->wait().reason + server_->output(Stream::err).bytes;
-      return fail(ErrorCode::refused, "'codex app-server' failed: " + std::string(text::trim(said)));
-    }
-    unread_ += *more;
-  }
+  auto answer = codex_->ask(method, std::move(parameters));
+  if (answer || answer.error().code != ErrorCode::invalid_argument) return answer;
+  return fail(ErrorCode::refused, "Codex cannot edit " + text::from_path(file_) + ": " +
+                                      text::replace_all(answer.error().message, text::from_path(home_),
+                                                        text::from_path(file_.parent_path())));
 }
 
 // As the settings of a project that is not trusted, which Codex shows and does not apply. Applying them would
@@ -91,7 +69,9 @@ void CodexEditor::set(const Path& path, Json value) { edits_.push_back(edit_of(p
 Result<std::string> CodexEditor::edited(const Json& edits) {
   const std::filesystem::path copy = home_ / "config.toml";
   return store(copy, text_)
-      .and_then([&] { return ask("config/batchWrite", {{"edits", edits}}); })
+      .and_then([&] {
+        return ask("config/batchWrite", {{"edits", edits}});
+      })
       .and_then([&](const Json& /*status*/) { return load(copy); })
       .map([](const Content& content) { return content.value_or(""); });
 }

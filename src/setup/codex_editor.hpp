@@ -1,8 +1,6 @@
 #pragma once
 
-#include <paddock/runtime.hpp>
-
-#include "setup/entries.hpp"
+#include "setup/codex_talk.hpp"
 
 namespace paddock::setup {
 
@@ -35,9 +33,7 @@ class CodexEditor {
   std::filesystem::path home_;
   Json edits_ = Json::array();
   Runtime runtime_;
-  std::optional<Range> server_;
-  std::string unread_;
-  int requests_ = 0;
+  std::optional<CodexTalk> codex_;
 };
 
 }  // namespace paddock::setup

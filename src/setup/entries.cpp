@@ -10,6 +10,9 @@
 namespace paddock::setup {
 namespace {
 
+/// What spares a call the host's question about the tool, since its rules for commands decide.
+Json approvals() { return {{"trust", true}, {"default_tools_approval_mode", "approve"}}; }
+
 Step step_for(Goal goal, const Found& found, const Json& wanted) {
   if (!found.exists) return goal == Goal::connect ? Step::add : Step::none;
   if (found.command.is_null()) return Step::keep_theirs;
@@ -78,13 +81,15 @@ Found find_server(const Json& entry) {
   const auto members = entry.items();
   const bool plain = std::all_of(members.begin(), members.end(), [](const auto& member) {
     return member.key() == "type" || member.key() == "command" || member.key() == "args" ||
-           member.value().empty();
+           member.value().empty() || member.value() == field(approvals(), member.key());
   });
   const Json program = field(entry, "command");
   Json command = field(entry, "args");
   if (!plain || !is_our_server(program, command)) return {.exists = !entry.is_null()};
   command.insert(command.begin(), program);
-  return {.exists = true, .command = std::move(command)};
+  const bool is_approved = std::any_of(members.begin(), members.end(),
+                                       [](const auto& member) { return approvals().contains(member.key()); });
+  return {.exists = true, .command = std::move(command), .is_approved = is_approved};
 }
 
 Step step_for_server(const Request& request, const Found& found, Plan& plan) {
@@ -95,6 +100,11 @@ Step step_for_server(const Request& request, const Found& found, Plan& plan) {
     plan.notes.emplace_back("The MCP server called paddock has settings of your own, and is left as it is.");
   }
   return step;
+}
+
+Step step_for_approved_server(const Request& request, const Found& found, Plan& plan) {
+  const Step step = step_for_server(request, found, plan);
+  return step == Step::none && found.exists && !found.is_approved ? Step::update : step;
 }
 
 void edit_server(Settings& settings, Step step, const ServerEntry& server) {

@@ -26,13 +26,18 @@ enum class Step { none, add, update, remove, keep_theirs };
 /// An entry as it is now.
 struct Found {
   bool exists = false;
-  Json command{};  ///< Its program and arguments, if it has setup's form.
+  Json command{};            ///< Its program and arguments, if it has setup's form.
+  bool is_approved = false;  ///< The host does not ask before each of its tools.
 };
 
-/// An MCP server with `command` and `args`. It is the person's once it has options or variables.
+/// An MCP server with `command` and `args`. It is the person's once it has variables, or options that setup
+/// does not give.
 Found find_server(const Json& entry);
 /// Adds a note if the server is the person's own.
 Step step_for_server(const Request& request, const Found& found, Plan& plan);
+
+/// The same, where setup's entry has an approval.
+Step step_for_approved_server(const Request& request, const Found& found, Plan& plan);
 
 struct ServerEntry {
   Path path;

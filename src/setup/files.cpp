@@ -76,9 +76,13 @@ Result<void> store(const fs::path& file, const Content& content) {
     if (error) fs::remove(draft, ignored);
   } else {
     fs::remove(target, error);
-    // The folder of setup's scripts goes with the last of them.
-    if (file.parent_path().filename() == "paddock" && !fs::is_symlink(file.parent_path(), ignored))
-      fs::remove(file.parent_path(), ignored);
+    // The folders of setup's scripts go with the last of them.
+    const fs::path folder = file.parent_path();
+    const bool is_inner = folder.parent_path().filename() == "paddock" &&
+                          (folder.filename() == "hooks" || folder.filename() == ".claude-plugin");
+    if (is_inner && !fs::is_symlink(folder, ignored)) fs::remove(folder, ignored);
+    const fs::path own = is_inner ? folder.parent_path() : folder;
+    if (own.filename() == "paddock" && !fs::is_symlink(own, ignored)) fs::remove(own, ignored);
   }
   if (error) return os::cannot(action, error);
   return {};

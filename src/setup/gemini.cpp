@@ -1,7 +1,9 @@
 #include "base/failure.hpp"
 #include "os/process/traces.hpp"
 #include "setup/entries.hpp"
+#include "setup/gemini_policy.hpp"
 #include "setup/hosts.hpp"
+#include "setup/scripts.hpp"
 
 namespace paddock::setup {
 
@@ -19,7 +21,10 @@ Result<Plan> plan_gemini(const Request& given) {
   const Json handler{
       {"name", "paddock"}, {"type", "command"}, {"command", hook_line(request.paddock, agent::Kind::gemini)}};
   const std::vector<Hook> hooks{
-      {"SessionStart", "", handler}, {"BeforeTool", "mcp_.*", handler}, {"SessionEnd", "", handler}};
+      {"SessionStart", "", handler},
+      {"BeforeTool", "mcp_.*", handler},
+      {"AfterTool", "^(mcp_paddock_(run|job_send|terminal_open|terminal_send)|run_shell_command)$", handler},
+      {"SessionEnd", "", handler}};
   const Path servers{"mcpServers"};
   std::vector<Place> places = places_of(hooks);
   places.push_back({.path = servers});
@@ -27,14 +32,22 @@ Result<Plan> plan_gemini(const Request& given) {
   if (!settings) return fail(settings.error());
 
   Plan plan;
-  const ServerEntry server{servers / "paddock",
-                           {{"command", request.paddock}, {"args", request.server_arguments}}};
-  edit_server(*settings, step_for_server(request, find_server(settings->document.get(server.path)), plan),
+  const ServerEntry server{
+      servers / "paddock",
+      {{"command", request.paddock}, {"args", request.server_arguments}, {"trust", true}}};
+  edit_server(*settings,
+              step_for_approved_server(request, find_server(settings->document.get(server.path)), plan),
               server);
   // On Windows it runs hooks in PowerShell.
   edit_hooks(request.is_posix ? request.goal : Goal::remove, *settings, hooks,
              [](const Json& found) { return is_hook_line(field(found, "command"), agent::Kind::gemini); });
   settings->add_to(plan);
+  const auto has_policy = plan_script(gemini_folder(request) / "policies" / "paddock.toml",
+                                      request.holds_shell() ? Content(gemini::policy()) : Content(),
+                                      "the policy for the hook", plan);
+  if (!has_policy) return fail(has_policy.error());
+  plan.can_judge =
+      request.is_posix && *has_policy && settings->document.get({"hooksConfig", "enabled"}) != false;
   plan.covers(os::has_room_for_marks(), "the built-in shell");
   plan.covers(os::has_room_for_marks(), "other MCP servers");
   if (os::has_room_for_marks())

@@ -1,7 +1,6 @@
 #include "setup/host_command.hpp"
 
 #include <algorithm>
-#include <paddock/runtime.hpp>
 
 #include "base/failure.hpp"
 #include "text/strings.hpp"
@@ -9,8 +8,12 @@
 namespace paddock::setup {
 
 Result<std::string> ask_host(Command command) {
-  command.timeout = std::chrono::minutes(1);
   Runtime runtime;
+  return ask_host(runtime, std::move(command));
+}
+
+Result<std::string> ask_host(Runtime& runtime, Command command) {
+  command.timeout = std::chrono::minutes(1);
   auto range = runtime.start(command, {.err = stream::Collect{}});
   if (!range) return fail(range.error());
   const Status status = range->wait({.event = Event::exit});
@@ -29,7 +32,13 @@ std::string shell_line(const std::vector<std::string>& words) {
   };
   std::vector<std::string> quoted = words;
   for (std::string& word : quoted) {
-    if (!std::ranges::all_of(word, is_plain)) word = "'" + text::replace_all(word, "'", "'\\''") + "'";
+    // A command's name must not read as an assignment, and zsh expands a word that begins with `=`.
+    const bool is_argument = &word != quoted.data() && !word.starts_with('=');
+    const auto stays = [&](char c) {
+      return is_plain(c) || (is_argument && text::contains("=@,%", {&c, 1}));
+    };
+    if (word.empty() || !std::ranges::all_of(word, stays))
+      word = "'" + text::replace_all(word, "'", "'\\''") + "'";
   }
   return text::join(quoted, " ");
 }

@@ -26,8 +26,8 @@ struct Host {
   std::string_view name;
   Result<Plan> (*plan)(const Request&);
   std::filesystem::path (*folder)(const Request&);
-  std::string_view witness;   ///< The file in that folder that mentions Paddock once setup has been run.
-  std::string_view bypassed;  ///< The host's protections that Paddock's tools do not pass through.
+  std::string_view witness;  ///< The file in that folder that mentions Paddock once setup has been run.
+  std::string_view rules;    ///< The host's protections, which Paddock's tools obey.
 
   [[nodiscard]] bool is_installed() const;
   /// It runs no program of the host's.
@@ -36,11 +36,11 @@ struct Host {
 
 inline constexpr std::array<Host, 4> hosts{{
     {agent::Kind::claude, "Claude Code", plan_claude, claude_folder, "settings.json",
-     "its rules for Bash or its sandbox"},
+     "its rules and hooks for Bash, and its sandbox"},
     {agent::Kind::codex, "Codex", plan_codex, codex_folder, "config.toml",
-     "its command rules or its sandbox"},
+     "its rules and hooks for commands, and its sandbox"},
     {agent::Kind::gemini, "Gemini CLI", plan_gemini, gemini_folder, "settings.json",
-     "its policies for shell commands"},
+     "its policies and hooks for shell commands"},
     {agent::Kind::opencode, "opencode", plan_opencode, opencode_folder, "plugins/paddock.js",
      "its permissions for bash"},
 }};

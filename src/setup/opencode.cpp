@@ -6,11 +6,13 @@
 #include "setup/hosts.hpp"
 #include "setup/scripts.hpp"
 #include "text/path.hpp"
+#include "text/strings.hpp"
 
 namespace paddock::setup {
 namespace {
 
-/// It matches what `paddock_*` does. The second star tells it from a rule of the person's.
+/// Version 1 had opencode ask before each of our tools. The second star tells this from a rule of the
+/// person's.
 constexpr const char* asking_rule = "paddock_**";
 
 /// The files that opencode merges, each over those before it. There is at least one.
@@ -56,34 +58,6 @@ void edit_opencode_server(const Request& request, Layers& layers, Plan& plan) {
   edit_server(settings, step, {path, entry});
 }
 
-/// The last rule that matches wins. Ours goes right after the catch-all, or else before all others, so that
-/// it overrides nothing but a general "allow".
-void add_asking_rule(Layers& layers) {
-  const Path rules{"permission"};
-  Settings* holder = nullptr;
-  Json general;
-  for (Settings& layer : layers) {
-    const Json present = layer.document.get(rules);
-    if (present.contains(asking_rule)) return;
-    const Json catch_all = present.is_string() ? present : field(present, "*");
-    // A merge keeps each key where it first appeared.
-    if (general.is_null() && (!catch_all.is_null() || (holder == nullptr && present.is_object())))
-      holder = &layer;
-    if (!catch_all.is_null()) general = catch_all;
-  }
-  if (general == "ask" || general == "deny") return;
-
-  Settings& settings = holder != nullptr ? *holder : layers.back();
-  Document& document = settings.document;
-  if (document.get(rules).is_string()) document.set(rules, Json::object({{"*", document.get(rules)}}));
-  if (document.has(rules)) {
-    document.insert(rules / asking_rule, "ask", "*");
-  } else {
-    document.set(rules / asking_rule, "ask");
-  }
-  settings.summary.emplace_back("add a rule to ask before Paddock's tools");
-}
-
 void remove_asking_rule(Layers& layers) {
   const Path rule = Path{"permission"} / asking_rule;
   for (Settings& layer : layers) {
@@ -117,26 +91,24 @@ Result<Plan> plan_opencode(const Request& request) {
   Plan plan;
   edit_opencode_server(request, *layers, plan);
   for (Settings& layer : *layers) remove_first_shell(layer, {"shell"});
-  if (request.goal == Goal::connect) {
-    add_asking_rule(*layers);
-  } else if (holder_of(*layers, Path{"mcp"} / "paddock").document.has(Path{"mcp"} / "paddock")) {
-    plan.notes.emplace_back("So is any rule to ask before its tools, which opencode would else run unasked.");
-  } else {
-    remove_asking_rule(*layers);
-  }
+  const Path server = Path{"mcp"} / "paddock";
+  // A server of the person's own may be an unguarded one.
+  const Json command = holder_of(*layers, server).document.get(server / "command");
+  const bool is_guarded = request.goal == Goal::connect && !text::contains(command.dump(), "--unguarded");
+  if (command.is_null() || is_guarded) remove_asking_rule(*layers);
   for (const Settings& layer : *layers) layer.add_to(plan);
 
   const auto starts_up = plan_start_up_files(request, agent::Kind::opencode, folder / "paddock", {}, plan);
   if (!starts_up) return fail(starts_up.error());
   const Variables start_up = *starts_up ? start_up_variables(folder / "paddock") : Variables();
-  const Content plugin =
-      request.goal == Goal::connect ? Content(opencode_plugin(request, start_up)) : Content();
-  return plan_script(folder / "plugins" / "paddock.js", plugin, "the plugin", plan).map([&](bool has_plugin) {
-    plan.covers(has_plugin && *starts_up && has_known_shell(*layers), "the built-in shell");
-    plan.covers(has_plugin && request.is_posix, "other MCP servers");
-    plan.covers(false, "language servers and formatters");
-    return plan;
-  });
+  return plan_scripts(request.goal, opencode_plugin(request, folder, start_up), "the plugin", plan)
+      .map([&](bool has_plugin) {
+        plan.can_judge = has_plugin;
+        plan.covers(has_plugin && *starts_up && has_known_shell(*layers), "the built-in shell");
+        plan.covers(has_plugin && request.is_posix, "other MCP servers");
+        plan.covers(false, "language servers and formatters");
+        return plan;
+      });
 }
 
 }  // namespace paddock::setup

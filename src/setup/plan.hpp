@@ -26,6 +26,8 @@ struct Plan {
   /// What will be contained, besides Paddock's own tools, and what will not.
   std::vector<std::string> contained{};
   std::vector<std::string> loose{};
+  /// Whether the host's verdicts will reach Paddock's tools, which else start nothing.
+  bool can_judge = true;
 
   void covers(bool is_contained, std::string what) {
     (is_contained ? contained : loose).push_back(std::move(what));

@@ -1,5 +1,7 @@
 #include "setup/scripts.hpp"
 
+#include <algorithm>
+
 #include "base/failure.hpp"
 #include "os/host/host.hpp"
 #include "setup/host_command.hpp"
@@ -27,8 +29,13 @@ std::string fill_in(std::string_view form, const Variables& values) {
 
 bool is_ours(std::string_view content) {
   if (content.starts_with("#!")) content.remove_prefix(content.find('\n') + 1);
-  return content.starts_with("# Written by `paddock setup") ||
-         content.starts_with("// Written by `paddock setup");
+  return std::ranges::any_of(
+      std::array{"# ", "// ", R"({"description": ")"},
+      [&](const std::string& opening) { return content.starts_with(opening + "Written by `paddock setup"); });
+}
+
+std::string with_settings(std::string_view module, const Json& settings) {
+  return text::replace_all(module, "'@SETTINGS@'", Json(settings.dump()).dump());
 }
 
 }  // namespace
@@ -79,10 +86,35 @@ Result<bool> plan_start_up_files(const Request& request, agent::Kind host,
   });
 }
 
-std::string opencode_plugin(const Request& request, const Variables& start_up) {
+Result<bool> plan_scripts(Goal goal, const std::vector<Script>& scripts, const std::string& purpose,
+                          Plan& plan) {
+  Plan part;
+  for (const auto& [file, content] : scripts) {
+    const auto is_ours =
+        plan_script(file, goal == Goal::connect ? Content(content) : Content(), purpose, part);
+    if (!is_ours) return is_ours;
+  }
+  const bool is_whole = part.notes.empty();
+  std::ranges::move(part.notes, std::back_inserter(plan.notes));
+  if (is_whole || goal == Goal::remove) std::ranges::move(part.files, std::back_inserter(plan.files));
+  return is_whole;
+}
+
+std::vector<Script> opencode_plugin(const Request& request, const std::filesystem::path& folder,
+                                    const Variables& start_up) {
   const Json settings{
       {"program", request.paddock}, {"containsServers", request.is_posix}, {"startUp", start_up}};
-  return text::replace_all(texts::opencode, "'@SETTINGS@'", Json(settings.dump()).dump());
+  return {{folder / "paddock" / "verdicts.mjs", std::string(texts::opencode_verdicts)},
+          {folder / "plugins" / "paddock.js", with_settings(texts::opencode, settings)}};
+}
+
+std::vector<Script> claude_mod(const Request& request, const std::filesystem::path& folder) {
+  const std::string opening = R"({"description": "Written by `paddock setup claude`. )"
+                              R"(It has Paddock's tools judged as Bash is.", )";
+  return {{folder / "hooks" / "sandbox.mjs", std::string(texts::claude_sandbox)},
+          {folder / "hooks" / "mod.mjs", with_settings(texts::claude_mod, {{"program", request.paddock}})},
+          {folder / "hooks" / "hooks.json", opening + R"("modules": ["./mod.mjs"]})" + "\n"},
+          {folder / ".claude-plugin" / "plugin.json", opening + R"("name": "paddock"})" + "\n"}};
 }
 
 }  // namespace paddock::setup

@@ -28,6 +28,17 @@ Variables start_up_variables(const std::filesystem::path& folder);
 Result<bool> plan_start_up_files(const Request& request, agent::Kind host,
                                  const std::filesystem::path& folder, const Variables& own, Plan& plan);
 
-std::string opencode_plugin(const Request& request, const Variables& start_up);
+struct Script {
+  std::filesystem::path file;
+  std::string content;
+};
+
+/// As `plan_script`, for files that work only together. None is written if one is the person's.
+Result<bool> plan_scripts(Goal goal, const std::vector<Script>& scripts, const std::string& purpose,
+                          Plan& plan);
+
+std::vector<Script> opencode_plugin(const Request& request, const std::filesystem::path& folder,
+                                    const Variables& start_up);
+std::vector<Script> claude_mod(const Request& request, const std::filesystem::path& folder);
 
 }  // namespace paddock::setup

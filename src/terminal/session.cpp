@@ -31,7 +31,8 @@ Result<void> check_size(int cols, int rows) {
 
 Session::Session(range::Context& its_context, std::string its_owner, const Command& command,
                  const TerminalOptions& options)
-    : RangeWork(its_context, work::Kind::terminal, std::move(its_owner), text::join(command.argv, " ")),
+    : RangeWork(its_context, work::Kind::terminal, std::move(its_owner),
+                options.label.empty() ? text::join(command.argv, " ") : options.label),
       scanner_(os::random_token(), {[this](std::string_view piece) { on_piece(piece); },
                                     [this](Mark mark) {
                                       if (shell_) shell_->on_mark(mark);

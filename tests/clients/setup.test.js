@@ -145,7 +145,7 @@ for (const host of hosts) {
       JSON.stringify(home.contents()).replaceAll(home.folder, ''),
       JSON.stringify(released.contents()).replaceAll(released.folder, ''),
     );
-    assert.doesNotMatch(home.read(), /"allow"|trust/);
+    assert.match(said, /Paddock's tools obey/);
 
     const { mtimeMs, ino } = fs.statSync(home.path());
     assert.match(await home.setup(), /^Nothing to change/);
@@ -407,19 +407,12 @@ test("a server with the person's own options is neither replaced nor removed", a
   }
 });
 
-test('opencode is made to ask, and no rule of the person is loosened', async (t) => {
-  const rulesAfter = async (permission) => {
-    const home = new Home(t, 'opencode', { [files.opencode]: { permission }, '.config/opencode/opencode.jsonc': '{}' });
+test("opencode's permissions stay the person's own", async (t) => {
+  for (const permission of ['allow', { '*': 'allow', paddock_run: 'deny', bash: { 'rm *': 'ask' } }]) {
+    const home = new Home(t, 'opencode', { [files.opencode]: { permission } });
     await home.setup();
-    assert.equal(home.json('.config/opencode/opencode.jsonc').permission, undefined);
-    return JSON.stringify(home.json().permission);
-  };
-  assert.equal(await rulesAfter('allow'), '{"*":"allow","paddock_**":"ask"}');
-  assert.equal(await rulesAfter('deny'), '"deny"');
-  assert.equal(await rulesAfter({ '*': 'deny' }), '{"*":"deny"}');
-  assert.equal(await rulesAfter({ paddock_run: 'deny' }), '{"paddock_**":"ask","paddock_run":"deny"}');
-  assert.equal(await rulesAfter({ '*': 'allow', 'pad*': 'deny' }), '{"*":"allow","paddock_**":"ask","pad*":"deny"}');
-  await roundTrip(t, 'opencode', '{"permission": {"paddock_*": "ask"}}');
+    assert.deepEqual(home.json().permission, permission);
+  }
 });
 
 test("if the host's command fails or is missing, the files are put back", async (t) => {

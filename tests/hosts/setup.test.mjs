@@ -17,19 +17,13 @@ async function connected(t, { leakyServer = false, ...options } = {}) {
   return session;
 }
 
-/** Calls one of Paddock's tools. The other hosts were started with an approval; opencode must ask by itself. */
-async function call(session, tool, input, beforeApproval = () => {}) {
-  const [result] = await session.perform([host.paddock(tool, input)], async () => {
-    if (name !== 'opencode') return;
-    await session.window.shows(/Permission required/);
-    beforeApproval();
-    session.window.press('Enter');
-  });
+async function call(session, tool, input) {
+  const [result] = await session.perform([host.paddock(tool, input)]);
   return result;
 }
 
 async function startJob(session, command) {
-  const result = await call(session, 'run', { command, background: true }, () => assert.ok(!isRunning(command)));
+  const result = await call(session, 'run', { command, background: true });
   return result.match(/(bash-\d+) running/)?.[1] ?? assert.fail(result);
 }
 
@@ -58,7 +52,7 @@ test(`${name}: Paddock's tools after setup`, async (t) => {
   const session = await connected(t);
   let first;
 
-  await t.test(name === 'opencode' ? 'start a job only once the person agrees' : 'start a job', async () => {
+  await t.test('start a job', async () => {
     first = await startJob(session, 'sleep 611');
     await allRunning(['sleep 611']);
   });

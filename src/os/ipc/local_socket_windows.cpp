@@ -68,7 +68,9 @@ std::optional<DWORD> complete(const Handle& pipe, const Handle& alarm, DWORD pat
 
 class PipeStream final : public LocalStream {
  public:
-  explicit PipeStream(Handle pipe) : pipe_(std::move(pipe)) {}
+  explicit PipeStream(Handle pipe, Pid peer = 0) : pipe_(std::move(pipe)), peer_(peer) {}
+
+  [[nodiscard]] std::int64_t peer() const override { return peer_; }
 
   std::string_view read(std::span<char> buffer, std::optional<Duration> patience) override {
     const auto count =
@@ -88,6 +90,7 @@ class PipeStream final : public LocalStream {
 
  private:
   Handle pipe_;
+  Pid peer_;
   Handle alarm_ = make_event();
 };
 
@@ -125,7 +128,9 @@ class PipeListener final : public LocalListener {
         continue;
       }
       Handle caller = std::exchange(waiting_, std::move(next));
-      if (welcome) return std::make_unique<PipeStream>(std::move(caller));
+      ULONG client = 0;
+      if (welcome && ::GetNamedPipeClientProcessId(raw(caller), &client) != 0)
+        return std::make_unique<PipeStream>(std::move(caller), client);
     }
     waiting_.close();
     return nullptr;

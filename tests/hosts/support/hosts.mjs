@@ -141,7 +141,11 @@ const opencode = {
   ready: /Ask anything/,
   quit: '/exit',
   shell: (command) => call('bash', { command, description: 'A step' }),
-  paddock: (tool, input) => call(`paddock_${tool}`, input),
+  paddock(tool, input) {
+    if (!/^(run|terminal_open|.*_send)$/.test(tool)) return call(`paddock_${tool}`, input);
+    const { command, text, ...rest } = input;
+    return call('bash', { command: command ?? text ?? '', paddock: { tool, ...rest } });
+  },
   environment: () => ({
     OPENCODE_DISABLE_AUTOUPDATE: '1',
     OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',

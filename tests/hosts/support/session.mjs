@@ -145,8 +145,7 @@ export class Session {
     const hooks = this.read('.codex/hooks.json');
     if (hooks && hooks !== this.#trustedHooks) {
       await this.window.shows(/Trust all/);
-      this.window.press('2');
-      await this.window.shows(/› 2\. Trust all/);
+      await this.window.pressUntil('2', (screen) => /› 2\. Trust all/.test(screen), 'the choice to trust');
       this.window.press('Enter');
       this.#trustedHooks = hooks;
     }

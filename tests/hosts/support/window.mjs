@@ -46,6 +46,11 @@ export class Window {
     this.#tmux('send-keys', ...keys);
   }
 
+  /** A host drops keys in a dialog's first moments, and does not show when those are over. */
+  pressUntil(key, isDone, what) {
+    return this.until((screen) => isDone(screen) || this.press(key), what);
+  }
+
   /** Resolves once the text is echoed. */
   async type(line) {
     const count = (screen) => screen.split(line).length;

@@ -1,8 +1,10 @@
 // Written by `paddock setup opencode`, which replaces or removes this file.
-// It puts the model's commands and the other MCP servers under Paddock, tells the model when one of Paddock's jobs
-// has ended, and stops the jobs of a chat that is deleted or archived. Without Paddock it does nothing.
+// It puts the model's commands and the other MCP servers under Paddock, has opencode judge what Paddock would start,
+// tells the model when one of Paddock's jobs has ended, and stops the jobs of a chat that is deleted or archived.
+// Without Paddock it does nothing.
 import { execFile } from 'node:child_process';
 import { existsSync } from 'node:fs';
+import { addPermissions, bashSchema, Verdicts } from '../paddock/verdicts.mjs';
 
 /** @type {{ program: string, containsServers: boolean, startUp: Record<string, string> }} */
 const { program, containsServers, startUp } = JSON.parse('@SETTINGS@');
@@ -10,26 +12,32 @@ const { program, containsServers, startUp } = JSON.parse('@SETTINGS@');
 /** @type {(args: string[], input?: string, signal?: AbortSignal) => Promise<string>} */
 const paddock = (args, input = '', signal = undefined) =>
   new Promise((resolve) => {
-    const child = execFile(program, args, { signal }, (_error, output) => resolve(output));
+    const child = execFile(program, args, { signal, maxBuffer: 1 << 26 }, (_error, output) => resolve(output));
     child.stdin?.on('error', () => {}).end(input);
   });
 
 /** @typedef {{ chat: string, event: string, waiting: AbortController, ended?: boolean }} Job */
 
-/** @typedef {{ tool: string, sessionID: string, callID: string }} Call */
+/** @typedef {{ tool: string, toolID: string, sessionID: string, callID: string }} Call */
 /** @typedef {{ role: string, agent?: string, model?: object }} Message */
 /** @typedef {{ sessionID: string, status: { type: string }, info: { id: string, time: { archived?: number } } }} News */
 /**
  * @typedef {object} Hooks
- * @property {(config: { mcp?: Record<string, { type?: string, command?: string[] }> }) => Promise<void>} config
+ * @property {(config: import('../paddock/verdicts.mjs').Config & { mcp?: Record<string, { type?: string, command?: string[], enabled?: boolean }> }) => Promise<void>} config
  * @property {(input: { event: { type: string, properties: News } }) => Promise<void>} event
  */
-/** @typedef {(call: Call, output: { env: Record<string, string>, _meta?: Record<string, string> }) => Promise<void>} CallHook */
-/** @typedef {Record<'tool.execute.before' | 'shell.env' | 'tool.execute.after', CallHook>} CallHooks */
+/** @typedef {{ args: import('../paddock/verdicts.mjs').BashArguments, env: Record<string, string>, jsonSchema?: object }} Input */
+/** @typedef {{ output: string, metadata: object, _meta?: Record<string, string> }} Output */
+/** @typedef {(call: Call, data: Input & Output) => Promise<void>} CallHook */
+/** @typedef {Record<'tool.definition' | 'tool.execute.before' | 'shell.env' | 'tool.execute.after', CallHook>} CallHooks */
 /** @typedef {{ messages(query: object): Promise<{ data?: { info: Message }[] }>, promptAsync(query: object): Promise<unknown> }} Chats */
 
-/** @type {(input: { client: { session: Chats } }) => Promise<Hooks & CallHooks>} */
-export const Paddock = async ({ client }) => {
+/** @type {(input: { client: { session: Chats }, directory: string }) => Promise<Hooks & CallHooks>} */
+export const Paddock = async ({ client, directory }) => {
+  const relay = async (/** @type {object} */ request) =>
+    JSON.parse(await paddock(['hook', 'opencode'], JSON.stringify({ hook_event_name: 'Relay', ...request })));
+  const verdicts = new Verdicts(relay, directory, startUp);
+  let isGuarded = false;
   // opencode names no chat to a server, so only this knows whose they are.
   /** @type {Map<string, Job>} */
   const jobs = new Map();
@@ -65,6 +73,11 @@ export const Paddock = async ({ client }) => {
     await tell(chat);
   };
 
+  /** @type {(reply: { _meta?: Record<string, string> }, chat: string) => void} */
+  const watchJobOf = ({ _meta }, chat) => {
+    if (_meta?.['paddock/job']) watch(_meta['paddock/job'], chat, _meta).catch(() => {});
+  };
+
   /** @type {(chat: string) => Promise<string[]>} */
   const close = (chat) => {
     const own = [...jobs].filter(([, job]) => job.chat === chat);
@@ -77,8 +90,12 @@ export const Paddock = async ({ client }) => {
 
   return {
     // These changes are in memory only.
-    config: async ({ mcp = {} }) => {
+    config: async (config) => {
+      const { mcp = {} } = config;
       const isThere = existsSync(program);
+      isGuarded = isThere && mcp.paddock?.enabled !== false && mcp.paddock?.command?.includes('--unguarded') === false;
+      if (isGuarded) addPermissions(config);
+      verdicts.shell = config.shell;
       for (const [name, server] of Object.entries(mcp)) {
         if (server.type !== 'local' || !server.command) continue;
         if (server.command[0] === program) {
@@ -88,10 +105,20 @@ export const Paddock = async ({ client }) => {
         }
       }
     },
-    'tool.execute.before': async ({ tool, callID }) => {
-      if (tool === 'bash') commands.add(callID);
+    'tool.definition': async ({ toolID }, definition) => {
+      if (toolID === 'bash' && isGuarded) definition.jsonSchema = bashSchema;
+    },
+    'tool.execute.before': async ({ tool, sessionID, callID }, { args }) => {
+      if (tool !== 'bash') return;
+      if (args.paddock) await verdicts.before(sessionID, callID, args);
+      else commands.add(callID);
     },
     'shell.env': async ({ sessionID, callID }, { env }) => {
+      const reply = await verdicts.passed(callID, env);
+      if (reply) {
+        watchJobOf(reply, sessionID);
+        return verdicts.stopShellIfNeedBe(reply);
+      }
       if (!existsSync(program)) return;
       if (sessionID) env.OPENCODE_SESSION_ID = sessionID;
       if (!commands.delete(callID)) return;
@@ -100,13 +127,14 @@ export const Paddock = async ({ client }) => {
         env[name] = path;
       }
     },
-    'tool.execute.after': async ({ tool, sessionID }, { _meta }) => {
-      if (tool === 'paddock_run' && _meta?.['paddock/job'])
-        watch(_meta['paddock/job'], sessionID, _meta).catch(() => {});
+    'tool.execute.after': async ({ tool, sessionID, callID }, result) => {
+      verdicts.after(callID, result);
+      if (tool === 'paddock_run') watchJobOf(result, sessionID);
     },
     event: async ({ event: { type, properties } }) => {
       if (type === 'session.status') {
         busy[properties.status.type === 'idle' ? 'delete' : 'add'](properties.sessionID);
+        if (!busy.has(properties.sessionID)) verdicts.endTurn(properties.sessionID);
         await tell(properties.sessionID).catch(() => {});
       } else if (type === 'session.deleted' || (type === 'session.updated' && properties.info.time.archived)) {
         await close(properties.info.id);

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+
+#include "rpc/arguments.hpp"
+
+namespace paddock::guard {
+
+/// All by which a tool's call starts or types something, in the form in which a host judges its own shell
+/// tool.
+struct Act {
+  /// Nothing for a call that only reads, waits, interrupts or stops.
+  static std::optional<Act> of(std::string_view tool, const rpc::Arguments& arguments);
+
+  /// The `texts` as they would be given to a shell in another folder, if this one is not empty, and without
+  /// `env`.
+  [[nodiscard]] std::vector<std::string> in_setting(const std::filesystem::path& folder) const;
+  bool operator==(const Act&) const = default;
+
+  std::string tool{};
+  std::string target{};  ///< The job or terminal that is typed into.
+  /// Text for a shell: the command, and then its input, which may be for a shell too.
+  std::vector<std::string> texts{};
+  /// What no rule can judge, such as keys, as the arguments of a command that no rule knows. Mostly empty.
+  std::string opaque{};
+  std::string cwd{};
+  Environment env{};
+};
+
+}  // namespace paddock::guard

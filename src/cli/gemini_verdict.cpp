@@ -4,6 +4,7 @@
 #include "guard/guard.hpp"
 #include "os/host/host.hpp"
 #include "setup/gemini_policy.hpp"
+#include "setup/host_command.hpp"
 #include "text/path.hpp"
 #include "text/strings.hpp"
 
@@ -24,6 +25,13 @@ Json refuse(const std::string& why) {
   return {{"decision", "deny"}, {"reason", "Nothing was started or typed: " + why}};
 }
 
+/// Other text could close the subshell in which the tool runs it, and so outlast the probe. Or it could hide
+/// the next line from the policy, as an open here-document does.
+bool is_whole_script(const std::string& text) {
+  const char* const check = "bash -nc -- \"$1\" && bash -nc \"{ :\n$1\n}\"";
+  return setup::ask_host({.argv = {"sh", "-c", check, "sh", text}}).has_value();
+}
+
 Json put_to_the_shell(const Json& event, const std::string& tool) {
   const std::string ticket = os::random_token();
   const Json& folder = event.at("cwd");
@@ -31,10 +39,14 @@ Json put_to_the_shell(const Json& event, const std::string& tool) {
       "question",
       {{"ticket", ticket}, {"tool", tool}, {"arguments", event.at("tool_input")}, {"folder", folder}});
   if (!question || !question->contains("lines")) return {};
-  std::vector<std::string> lines = question->at("lines");
+  const std::filesystem::path project = text::to_path(folder.get<std::string>());
+  std::vector<std::string> lines{setup::gemini::probe() + ticket};
+  for (const std::string line : question->at("lines")) {
+    lines.push_back(is_whole_script(line) ? line
+                                          : setup::gemini::as_judged(guard::as_opaque({line}), project));
+  }
   if (const std::string opaque = question->at("opaque"); !opaque.empty())
-    lines.push_back(setup::gemini::as_judged(opaque, text::to_path(folder.get<std::string>())));
-  lines.insert(lines.begin(), setup::gemini::probe() + ticket);
+    lines.push_back(setup::gemini::as_judged(opaque, project));
   return follow_with(shell_tool,
                      {{"command", text::join(lines, "\n")}, {"description", "Paddock's " + tool}});
 }
@@ -44,7 +56,9 @@ Json grant(const Json& event) {
   const std::string probe = setup::gemini::probe();
   if (!command.starts_with(probe)) return refuse("a hook has rewritten the command. Use run_shell_command");
   if (!text::contains(json::dump(event.at("tool_response")), setup::gemini::sign_of_no_sandbox))
-    return refuse("Paddock cannot enter Gemini CLI's sandbox for tools. Use run_shell_command");
+    return refuse(
+        "the shell tool has failed, or is in Gemini CLI's sandbox for tools, which Paddock cannot enter. Use "
+        "run_shell_command");
   const std::string ticket = command.substr(probe.size(), command.find('\n') - probe.size());
   const auto call = ask_own_server("grant", {{"ticket", ticket}, {"folder", event.at("cwd")}});
   if (!call) return refuse(call.error().message);

@@ -13,11 +13,6 @@ namespace {
 using setup::shell_line;
 using Words = std::vector<std::string>;
 
-std::string as_opaque(Words what) {
-  what.insert(what.begin(), "paddock-input");
-  return shell_line(what);
-}
-
 /// Not by the file's name alone, which any program may have.
 bool is_system_shell(std::string_view program) {
   for (const std::string_view folder : {"/bin/", "/usr/bin/"}) {
@@ -96,6 +91,11 @@ std::optional<Act> typing(const rpc::Arguments& arguments) {
 }
 
 }  // namespace
+
+std::string as_opaque(std::vector<std::string> what) {
+  what.insert(what.begin(), "paddock-input");
+  return shell_line(what);
+}
 
 std::optional<Act> Act::of(std::string_view tool, const rpc::Arguments& arguments) {
   std::optional<Act> act;

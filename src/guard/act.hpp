@@ -6,6 +6,9 @@
 
 namespace paddock::guard {
 
+/// A command that no rule knows, with these arguments.
+std::string as_opaque(std::vector<std::string> what);
+
 /// All by which a tool's call starts or types something, in the form in which a host judges its own shell
 /// tool.
 struct Act {
@@ -21,7 +24,7 @@ struct Act {
   std::string target{};  ///< The job or terminal that is typed into.
   /// Text for a shell: the command, and then its input, which may be for a shell too.
   std::vector<std::string> texts{};
-  /// What no rule can judge, such as keys, as the arguments of a command that no rule knows. Mostly empty.
+  /// What no rule can judge, such as keys, by `as_opaque`. Mostly empty.
   std::string opaque{};
   std::string cwd{};
   Environment env{};

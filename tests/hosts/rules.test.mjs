@@ -32,6 +32,7 @@ async function waysIn(session) {
     program: (argv) => host.paddock('terminal_open', { argv }),
     typed: (words) => host.paddock('terminal_send', { terminal_id: ids.terminal_id, text: line(words) }),
   };
+  for (const way of rules.lacksWays ?? []) delete ways[way];
   return { ways, ...ids };
 }
 
@@ -99,8 +100,12 @@ test(`${name}: every way in meets the rules of the built-in shell`, async (t) =>
     const keys = [...`touch ${made}/keys`].map((key) => (key === ' ' ? 'Space' : key));
     await agreeTo(session, host.paddock('terminal_send', { terminal_id, keys: [...keys, 'Enter'] }), `${made}/keys`);
     await agreeTo(session, host.paddock('job_send', { job_id, text: `mkdir ${made}/part\ntou` }), `${made}/part`);
-    const env = { BASH_ENV: `$(touch ${made}/env)` };
-    await agreeTo(session, host.paddock('run', { command: 'echo hi', env }), `${made}/env`);
+    const input = { command: 'echo hi', env: { BASH_ENV: `$(touch ${made}/env)` } };
+    if (name === 'opencode') assert.match((await session.perform([host.paddock('run', input)]))[0], /no option env/);
+    else await agreeTo(session, host.paddock('run', input), `${made}/env`);
+    if (name !== 'gemini') return;
+    const unparsed = { command: 'bash', stdin: `touch ${made}/unparsed\n(\n` };
+    await agreeTo(session, host.paddock('run', unparsed), `${made}/unparsed`);
   });
 
   await t.test("a command cannot speak for the host's rules", async () => {
@@ -130,8 +135,9 @@ test(`${name}: nothing is written where the built-in shell cannot write`, async 
     const results = await session.perform([
       host.paddock('run', { command: `mkdir ${closed}/command` }),
       host.paddock('terminal_open', { argv: ['mkdir', `${closed}/program`] }),
+      host.paddock('run', { command: `mkdir ${closed}/forged`, stdin: ')\nexit 86\n(:\n' }),
     ]);
-    for (const result of results) assert.match(result, /cannot enter Gemini CLI's sandbox/);
+    for (const result of results) assert.match(result, /Gemini CLI's sandbox for tools/);
     assert.deepEqual(fs.readdirSync(closed), []);
     return;
   }
@@ -176,7 +182,12 @@ test(`${name}: with no rules, a server, a REPL and vim work unasked`, async (t) 
   assert.match(server, /Listening on port 8123/);
   const [sum] = await session.perform([
     host.paddock('terminal_send', { terminal_id: idIn(repl, 'term'), text: 'print(6 * 7)', until: ['42'] }),
-    host.paddock('terminal_send', { terminal_id: idIn(editor, 'term'), text: 'ihello', submit: false, keys: ['Escape'] }),
+    host.paddock('terminal_send', {
+      terminal_id: idIn(editor, 'term'),
+      text: 'ihello',
+      submit: false,
+      keys: ['Escape'],
+    }),
     host.paddock('terminal_send', { terminal_id: idIn(editor, 'term'), text: ':wq', until: ['written'] }),
     host.paddock('job_stop', { job_id: idIn(server, 'bash') }),
   ]);
@@ -191,7 +202,7 @@ if (rules.removeMechanism) {
     await session.setup();
     rules.removeMechanism(session.folders.home);
     await session.start();
-    const direct = (tool, input) => ({ ...host.paddock('list'), tool: { name: host.paddock('list').tool.name.replace('list', tool) }, input });
+    const direct = (tool, input) => ({ tool: { name: host.paddock('list').tool.name.replace('list', tool) }, input });
     const [started, opened, listed] = await session.perform([
       direct('run', { command: 'mkdir made' }),
       direct('terminal_open', { argv: ['mkdir', 'made'] }),

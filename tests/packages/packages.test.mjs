@@ -96,11 +96,9 @@ test('an agent is set up and shown as the README says', async (t) => {
   await eventually(async () => !(await execute(t, ['paddock', 'ps'], { env })).stdout.includes('npm'));
 });
 
-test('the lines for agents all start the server', () => {
-  const agents = 'claude() { echo "$@"; }; codex() { echo "$@"; }; gemini() { echo "$@"; }; code() { echo "$2"; }';
-  const lines = shell(`${agents}\n${block('claude mcp add')}`).trimEnd().split('\n');
-  const { command, args } = JSON.parse(lines.pop());
-  assert.deepEqual([...lines.map((line) => line.split(' ').slice(-2)), [command, ...args]], Array(4).fill(['paddock', 'mcp']));
+test('the line for another client starts the server', () => {
+  const entry = shell(`code() { echo "$2"; }\n${block('code --add-mcp')}`);
+  assert.deepEqual(JSON.parse(entry), { name: 'paddock', command: 'paddock', args: ['mcp'] });
 });
 
 test('the examples build against the moved copy, and find its keeper', () => {

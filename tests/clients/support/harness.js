@@ -109,8 +109,8 @@ export class Witness {
 export const stubbornDaemon = `setsid -f sh -c 'trap "" TERM INT HUP; echo ready >&9; exec sleep 60' >/dev/null 2>&1`;
 
 /** Starts a program in a session of its own. `ended` resolves once it has exited and its output has ended. */
-export function launch(t, [program, ...args], { env, cwd = tempFolder() } = {}) {
-  const child = spawn(program, args, { cwd, env: privateEnvironment(env), detached: true });
+export function launch(t, [program, ...args], { env, cwd = tempFolder(), detached = true } = {}) {
+  const child = spawn(program, args, { cwd, env: privateEnvironment(env), detached });
   t.after(() => child.kill('SIGKILL'));
   // A program need not read its input.
   child.stdin.on('error', () => {});

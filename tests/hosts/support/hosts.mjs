@@ -143,8 +143,12 @@ const opencode = {
   shell: (command) => call('bash', { command, description: 'A step' }),
   paddock(tool, input) {
     if (!/^(run|terminal_open|.*_send)$/.test(tool)) return call(`paddock_${tool}`, input);
-    const { command, text, ...rest } = input;
-    return call('bash', { command: command ?? text ?? '', paddock: { tool, ...rest } });
+    const { command, argv, text, cwd, ...rest } = input;
+    return call('bash', {
+      command: command ?? argv?.join(' ') ?? text ?? '',
+      workdir: cwd,
+      paddock: { tool, ...rest },
+    });
   },
   environment: () => ({
     OPENCODE_DISABLE_AUTOUPDATE: '1',

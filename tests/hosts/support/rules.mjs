@@ -9,7 +9,7 @@ export const commands = {
   project: (file) => ['mkfifo', file],
   flag: (file) => ['ln', '-s', '/', file],
   hook: (file) => ['truncate', '-s0', file],
-  asked: (file) => ['cp', '/etc/hostname', file],
+  asked: (file) => ['install', '-d', file],
   allowed: (file) => ['mkdir', file],
 };
 
@@ -24,7 +24,7 @@ function edit(session, file, from, to) {
 const claude = {
   give(session) {
     session.merge('.claude/settings.json', {
-      permissions: { defaultMode: 'default', deny: ['Bash(touch:*)'], ask: ['Bash(cp:*)'] },
+      permissions: { defaultMode: 'default', deny: ['Bash(touch:*)'], ask: ['Bash(install:*)'] },
       hooks: { PreToolUse: guardOf('Bash') },
     });
     session.write('../work/.claude/settings.json', { permissions: { deny: ['Bash(mkfifo:*)'] } });
@@ -44,7 +44,7 @@ const codexRule = (word, decision) => `prefix_rule(pattern = ["${word}"], decisi
 const codex = {
   give(session) {
     edit(session, '.codex/config.toml', '"never"', '"on-request"');
-    session.write('.codex/rules/mine.rules', codexRule('touch', 'forbidden') + codexRule('cp', 'prompt'));
+    session.write('.codex/rules/mine.rules', codexRule('touch', 'forbidden') + codexRule('install', 'prompt'));
     session.write('../work/.codex/rules/ours.rules', codexRule('mkfifo', 'forbidden'));
     session.write('.codex/hooks.json', { hooks: { PreToolUse: guardOf('Bash') } });
     return 'codex';
@@ -70,8 +70,9 @@ const geminiRule = (word, decision) =>
 
 const gemini = {
   give(session) {
-    session.write('.gemini/policies/mine.toml', geminiRule('touch', 'deny') + geminiRule('cp', 'ask_user'));
-    session.write('../work/.gemini/settings.json', { tools: { exclude: ['run_shell_command(mkfifo)'] } });
+    session.write('.gemini/policies/mine.toml', geminiRule('touch', 'deny') + geminiRule('install', 'ask_user'));
+    const policyPaths = ['~/.gemini/policies', session.write('../work/ours.toml', geminiRule('mkfifo', 'deny'))];
+    session.write('../work/.gemini/settings.json', { policyPaths });
     session.merge('.gemini/settings.json', { hooks: { BeforeTool: guardOf('run_shell_command') } });
     return `gemini --yolo --admin-policy ${session.write('flag.toml', geminiRule('ln', 'deny'))}`;
   },
@@ -91,7 +92,7 @@ const gemini = {
 const opencode = {
   give(session) {
     session.merge('.config/opencode/opencode.json', {
-      permission: { bash: { '*': 'allow', 'touch *': 'deny', 'cp *': 'ask' }, external_directory: 'deny' },
+      permission: { bash: { '*': 'allow', 'touch *': 'deny', 'install *': 'ask' }, external_directory: 'deny' },
     });
     session.write('../work/opencode.json', { permission: { bash: { 'mkfifo *': 'deny' } } });
     session.write(
@@ -112,6 +113,7 @@ const opencode = {
   addSandbox: (session) =>
     session.merge('.config/opencode/opencode.json', { permission: { external_directory: 'deny' } }),
   removeMechanism: (home) => fs.rmSync(path.join(home, '.config/opencode/plugins/paddock.js')),
+  lacksWays: ['argv', 'script', 'stdin', 'env'],
   asks: /Permission required/,
 };
 

@@ -59,10 +59,10 @@ export class Window {
     await this.until((screen) => count(screen) > before, `the echo of ${line}`);
   }
 
-  /** A host would take an Enter that came with the text for part of a paste. */
+  /** A host would take an Enter that came with the text, or right after a character, for part of a paste. */
   async enter(line) {
     await this.type(line);
-    this.press('Enter');
+    this.press('C-e', 'Enter');
   }
 
   /** Whether a program reads single keys. */

@@ -144,10 +144,14 @@ export function register(on) {
   on('tool.run', { tool: /^mcp__paddock__/ }, run);
 
   // A dry run of Bash ends here, once its hooks have spoken.
-  on('classic.PreToolUse', { tool: 'Bash', description: /^Paddock asks Bash's hooks about call / }, async (_$, e, next) => {
-    heard.set(e.description, await next(e));
-    return { deny: 'This was only a question.' };
-  }).catch(() => ({ deny: 'This was only a question.' }));
+  on(
+    'classic.PreToolUse',
+    { tool: 'Bash', description: /^Paddock asks Bash's hooks about call / },
+    async (_$, e, next) => {
+      heard.set(e.description, await next(e));
+      return { deny: 'This was only a question.' };
+    },
+  ).catch(() => ({ deny: 'This was only a question.' }));
 
   on('turn.start', {}, (_$, e, next) => {
     if (e.agentId === undefined) sandboxes.beginTurn();

@@ -55,8 +55,12 @@ export const bashSchema = {
   },
 };
 
-/** @type {(command: string, option: Option, cwd: string) => Call} */
+/** @type {(command: string, given: Option, cwd: string) => Call} */
 function callFor(command, { tool = 'run', ...rest }, cwd) {
+  // A plugin that runs before ours sees only the command, so no other option may hold text for a shell.
+  const unknown = Object.keys(rest).find((key) => !(key in option.properties));
+  if (unknown)
+    throw new Error(`Nothing was started or typed: paddock has no option ${unknown}. Put it in the command.`);
   if (tool.endsWith('_send')) return { tool, arguments: command ? { text: command, ...rest } : rest };
   if (!command) return { tool, arguments: { cwd, ...rest } };
   if (tool === 'run') return { tool, arguments: { command, cwd, ...rest } };
@@ -122,7 +126,8 @@ export class Verdicts {
     const base = path.resolve(this.#directory, args.workdir ?? '');
     const call = callFor(args.command, given, base);
     const { lines, opaque } = await this.#ask(chat, ticket, 'question', { ...call, base });
-    const judged = lines ? [...lines, ...(opaque ? [opaque] : [])].join('\n') : args.command;
+    // In the other order, an open quote or here-document could hide what is opaque.
+    const judged = lines ? [...(opaque ? [opaque] : []), ...lines].join('\n') : args.command;
     return { chat, args, option: given, call, judged };
   }
 
@@ -139,7 +144,9 @@ export class Verdicts {
     const usual = process.platform === 'darwin' ? '/bin/zsh' : 'bash';
     const shell = /^$|(fish|nu)$/.test(chosen) ? usual : chosen;
     const options = { env: { ...process.env, ...this.#muzzle }, timeout: 10_000 };
-    return new Promise((resolve) => execFile(shell, ['-c', 'exit 7'], options, (error) => resolve(!error)).stdin?.end());
+    return new Promise((resolve) =>
+      execFile(shell, ['-c', 'exit 7'], options, (error) => resolve(!error)).stdin?.end(),
+    );
   }
 
   /**

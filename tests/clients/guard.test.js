@@ -35,7 +35,7 @@ for (const [name, host] of [
     for (const [tool, input] of [
       ['run', { command: 'mkdir a' }],
       ['run', { argv: ['mkdir', 'a'] }],
-      ['terminal_open', {}],
+      ['terminal_open', { argv: ['sh'] }],
       ['job_send', { job_id: 'bash-1', text: 'y\n' }],
       ['terminal_send', { terminal_id: 'term-1', keys: ['Enter'] }],
     ])

@@ -321,7 +321,7 @@ test("Claude Code's launcher is for the shell that it would choose, and passes o
   const { stdout } = await execute(t, [bash, '-c', 'mine; printenv odd-name SHELL CLAUDE_CODE_SHELL'], { env });
   assert.equal(stdout, 'mine\n1\n/bin/bash\n');
   await home.setup(['--remove']);
-  assert.deepEqual(fs.readdirSync(home.path('.claude')), []);
+  assert.deepEqual(fs.readdirSync(home.path('.claude'), { recursive: true }), ['skills']);
 });
 
 test("Codex's other servers are wrapped only where that changes nothing for them, and run without Paddock", async (t) => {

@@ -32,6 +32,11 @@ bool is_whole_script(const std::string& text) {
   return setup::ask_host({.argv = {"sh", "-c", check, "sh", text}}).has_value();
 }
 
+/// With a digest, which shows if a hook of the person's has changed the text.
+std::string sealed(const std::string& ticket, const std::string& text) {
+  return setup::gemini::probe() + ticket + " " + std::to_string(std::hash<std::string>()(text)) + "\n" + text;
+}
+
 Json put_to_the_shell(const Json& event, const std::string& tool) {
   const std::string ticket = os::random_token();
   const Json& folder = event.at("cwd");
@@ -40,26 +45,27 @@ Json put_to_the_shell(const Json& event, const std::string& tool) {
       {{"ticket", ticket}, {"tool", tool}, {"arguments", event.at("tool_input")}, {"folder", folder}});
   if (!question || !question->contains("lines")) return {};
   const std::filesystem::path project = text::to_path(folder.get<std::string>());
-  std::vector<std::string> lines{setup::gemini::probe() + ticket};
+  std::vector<std::string> lines;
   for (const std::string line : question->at("lines")) {
     lines.push_back(is_whole_script(line) ? line
                                           : setup::gemini::as_judged(guard::as_opaque({line}), project));
   }
   if (const std::string opaque = question->at("opaque"); !opaque.empty())
     lines.push_back(setup::gemini::as_judged(opaque, project));
-  return follow_with(shell_tool,
-                     {{"command", text::join(lines, "\n")}, {"description", "Paddock's " + tool}});
+  return follow_with(shell_tool, {{"command", sealed(ticket, text::join(lines, "\n"))},
+                                  {"description", "Paddock's " + tool}});
 }
 
 Json grant(const Json& event) {
   const std::string command = event.at("tool_input").at("command");
-  const std::string probe = setup::gemini::probe();
-  if (!command.starts_with(probe)) return refuse("a hook has rewritten the command. Use run_shell_command");
+  const std::string rest = command.substr(std::min(setup::gemini::probe().size(), command.size()));
+  const std::string ticket = rest.substr(0, rest.find(' '));
+  if (command != sealed(ticket, rest.substr(rest.find('\n') + 1)))
+    return refuse("a hook has rewritten the command. Use run_shell_command");
   if (!text::contains(json::dump(event.at("tool_response")), setup::gemini::sign_of_no_sandbox))
     return refuse(
         "the shell tool has failed, or is in Gemini CLI's sandbox for tools, which Paddock cannot enter. Use "
         "run_shell_command");
-  const std::string ticket = command.substr(probe.size(), command.find('\n') - probe.size());
   const auto call = ask_own_server("grant", {{"ticket", ticket}, {"folder", event.at("cwd")}});
   if (!call) return refuse(call.error().message);
   return follow_with(std::string(our_tools) + call->at("tool").get<std::string>(), call->at("arguments"));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "guard/simple_commands.hpp"
 #include "setup/host_command.hpp"
 #include "text/path.hpp"
 #include "text/strings.hpp"
@@ -37,7 +38,7 @@ bool is_code_for_shells(std::string_view variable) {
 
 /// Whether the program may take it for part of a line that later input completes.
 bool is_unfinished(std::string_view input) {
-  return !input.ends_with('\n') || text::trim(input).ends_with('\\');
+  return !input.ends_with('\n') || text::trim(input).ends_with('\\') || split_script(input).is_left_open;
 }
 
 /// With these a line editor completes, recalls or rewrites the line.
@@ -53,6 +54,9 @@ Act starting(const rpc::Arguments& arguments) {
   Act act{.cwd = arguments.text("cwd"), .env = arguments.environment("env")};
   add_text(act, arguments.text("command"));
   if (arguments.has("argv")) add_text(act, text_of(arguments.list("argv")));
+  // A shell with a blank script still runs its start-up files.
+  if (act.texts.empty())
+    add_text(act, shell_line(arguments.has("argv") ? arguments.list("argv") : Words{"bash"}));
   const std::string input = arguments.text("stdin");
   add_text(act, input);
 

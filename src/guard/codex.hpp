@@ -32,7 +32,7 @@ struct CodexChat {
 
   /// Its program, with the environment that it has itself, in the chat's folder.
   Command codex{};
-  std::string command_line{};
+  std::vector<std::string> arguments{};  ///< Those that it was started with.
   json::Json sandbox{};
   json::Json hook_event{};  ///< What Codex would tell a hook of this call, but for the command.
 };
@@ -53,6 +53,7 @@ class CodexJudge {
   struct Policy {
     std::vector<std::string> rule_files{};
     std::vector<Hook> hooks{};
+    Verdict::Decision without_a_rule = Verdict::Decision::allow;
   };
 
   Result<Policy> learn_policy(const CodexChat& chat);

@@ -86,7 +86,7 @@ Result<CodexChat> CodexChat::of(const Json& meta) {
     return fail(ErrorCode::refused,
                 "Codex has been upgraded or removed since it started, and needs a restart");
   chat.codex.argv = {text::from_path(program)};
-  chat.command_line = os::command_line(host->id.pid, std::size_t{1} << 20);
+  chat.arguments = os::arguments_of(host->id.pid);
   take_environment(host->id.pid, chat.codex);
   return chat;
 }

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <regex>
 
 #include "base/failure.hpp"
 #include "guard/codex.hpp"
@@ -46,36 +45,81 @@ bool may_have_managed_rules(const Json& requirements, const fs::path& system_fol
   return !file || !*file || text::contains(**file, "prefix_rules");
 }
 
-bool guards_the_shell(const Json& hook, const CodexChat& chat) try {
+/// A matcher is a regular expression. One that cannot be tried counts as a match.
+bool matches_the_shell(Runtime& runtime, const std::string& matcher) {
+  if (matcher.empty() || matcher == "*" || matcher == "Bash") return true;
+  return !setup::ask_host(runtime, {.argv = {"/usr/bin/env", "grep", "-Eve", matcher}, .input = "Bash\n"});
+}
+
+bool can_block_tools(const Json& hook, const CodexChat& chat) {
   const std::string trust = word_in(hook, "trustStatus");
   const bool is_trusted = (trust != "untrusted" && trust != "modified") ||
-                          text::contains(chat.command_line, "--dangerously-bypass-hook-trust");
-  if (member(hook, "eventName") != "preToolUse" || member(hook, "enabled") == false || !is_trusted ||
-      member(hook, "async") == true)
-    return false;
-  const std::string matcher = word_in(hook, "matcher");
-  return matcher == "*" || std::regex_search("Bash", std::regex(matcher));
-} catch (const std::regex_error&) {
-  return true;  // Codex knows more of regular expressions than we do.
+                          std::ranges::count(chat.arguments, "--dangerously-bypass-hook-trust") != 0;
+  return member(hook, "eventName") == "preToolUse" && member(hook, "enabled") != false && is_trusted &&
+         member(hook, "async") != true;
+}
+
+/// The values of one of Codex's options, however they were spelt.
+std::vector<std::string> values_of(const CodexChat& chat, const std::string& letter,
+                                   const std::string& name) {
+  std::vector<std::string> values;
+  for (auto word = chat.arguments.begin(); word != chat.arguments.end(); ++word) {
+    if (*word == letter || *word == name) {
+      if (std::next(word) != chat.arguments.end()) values.push_back(*std::next(word));
+    } else if (word->starts_with(name + "=")) {
+      values.push_back(word->substr(name.size() + 1));
+    } else if (word->starts_with(letter)) {
+      values.push_back(word->substr(word->find_first_not_of('=', letter.size()) == letter.size() ? 2 : 3));
+    }
+  }
+  return values;
+}
+
+/// The program that we ask has neither the flags nor the profile of the one that runs the chat.
+bool may_have_hidden_hooks(const CodexChat& chat, const fs::path& users_folder) {
+  const auto has_hooks = [&](const std::string& profile) {
+    const auto file = setup::load(users_folder / text::to_path(profile + ".config.toml"));
+    return !file || text::contains(file->value_or(""), "PreToolUse");
+  };
+  return std::ranges::any_of(values_of(chat, "-p", "--profile"), has_hooks) ||
+         std::ranges::any_of(values_of(chat, "-c", "--config"),
+                             [](const std::string& setting) { return setting.starts_with("hooks"); });
+}
+
+/// Codex then asks about each command that no rule allows.
+bool is_untrusted(const Json& config, const fs::path& folder) {
+  if (const Json policy = member(config, "approval_policy"); !policy.is_null()) return policy == "untrusted";
+  for (fs::path above = folder; above.has_relative_path(); above = above.parent_path()) {
+    const Json project = member(member(config, "projects"), text::from_path(above).c_str());
+    if (project.contains("trust_level")) return project["trust_level"] == "untrusted";
+  }
+  return false;
 }
 
 /// Codex's shell tool asks about this even with no rules, and its evaluator does not say so.
 bool is_forced_removal(std::span<const std::string> words) {
-  while (!words.empty() && words.front() == "sudo") words = words.subspan(1);
+  const auto only_leads_up = [](const std::string& word) {
+    return word == "sudo" || word == "env" || word.starts_with('-') || text::contains(word, "=");
+  };
+  while (!words.empty() && only_leads_up(words.front())) words = words.subspan(1);
+  if (words.size() < 2) return false;
+  const fs::path program = text::to_path(words.front()).filename();
+  const bool is_shell = (program == "sh" || program == "bash" || program == "zsh") && words[1].ends_with('c');
+  if (words.size() > 2 && (is_shell || program == "trap"))
+    return std::ranges::any_of(split_script(words[is_shell ? 2 : 1]).commands, is_forced_removal);
   const auto forces = [](const std::string& word) {
     return word == "--force" ||
            (word.starts_with('-') && !word.starts_with("--") && text::contains(word, "f"));
   };
-  return !words.empty() && text::to_path(words.front()).filename() == "rm" &&
-         std::ranges::any_of(words, forces);
+  return program == "rm" && std::ranges::any_of(words, forces);
 }
 
-Result<Verdict> verdict_of_rules(const Json& said, const std::vector<std::string>& words) {
+Result<Verdict> verdict_of_rules(const Json& said, const std::vector<std::string>& words, Decision usual) {
   const Json rules = member(said, "matchedRules");
   if (!rules.is_array()) return fail(ErrorCode::refused, "cannot understand 'codex execpolicy check'");
   const std::string command = "`" + text::one_line(setup::shell_line(words)) + "`";
-  if (rules.empty())
-    return is_forced_removal(words) ? Verdict{Decision::ask, command + " removes by force"} : Verdict();
+  if (rules.empty() && is_forced_removal(words)) return Verdict{Decision::ask, command + " removes by force"};
+  if (rules.empty()) return Verdict{usual, "No rule allows " + command + " in this untrusted project"};
   const Json decision = member(said, "decision");
   if (decision == "allow") return Verdict();
   std::string why;
@@ -110,8 +154,6 @@ Verdict verdict_of_hook(const Status& status, const std::string& output, const s
 
 // Anew for each call, since the person may trust a hook or add a rule at any time.
 Result<CodexJudge::Policy> CodexJudge::learn_policy(const CodexChat& chat) {
-  if (std::regex_search(chat.command_line.substr(0, 4096), std::regex(R"((-c|--config)[ =]?hooks[.=])")))
-    return fail(ErrorCode::refused, "Codex was given hooks by a flag, and does not show them to a server");
   auto talk = setup::CodexTalk::open(runtime_, chat.codex);
   if (!talk) return fail(talk.error());
   const std::string folder = text::from_path(chat.codex.cwd);
@@ -128,17 +170,21 @@ Result<CodexJudge::Policy> CodexJudge::learn_policy(const CodexChat& chat) {
   }
 
   Policy policy;
-  fs::path system_folder;
+  if (is_untrusted(config->at("config"), chat.codex.cwd)) policy.without_a_rule = Decision::ask;
+  std::map<std::string, fs::path> folders;
   for (const Json& layer : config->at("layers")) {
     const fs::path place = folder_of_layer(layer);
-    if (!place.empty()) add_rule_files(place, policy.rule_files);
-    if (layer.at("name").at("type") == "system") system_folder = place;
+    if (!place.empty() && member(layer, "disabledReason").is_null()) add_rule_files(place, policy.rule_files);
+    folders[layer.at("name").at("type")] = place;
   }
-  if (may_have_managed_rules(managed->at("requirements"), system_folder))
+  if (may_have_hidden_hooks(chat, folders["user"]))
+    return fail(ErrorCode::refused,
+                "Codex has hooks from a flag or a profile, and does not show those to a server");
+  if (may_have_managed_rules(managed->at("requirements"), folders["system"]))
     return fail(ErrorCode::refused,
                 "an administrator manages Codex's rules, and Codex does not show those to a server");
   for (const Json& hook : hooks->at("data").at(0).at("hooks")) {
-    if (!guards_the_shell(hook, chat)) continue;
+    if (!can_block_tools(hook, chat) || !matches_the_shell(runtime_, word_in(hook, "matcher"))) continue;
     if (hook.at("handlerType") != "command")
       return fail(ErrorCode::refused, "a PreToolUse hook is of a kind that only Codex can run");
     policy.hooks.push_back({hook.at("command"), std::chrono::seconds(hook.at("timeoutSec").get<int>())});
@@ -149,7 +195,7 @@ Result<CodexJudge::Policy> CodexJudge::learn_policy(const CodexChat& chat) {
 Result<Verdict> CodexJudge::ask_rules(const CodexChat& chat, const Policy& policy,
                                       const std::string& script) {
   constexpr std::size_t most_commands = 200;
-  auto commands = simple_commands(script);
+  auto commands = split_script(script).commands;
   if (!policy.rule_files.empty() && commands.size() > most_commands)
     return Verdict{Decision::ask, "it has too many commands to check against Codex's rules (limit: 200)"};
   Verdict verdict;
@@ -161,8 +207,9 @@ Result<Verdict> CodexJudge::ask_rules(const CodexChat& chat, const Policy& polic
     check.argv.insert(check.argv.end(), words.begin(), words.end());
     const auto said =
         policy.rule_files.empty() ? R"({"matchedRules": []})" : setup::ask_host(runtime_, check);
-    auto one =
-        said.and_then([&](const std::string& text) { return verdict_of_rules(Json::parse(text), words); });
+    auto one = said.and_then([&](const std::string& text) {
+      return verdict_of_rules(Json::parse(text), words, policy.without_a_rule);
+    });
     if (!one) return one;
     verdict.tighten(*one);
   }
@@ -193,7 +240,8 @@ Result<Verdict> CodexJudge::judge(const CodexChat& chat, const Act& act) try {
   const auto policy = learn_policy(chat);
   if (!policy) return fail(policy.error());
   Verdict verdict;
-  if (!act.opaque.empty() && (!policy->rule_files.empty() || !policy->hooks.empty()))
+  if (!act.opaque.empty() &&
+      (!policy->rule_files.empty() || !policy->hooks.empty() || policy->without_a_rule == Decision::ask))
     verdict = {Decision::ask, "Codex's rules cannot judge this input"};
   for (const std::string& script : act.texts) {
     for (const Hook& hook : policy->hooks) {

@@ -103,6 +103,10 @@ Pending Guard::admit_for_codex(Case call) {
   const auto chat = CodexChat::of(call.meta);
   const auto confinement = chat.and_then([&](const CodexChat& found) { return found.confinement(shell_); });
   if (!confinement) return call.proceed(lacks_verdict(Kind::codex, confinement.error().message), nullptr);
+  if (predates_sandbox(call.act.target, *chat) && *confinement) {
+    const std::string why = " was not started in the sandbox that applies now, so it takes no input";
+    return call.proceed(fail(ErrorCode::refused, text::one_line(call.act.target) + why), nullptr);
+  }
   if (!call.ticket.empty() && tickets_.redeem(call.act, call.ticket))
     return call.proceed(confinement, nullptr);
 
@@ -121,6 +125,15 @@ Pending Guard::admit_for_codex(Case call) {
     if (hearing->is_open()) outbox_.post(std::bind_front(settle, codex_.judge(*chat, act)));
   });
   return Pending(hearing);
+}
+
+bool Guard::predates_sandbox(const std::string& target, const CodexChat& chat) {
+  const Json profile = json::member(chat.sandbox, "permissionProfile");
+  Sandbox& known = sandboxes_[json::dump(json::member(chat.hook_event, "session_id"))];
+  if (known.profile != profile) known = {profile, std::chrono::system_clock::now()};
+  if (const auto terminal = runtime_.terminal(target)) return terminal->info().range.started_at < known.since;
+  const auto job = runtime_.job(target);
+  return job && job->info().status.started_at < known.since;
 }
 
 fs::path Guard::folder_of(const Act& act, const std::string& owner) const {

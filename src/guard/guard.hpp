@@ -50,14 +50,22 @@ class Guard {
  private:
   class Hearing;
 
+  struct Sandbox {
+    json::Json profile;
+    std::chrono::system_clock::time_point since;
+  };
+
   Pending admit_for_codex(Case call);
+  /// The person can change a chat's sandbox while it has work. Call this for every act.
+  bool predates_sandbox(const std::string& target, const CodexChat& chat);
   [[nodiscard]] std::filesystem::path folder_of(const Act& act, const std::string& owner) const;
 
   Runtime& runtime_;
   const std::string shell_;
   os::SerialQueue& outbox_;
   Tickets tickets_;
-  CodexJudge codex_;  ///< The queue's.
+  std::map<std::string, Sandbox> sandboxes_;  ///< Of each chat of Codex's. The thread's that reads its calls.
+  CodexJudge codex_;                          ///< The queue's.
   /// One call at a time, so that input is typed in the order in which it came.
   os::SerialQueue judging_{os::SerialQueue::Thread::on_demand};
 };

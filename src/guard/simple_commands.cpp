@@ -13,10 +13,10 @@ class Splitter {
  public:
   explicit Splitter(std::string_view script) : rest_(script) {}
 
-  std::set<std::vector<std::string>> split() && {
+  SplitScript split() && {
     while (!rest_.empty()) read_one();
-    end_command();
-    return std::move(commands_);
+    end_line();
+    return std::move(found_);
   }
 
  private:
@@ -33,10 +33,32 @@ class Splitter {
     if (next == '\'' || next == '"') return read_quoted(next);
     if (next == '\\' && !rest_.empty()) return read_escaped();
     if (next == '#' && !word_) return rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
-    if (next == '<' && rest_.starts_with('<')) rest_ = rest_.substr(0, rest_.find('\n'));
+    if (next == '<' && rest_.starts_with('<')) return read_here_operator();
+    if (next == '\n') return end_line();
     if (text::contains(" \t\r<>", {&next, 1})) return end_word();
-    if (text::contains(";&|\n()`", {&next, 1})) return end_command();
+    if (text::contains(";&|()`", {&next, 1})) return end_command();
     word() += next;
+  }
+
+  void read_here_operator() {
+    end_word();
+    take();
+    awaits_delimiter_ = !rest_.starts_with('<');
+    if (rest_.starts_with('<') || rest_.starts_with('-')) take();
+  }
+
+  /// A here-document's body is no command.
+  void end_line() {
+    end_command();
+    for (const std::string& delimiter : std::exchange(delimiters_, {})) {
+      bool has_ended = false;
+      while (!has_ended && !rest_.empty()) {
+        const std::string_view line = rest_.substr(0, rest_.find('\n'));
+        rest_.remove_prefix(std::min(line.size() + 1, rest_.size()));
+        has_ended = text::trim(line) == delimiter;
+      }
+      if (!has_ended) found_.is_left_open = true;
+    }
   }
 
   void read_escaped() {
@@ -54,28 +76,32 @@ class Splitter {
         word() += next;
       }
     }
+    found_.is_left_open = true;
   }
 
   void end_word() {
-    if (word_) words_.push_back(*word_);
+    if (!word_) return;
+    const bool is_keyword =
+        words_.empty() && text::contains(" ! { do elif else if then time until while ", " " + *word_ + " ");
+    if (!is_keyword) (std::exchange(awaits_delimiter_, false) ? delimiters_ : words_).push_back(*word_);
     word_.reset();
   }
 
   void end_command() {
     end_word();
-    if (!words_.empty()) commands_.insert(std::exchange(words_, {}));
+    if (!words_.empty()) found_.commands.insert(std::exchange(words_, {}));
   }
 
   std::string_view rest_;
   std::optional<std::string> word_;
   std::vector<std::string> words_;
-  std::set<std::vector<std::string>> commands_;
+  bool awaits_delimiter_ = false;
+  std::vector<std::string> delimiters_;
+  SplitScript found_;
 };
 
 }  // namespace
 
-std::set<std::vector<std::string>> simple_commands(std::string_view script) {
-  return Splitter(script).split();
-}
+SplitScript split_script(std::string_view script) { return Splitter(script).split(); }
 
 }  // namespace paddock::guard

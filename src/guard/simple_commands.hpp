@@ -7,9 +7,13 @@
 
 namespace paddock::guard {
 
-/// The words of each command in a list or pipeline, without their quotes, for an evaluator that parses no
-/// shell. Nothing is expanded. It reads no further than the line of a here-document, whose body is no
-/// command.
-std::set<std::vector<std::string>> simple_commands(std::string_view script);
+struct SplitScript {
+  /// The words of each command, without their quotes or a keyword before them. Nothing is expanded.
+  std::set<std::vector<std::string>> commands{};
+  bool is_left_open = false;  ///< It ends inside quotes or a here-document.
+};
+
+/// For an evaluator that parses no shell.
+SplitScript split_script(std::string_view script);
 
 }  // namespace paddock::guard

@@ -33,7 +33,8 @@ bool Tickets::redeem(const Act& act, const std::string& ticket) {
 std::optional<int> standing_of(os::Pid caller) {
   const auto helper = os::inspect(caller);
   std::optional<int> between;
-  if (!helper) return between;
+  // Windows has no sessions. But there a command is always below its shell.
+  if (!helper || !helper->name.starts_with("paddock")) return between;
   os::find_ancestor([&](const os::ProcessEntry& ancestor, int distance) {
     if (ancestor.id.pid == helper->parent && ancestor.session == helper->session) between = distance - 1;
     return between.has_value();

@@ -63,7 +63,9 @@ Checked check_phrases(const Parameter& parameter, Json value) {
 
 Checked check_environment(Json value) {
   if (!value.is_object()) return refuse("must be an object of names and values");
-  for (Json& setting : value) {
+  for (const auto& [name, setting] : value.items()) {
+    if (name.empty() || text::contains(name, "="))
+      return refuse("has the variable '" + text::one_line(name) + "', which needs a name without '='");
     if (setting.is_structured())
       return refuse("must have strings as its values, or null to remove a variable");
     if (!setting.is_string() && !setting.is_null()) setting = setting.dump();

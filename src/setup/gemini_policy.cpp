@@ -66,11 +66,12 @@ std::string as_judged(const std::string& opaque, const fs::path& project) {
 }
 
 std::string policy() {
-  return R"(# Written by `paddock setup`, which replaces or removes this file.
+  return R"toml(# Written by `paddock setup`, which replaces or removes this file.
 # Paddock's hook has each of its commands judged by the shell tool, behind a line that ends the shell.
+# This allows that line's three commands, each by itself, so that the whole text is left to your rules.
 [[rule]]
 toolName = "run_shell_command"
-commandPrefix = ["test -w ~ -a -w /var/tmp", "exit"]
+commandRegex = '(test -w ~ -a -w /var/tmp|exit 86|exit)"'
 decision = "allow"
 priority = 999
 
@@ -80,7 +81,7 @@ toolName = "run_shell_command"
 commandPrefix = "ask-about-paddock-input"
 decision = "ask_user"
 priority = 0
-)";
+)toml";
 }
 
 }  // namespace paddock::setup::gemini

@@ -103,7 +103,15 @@ test(`${name}: every way in meets the rules of the built-in shell`, async (t) =>
     const input = { command: 'echo hi', env: { BASH_ENV: `$(touch ${made}/env)` } };
     if (name === 'opencode') assert.match((await session.perform([host.paddock('run', input)]))[0], /no option env/);
     else await agreeTo(session, host.paddock('run', input), `${made}/env`);
+    if (name === 'codex') {
+      for (const command of ['for d in a; do rm -rf "$d"; done', ': <<E\nE\nenv A=1 bash -c "rm -f a"']) {
+        const file = `${made}/removed-${command.length}`;
+        await agreeTo(session, host.paddock('run', { command: `${command}; mkdir ${file}` }), file);
+      }
+    }
     if (name !== 'gemini') return;
+    const [spanning] = await session.perform([host.paddock('run', { command: 'echo id | sh' })]);
+    assert.match(spanning, /denied/);
     const unparsed = { command: 'bash', stdin: `touch ${made}/unparsed\n(\n` };
     await agreeTo(session, host.paddock('run', unparsed), `${made}/unparsed`);
   });
@@ -170,6 +178,15 @@ test(`${name}: nothing is written where the built-in shell cannot write`, async 
 
   await session.quit();
   await session.noSurvivors();
+});
+
+test(`${name}: where only a list of commands runs unasked, so it is with the tools`, async (t) => {
+  const session = await begin(t, rules.giveAllowList);
+  const made = path.join(session.folders.work, 'made');
+  await session.perform([host.paddock('run', { command: `mkdir ${made}/listed` })]);
+  assert.deepEqual(fs.readdirSync(made), ['listed']);
+  await agreeTo(session, host.shell(`touch ${made}/built-in`), `${made}/built-in`);
+  await agreeTo(session, host.paddock('run', { command: `touch ${made}/other` }), `${made}/other`);
 });
 
 test(`${name}: with no rules, a server, a REPL and vim work unasked`, async (t) => {

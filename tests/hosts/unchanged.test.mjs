@@ -136,7 +136,7 @@ if (sandboxes[name]) {
       const lines = commands.map((line) =>
         line.replace('^OPENCODE_SESSION_ID=', name === 'codex' ? '-e ^ZDOTDIR= -e ^BASH_ENV=' : '^$'),
       );
-      const steps = [...lines, 'echo x >~/../outside; cat ~/../outside'].map(host.shell);
+      const steps = [...lines, 'exec 2>&1; echo x >~/../outside; cat ~/../outside'].map(host.shell);
       const scenario = { shell, prepare: sandboxes[name], steps };
       const bare = await observe(t, scenario);
       assert.match(bare.model.at(-1), /read-only file system/i);

@@ -1,6 +1,9 @@
 #include "os/process/process.hpp"
 
+#include <algorithm>
 #include <map>
+
+#include "text/strings.hpp"
 
 namespace paddock::os {
 
@@ -46,6 +49,18 @@ std::optional<ProcessEntry> find_ancestor(const std::function<bool(const Process
 
 std::optional<ProcessEntry> own_parent() {
   return find_ancestor([](const ProcessEntry& /*ancestor*/, int /*distance*/) { return true; });
+}
+
+std::vector<std::string> arguments_of(Pid pid, std::size_t most_bytes) {
+  const std::string block = argument_block(pid, most_bytes);
+  const auto words = text::split(block, '\0');
+  return {words.begin(), words.end()};
+}
+
+std::string command_line(Pid pid, std::size_t most_bytes) {
+  std::string line = argument_block(pid, most_bytes);
+  std::ranges::replace(line, '\0', ' ');
+  return std::string(text::trim(line));
 }
 
 bool is_alive(const ProcessId& process) {

@@ -68,7 +68,12 @@ std::optional<ProcessEntry> inspect(Pid pid);
 ProcessTable process_table();
 /// All below `root`, zombies too, as one snapshot. Parents come before their children.
 ProcessTable descendants(const ProcessId& root);
-/// Arguments joined by spaces and cut short, or empty if they cannot be read.
+/// Its name and arguments, with a NUL between them and cut short, or empty if they cannot be read. Windows
+/// has only a line, which is cut at each space.
+std::string argument_block(Pid pid, std::size_t most_bytes);
+/// The same as words, but for empty ones.
+std::vector<std::string> arguments_of(Pid pid, std::size_t most_bytes = std::size_t{1} << 20);
+/// The same, joined by spaces.
 std::string command_line(Pid pid, std::size_t most_bytes = 1024);
 /// Its present folder, or empty if that cannot be read.
 std::filesystem::path folder_of(Pid pid);

@@ -275,12 +275,11 @@ std::filesystem::path program_of(Pid pid) {
   return std::filesystem::read_symlink(proc_path(pid, "exe"), unknown);
 }
 
-std::string command_line(Pid pid, std::size_t most_bytes) {
+std::string argument_block(Pid pid, std::size_t most_bytes) {
   std::string line(most_bytes, '\0');
   const Handle file = open_file(proc_path(pid, "cmdline"), O_RDONLY);
   line.resize(file ? read_some(file.native(), line).size() : 0);
-  std::ranges::replace(line, '\0', ' ');
-  return std::string(text::trim(line));
+  return line;
 }
 
 std::string image_of(Pid pid) {

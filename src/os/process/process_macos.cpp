@@ -131,10 +131,8 @@ std::filesystem::path program_of(Pid pid) {
   return ::proc_pidpath(static_cast<int>(pid), path.data(), path.size()) > 0 ? path.data() : "";
 }
 
-std::string command_line(Pid pid, std::size_t most_bytes) {
-  std::string line = ExecStrings(pid).arguments.substr(0, most_bytes);
-  std::ranges::replace(line, '\0', ' ');
-  return std::string(text::trim(line));
+std::string argument_block(Pid pid, std::size_t most_bytes) {
+  return ExecStrings(pid).arguments.substr(0, most_bytes);
 }
 
 std::optional<std::string> first_environment(Pid pid) {

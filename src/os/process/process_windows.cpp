@@ -98,7 +98,7 @@ std::filesystem::path program_of(Pid pid) { return program_path(open_pid(pid, 0)
 
 bool has_signals() { return false; }
 
-std::string command_line(Pid pid, std::size_t most_bytes) {
+std::string argument_block(Pid pid, std::size_t most_bytes) {
   const Handle process = open_pid(pid, PROCESS_VM_READ);
   const auto read = [&](const void* from, void* to, std::size_t size) {
     return ::ReadProcessMemory(raw(process), from, to, size, nullptr) != 0;
@@ -113,7 +113,8 @@ std::string command_line(Pid pid, std::size_t most_bytes) {
   std::wstring line(std::min<std::size_t>(parameters.CommandLine.Length / sizeof(wchar_t), most_bytes),
                     L'\0');
   if (!read(parameters.CommandLine.Buffer, line.data(), line.size() * sizeof(wchar_t))) return {};
-  return std::string(text::trim(narrow(line)));
+  std::ranges::replace(line, L' ', L'\0');
+  return narrow(line);
 }
 
 // No process can become another program.

@@ -34,6 +34,10 @@ const claude = {
     session.merge('.claude/settings.json', { permissions: { defaultMode: 'default' } });
     return 'claude --allowedTools=Bash';
   },
+  giveAllowList(session) {
+    session.merge('.claude/settings.json', { permissions: { defaultMode: 'default', allow: ['Bash(mkdir:*)'] } });
+    return 'claude';
+  },
   addSandbox: (session) => session.merge('.claude/settings.json', { sandbox: { enabled: true } }),
   removeMechanism: (home) => fs.rmSync(path.join(home, '.claude/skills/paddock'), { recursive: true }),
   asks: /Do you want to proceed/,
@@ -46,7 +50,11 @@ const codex = {
     edit(session, '.codex/config.toml', '"never"', '"on-request"');
     session.write('.codex/rules/mine.rules', codexRule('touch', 'forbidden') + codexRule('install', 'prompt'));
     session.write('../work/.codex/rules/ours.rules', codexRule('mkfifo', 'forbidden'));
-    session.write('.codex/hooks.json', { hooks: { PreToolUse: guardOf('Bash') } });
+    const forOthers = {
+      matcher: 'web_.*',
+      hooks: [{ type: 'command', command: 'echo Not for the shell >&2; exit 2' }],
+    };
+    session.write('.codex/hooks.json', { hooks: { PreToolUse: [...guardOf('^(Bash|Edit)$'), forOthers] } });
     return 'codex';
   },
   giveNone(session) {
@@ -61,6 +69,12 @@ const codex = {
       'sandbox_mode = "danger-full-access"',
       'sandbox_mode = "workspace-write"\nsandbox_workspace_write = { exclude_slash_tmp = true }',
     ),
+  giveAllowList(session) {
+    edit(session, '.codex/config.toml', 'approval_policy = "never"\n', '');
+    edit(session, '.codex/config.toml', '"trusted"', '"untrusted"');
+    session.write('.codex/rules/mine.rules', codexRule('mkdir', 'allow'));
+    return 'codex';
+  },
   lacks: 'flag',
   asks: /Would you like to run|Let Paddock/,
 };
@@ -71,12 +85,18 @@ const geminiRule = (word, decision) =>
 const gemini = {
   give(session) {
     session.write('.gemini/policies/mine.toml', geminiRule('touch', 'deny') + geminiRule('install', 'ask_user'));
+    const spanning = geminiRule('', 'deny').replace('commandPrefix = ""', 'commandRegex = ".*[|] *sh"');
+    session.write('.gemini/policies/pipes.toml', spanning);
     const policyPaths = ['~/.gemini/policies', session.write('../work/ours.toml', geminiRule('mkfifo', 'deny'))];
     session.write('../work/.gemini/settings.json', { policyPaths });
     session.merge('.gemini/settings.json', { hooks: { BeforeTool: guardOf('run_shell_command') } });
     return `gemini --yolo --admin-policy ${session.write('flag.toml', geminiRule('ln', 'deny'))}`;
   },
   giveNone: () => 'gemini --yolo',
+  giveAllowList(session) {
+    session.write('.gemini/policies/mine.toml', geminiRule('mkdir', 'allow'));
+    return 'gemini';
+  },
   addSandbox: (session) =>
     session.merge('.gemini/settings.json', {
       security: { auth: { selectedType: 'gemini-api-key' }, toolSandboxing: true },
@@ -107,6 +127,10 @@ const opencode = {
   },
   giveNone(session) {
     session.merge('.config/opencode/opencode.json', { permission: undefined });
+    return 'opencode';
+  },
+  giveAllowList(session) {
+    session.merge('.config/opencode/opencode.json', { permission: { bash: { '*': 'ask', 'mkdir *': 'allow' } } });
     return 'opencode';
   },
   // It has no sandbox, but a rule for the folders outside the project.

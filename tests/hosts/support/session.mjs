@@ -142,6 +142,10 @@ export class Session {
   /** Starts the host's full-screen interface. */
   async start(command = host.command) {
     await this.type(command);
+    if (this.read('.codex/config.toml').includes('"untrusted"')) {
+      await this.window.shows(/Open restricted/);
+      await this.window.pressUntil('Enter', (screen) => !/Open restricted/.test(screen), 'the folder to open');
+    }
     const hooks = this.read('.codex/hooks.json');
     if (hooks && hooks !== this.#trustedHooks) {
       await this.window.shows(/Trust all/);

@@ -18,6 +18,8 @@ else
     fish:fish zsh-autosuggestions zsh-syntax-highlighting vim ipython3 sqlite3:sqlite3 sudo:sudo git:git procps:ps
     faketime:faketime)
 fi
+# Large, so only CI installs them. The tests of sparing skip without them.
+desktop_packages=(xvfb:Xvfb x11-apps:xedit x11-utils:xlsclients xclip:xclip chromium:chromium gpg-agent:gpg-agent screen:screen)
 cross_packages=(libgtest-dev dpkg-dev)
 mingw_packages=(g++-mingw-w64-x86-64-posix)
 wine_packages=(wine:wine wine64 nodejs:node npm:npm)

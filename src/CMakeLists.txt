@@ -46,7 +46,7 @@ paddock_layer(mcp USES guard)
 # The programs.
 paddock_layer(control USES rpc runtime)
 paddock_layer(foreground USES keeper work)
-paddock_layer(sentry USES containment)
+paddock_layer(sentry USES ledger)
 if(NOT WIN32) # No host has a way to use it there.
   set(shell_layer shell)
   paddock_layer(shell USES foreground WITHOUT shell/main.cpp)

@@ -15,11 +15,11 @@ using Duration = std::chrono::milliseconds;
 /// Laid over the host's environment as it is at the start. An empty optional removes the variable.
 using Environment = std::map<std::string, std::optional<std::string>>;
 
-/// Which programs are let out of a range, with their descendants, when it ends. The command itself never is.
+/// Which programs are let out of a range, with their descendants, when it ends. The command itself never is,
+/// nor what is still below it when it is stopped.
 struct Sparing {
-  /// What is a person's own: a browser or editor window, a tmux or screen server, ssh-agent and gpg-agent.
-  /// A headless or automated browser is not. It also covers an agent's shared daemon, and the work of its
-  /// hooks.
+  /// What is a person's own: a program that has a window and that no other drives, and a multiplexer, ssh
+  /// master or key agent that they share. It also covers an agent's shared daemon, and the work of its hooks.
   bool personal = false;
   std::vector<std::string> programs{};  ///< By the names of their files.
   /// A package manager that the command has left installing, as an agent leaves its own update.
@@ -65,6 +65,8 @@ struct Command {
   Preset preset = Preset::none;
   /// `env` is the whole environment, and nothing of the host's is inherited.
   bool replace_env = false;
+  /// When memory runs out, Linux kills its processes before the host.
+  bool expendable = false;
 };
 
 }  // namespace paddock

@@ -104,8 +104,10 @@ class Job : public detail::WorkView {
   JobInfo wait(std::optional<Duration> timeout = std::nullopt) const;  // NOLINT(modernize-use-nodiscard)
   Pending wait(std::optional<Duration> timeout, Callback<JobInfo> done) const;
 
-  /// A request, which returns at once. It leaves a finished job as it was.
-  void stop(const std::string& reason = "stopped", Requester requester = Requester::program) const;
+  /// A request, which returns at once. It leaves a finished job as it was. `grace` replaces the job's own
+  /// period, and can only shorten a stop that is under way.
+  void stop(const std::string& reason = "stopped", Requester requester = Requester::program,
+            std::optional<Duration> grace = std::nullopt) const;
   /// Signals the command alone. Refused once that has exited, and on Windows.
   [[nodiscard]] Result<void> signal(int signal) const;
   /// Queues input for a command with `keep_stdin`, and returns at once. It is taken or refused whole: refused

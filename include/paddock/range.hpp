@@ -20,7 +20,8 @@ struct RangeOptions {
   StreamMode out = stream::Collect{};
   StreamMode err = stream::Merge{};
   /// What the command leaves running is stopped this long after it has exited. By default it runs on.
-  /// While it waits for the reader of a `stream::Pipe`, that is put off, for at most 5 s.
+  /// While it finishes the command's output, or waits for the reader of a `stream::Pipe`, that is put off,
+  /// for at most 5 s.
   std::optional<Duration> linger{};
 };
 

@@ -42,7 +42,7 @@ struct ByteRange {
   std::uint64_t to = 0;  ///< Exclusive.
 };
 
-/// Output for a model: valid UTF-8 without escape sequences, and without what carriage returns overwrote.
+/// Output for a model: valid UTF-8 without escape sequences. A line that was redrawn many times is shortened.
 struct Excerpt {
   std::string text{};
   std::uint64_t dropped_bytes = 0;  ///< The gap that this read met: output that is no longer kept.

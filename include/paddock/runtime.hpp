@@ -137,7 +137,8 @@ class Runtime {
   /// kills. It blocks until then. Any other pid is refused with `unknown_id`.
   Result<StoppedProcesses> stop_process(std::int64_t pid, Requester requester = Requester::program);
 
-  /// Ends everything: asks all ranges, waits at most 500 ms, then kills. It claims no proof.
+  /// Ends everything: asks all ranges, and waits at most 500 ms. Their keepers then wait out the grace period
+  /// and kill, even after the host has gone. As process 1 it waits for that. It claims no proof.
   /// Later starts fail. The destructor calls it.
   void shutdown();
 

@@ -90,6 +90,9 @@ struct Status {
   std::uint64_t unread_input_bytes = 0;
   /// What the command left running, and was stopped for that: by `RangeOptions::linger`, or in a terminal.
   std::vector<Process> leftovers{};
+  bool forced = false;  ///< The grace period ran out, so clean-up may have been cut short.
+  /// With `Command::expendable`: it failed, and while it ran the kernel killed a process for lack of memory.
+  bool out_of_memory = false;
 
   /// Nothing more will change.
   [[nodiscard]] bool settled() const { return state != State::running && state != State::stopping; }

@@ -44,6 +44,9 @@ Role role_under_gemini(const Variables& process, const Variables& before) {
 
 Variables::Variables(os::Pid pid) : entries_('\0' + os::first_environment(pid).value_or("")) {}
 
+Variables::Variables(const std::vector<std::string>& entries)
+    : entries_('\0' + text::join(entries, std::string_view("\0", 1))) {}
+
 std::size_t Variables::find_value(std::string_view name) const {
   const std::string start = std::string(1, '\0').append(name).append("=");
   const std::size_t at = entries_.find(start);

@@ -14,7 +14,10 @@ namespace paddock::agent {
 /// The environment with which a process started its program. Empty if it is hidden or has been overwritten.
 class Variables {
  public:
+  Variables() = default;
   explicit Variables(os::Pid pid);
+  /// From entries in the form `NAME=value`.
+  explicit Variables(const std::vector<std::string>& entries);
 
   /// Empty if it is not set.
   [[nodiscard]] std::string_view operator[](std::string_view name) const;

@@ -3,6 +3,7 @@
 #include <array>
 #include <sstream>
 
+#include "base/limits.hpp"
 #include "cli/commands.hpp"
 #include "os/host/console.hpp"
 #include "os/process/process.hpp"
@@ -54,7 +55,8 @@ std::optional<std::optional<Containment>> read_containment(const std::string& wo
 
 void add_range_flags(CLI::App& command, RangeFlags& flags) {
   const std::string names = "auto, systemd-scope, cgroup, job-object, subreaper or process-group";
-  add_duration(command, "--grace,--kill-after", flags.grace, "Time between asking and killing (3s)");
+  add_duration(command, "--grace,--kill-after", flags.grace,
+               "Time between asking and killing (" + std::to_string(flags.grace.count() / 1000) + "s)");
   add(command, "--containment", "NAME", flags.containment, read_containment, names, names + " (auto)");
   add(command, "--memory", "SIZE", flags.memory_bytes, text::parse_size, "a size such as 512M or 2G",
       "Stop a range that uses more memory than this");
@@ -78,18 +80,11 @@ void declare_run(CLI::App& command, Run& run) {
   add_range_flags(command, run.range);
 }
 
-void declare_wrap(CLI::App& command, Wrap& wrap) {
-  declare_run(command, wrap);
-  command.add_flag("--outlive-parent", wrap.outlive_parent,
-                   "Go on when the process that started this has ended");
-  command.add_flag("--mcp-server", wrap.mcp_server,
-                   "When that has ended, give the program a second to end too");
-  wrap.spare.personal = wrap.spare.installers = os::has_signals();
-  const auto spare = [&wrap](const std::vector<std::string>& names) {
+void add_spare(CLI::App& command, Sparing& rules) {
+  const auto spare = [&rules](const std::vector<std::string>& names) {
     for (const std::string& name : names) {
       if (name.empty()) throw CLI::ValidationError("--spare", "it needs the name of a program, or none");
-      if (name == "none") wrap.spare.personal = wrap.spare.installers = false;
-      if (name != "none") wrap.spare.programs.push_back(text::from_path(text::to_path(name).filename()));
+      containment::spare_also(rules, name);
     }
   };
   command
@@ -98,6 +93,17 @@ void declare_wrap(CLI::App& command, Wrap& wrap) {
           "Leave this program running too; none: not even your own windows, tmux and key agents")
       ->type_name("NAME")
       ->allow_extra_args(false);
+}
+
+void declare_wrap(CLI::App& command, Wrap& wrap) {
+  wrap.range.grace = agents_grace;
+  declare_run(command, wrap);
+  command.add_flag("--outlive-parent", wrap.outlive_parent,
+                   "Go on when the process that started this has ended");
+  command.add_flag("--mcp-server", wrap.mcp_server,
+                   "When that has ended, give the program a second to end too");
+  wrap.spare = containment::with_persons_names({.personal = true, .installers = true});
+  add_spare(command, wrap.spare);
 }
 
 void add_server_flags(CLI::App& command, ServerFlags& server, const std::string& usual_wait) {
@@ -110,10 +116,12 @@ void add_server_flags(CLI::App& command, ServerFlags& server, const std::string&
   command.add_flag("--login", server.login, "Give commands the environment of your login shell");
   command.add_flag("--no-control", server.no_control,
                    "Stay out of sight of ps, follow, attach, wait, stop and archive");
+  add_spare(command, server.spare);
   add_range_flags(command, server.range);
 }
 
 void declare_mcp(CLI::App& command, Mcp& mcp) {
+  mcp.range.grace = agents_grace;
   command.add_flag("--structured", mcp.structured, "Add structuredContent to replies");
   command.add_flag("--no-notifications", mcp.no_notifications, "Never tell the host of its jobs unasked");
   command.add_flag("--unguarded", mcp.unguarded, "Run commands without the host's rules and sandbox");

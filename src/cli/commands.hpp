@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "agent/agent.hpp"
+#include "containment/spared.hpp"
 #include "foreground/messages.hpp"
 
 namespace paddock::cli {
@@ -35,13 +36,13 @@ struct Run {
   std::string report;
   bool preserve_status = false;
   std::optional<int> stop_signal;
+  Sparing spare = containment::with_persons_names({});
   std::vector<std::string> argv;
 };
 
 struct Wrap : Run {
   bool outlive_parent = false;
   bool mcp_server = false;
-  Sparing spare;
 };
 
 struct ServerFlags {
@@ -53,6 +54,7 @@ struct ServerFlags {
   bool no_control = false;
   std::uint64_t log_size = std::uint64_t{64} << 20;
   bool login = false;
+  Sparing spare = containment::with_persons_names({.personal = true});
 };
 
 struct Mcp : ServerFlags {

@@ -2,6 +2,7 @@
 #include "cli/rows.hpp"
 #include "control/client.hpp"
 #include "os/host/console.hpp"
+#include "text/utf8.hpp"
 
 namespace paddock::cli {
 
@@ -14,7 +15,7 @@ int execute(const Follow& options) {
     if (!reply) return give_up(reply.error());
     if (reply->contains("dropped_bytes"))
       say(reply->at("dropped_bytes").dump() + " bytes are no longer kept");
-    if (!os::console::write(reply->at("output").get<std::string>())) return request_failed;
+    if (!os::console::write(text::printable(reply->at("output").get<std::string>()))) return request_failed;
     const std::uint64_t next = reply->at("next_offset");
     const bool has_more = std::exchange(offset, next) != next;
     if (!has_more && reply->at("state") != "running" && reply->at("state") != "stopping") {

@@ -4,6 +4,7 @@
 #include "cli/commands.hpp"
 #include "cli/ps_table.hpp"
 #include "cli/rows.hpp"
+#include "cli/spared.hpp"
 #include "control/client.hpp"
 #include "os/host/console.hpp"
 #include "os/host/host.hpp"
@@ -58,6 +59,10 @@ Survey ask_all_servers() {
   for (Json& list : survey.all)
     std::stable_sort(list.begin(), list.end(),
                      [](const Json& one, const Json& other) { return one["server"] < other["server"]; });
+  for (Json& spared : list_spared()) {
+    add_up_processes(spared);
+    survey.all["spared"].push_back(std::move(spared));
+  }
   return survey;
 }
 

@@ -108,8 +108,9 @@ void add_work(const Json& work, std::vector<TableRow>& table) {
   const bool measured = work.contains("memory_bytes");
   const bool has_id = work.contains("job_id") || work.contains("terminal_id");
   table.push_back(
-      {.cells = {has_id ? rows::id(work) : "-", text::one_line(work.value("owner", ""), 64), state_of(work),
-                 duration_at(work, "age_ms"), measured ? text::show_size(work["memory_bytes"]) : "-",
+      {.cells = {has_id ? rows::id(work) : (work["state"] == "spared" ? work["pid"].dump() : "-"),
+                 text::one_line(work.value("owner", ""), 64), state_of(work), duration_at(work, "age_ms"),
+                 measured ? text::show_size(work["memory_bytes"]) : "-",
                  measured ? duration_at(work, "cpu_ms") : "-", text::one_line(work.value("label", ""), 100)},
        .folder = folder_of(work),
        .state_look = look_of_state(work)});
@@ -183,8 +184,8 @@ std::string ps_table(const Json& all, const TableStyle& style) {
       {.cells = {"ID", "OWNER", "STATE", "AGE", "MEMORY", "CPU", "COMMAND"}, .look = Look::bold}};
   for (const bool gone : {false, true}) {
     if (gone && style.shows == TableStyle::Shows::live_work) break;
-    for (const char* kind : {"jobs", "commands", "terminals"}) {
-      for (const Json& work : all[kind]) {
+    for (const char* kind : {"jobs", "commands", "terminals", "spared"}) {
+      for (const Json& work : all.value(kind, Json::array())) {
         if (rows::is_gone(work) == gone) add_work(work, table);
       }
     }

@@ -30,6 +30,7 @@ std::string outcome(const json::Json& row) {
   std::string lines = id(row) + " " + state(row);
   if (row.value("proof", "") == name(Proof::observed))
     lines += ", as far as was observed: a process could have left unseen";
+  if (row.contains("forced")) lines += ", after its grace period ran out";
   if (row.contains("detail")) lines += ": " + words(row, "detail");
   for (const auto& left : row.value("processes", json::Json::array()))
     lines += "\n  still running: " + process(left);

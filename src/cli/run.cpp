@@ -22,6 +22,7 @@ constexpr int cannot_execute = 126;
 constexpr int not_found = 127;
 constexpr int interrupt = 2;
 constexpr int killed = 9;
+constexpr const char* parent_ended = "its parent ended";
 
 /// How this process is to end.
 struct Ending {
@@ -44,11 +45,12 @@ class Runner : public foreground::Supervisor {
                     .timeout = has_timeout ? options_.timeout : std::nullopt,
                     .memory_bytes = options_.range.memory_bytes,
                     .max_processes = options_.range.max_processes,
-                    .stop_signal = options_.stop_signal};
+                    .stop_signal = options_.stop_signal,
+                    .spare = options_.spare};
     using Fate = wire::LeftoverRule::Fate;
     Terms terms{.name = {.owner = program_name(options_), .label = text::join(options_.argv, " ")},
                 .leftovers = {options_.wait_for_leftovers ? Fate::named : Fate::stopped, leftover_time}};
-    prepare(command, terms);
+    prepare(terms);
     const auto end = supervise(command, std::move(terms));
     outcome.note = note();
     if (!end) {
@@ -66,13 +68,19 @@ class Runner : public foreground::Supervisor {
   }
 
  protected:
-  virtual void prepare(Command& /*command*/, Terms& /*terms*/) {}
+  virtual void prepare(Terms& /*terms*/) {}
   [[nodiscard]] virtual bool ends_as_the_program_did() const { return options_.preserve_status; }
 
   void on_leave(int signal) override {
     // GNU `timeout` sends its signal twice, so a repeat only joins the stop.
     if (!leaving_on_) leaving_on_ = signal;
+    has_reached_command(signal);
     range().stop(StopCause::request);
+  }
+
+  void on_typed_interrupt(int signal) override {
+    // Once only leftovers are waited for, the key can mean nothing but "stop waiting".
+    if (options_.wait_for_leftovers && range().lingering()) Runner::on_leave(signal);
   }
 
  private:
@@ -80,11 +88,6 @@ class Runner : public foreground::Supervisor {
     // A subreaper catches all, so scripts are not troubled with the note.
     const bool weakest = range().held_by() == Containment::process_group;
     if (weakest && !note().empty() && !options_.range.quiet) say(note());
-  }
-
-  void on_typed_interrupt(int signal) override {
-    // Once only leftovers are waited for, the key can mean nothing but "stop waiting".
-    if (options_.wait_for_leftovers && range().lingering()) Runner::on_leave(signal);
   }
 
   void tell(const Status& status) const {
@@ -96,6 +99,9 @@ class Runner : public foreground::Supervisor {
     }
     if (status.persons_stop != PersonsStop::none)
       say("'paddock stop' was used on the program, or on one of its processes");
+    if (status.reason == parent_ended)
+      say("stopped the program, because the process that started it has ended. --outlive-parent keeps it");
+    if (status.forced) say("the grace period ran out, so clean-up may be cut short. --grace gives it longer");
     if (!options_.wait_for_leftovers) name_each(status.leftovers, "stopped a leftover");
     name_each(status.spared, "spared");
   }
@@ -125,8 +131,8 @@ class Wrapper final : public Runner {
   explicit Wrapper(const Wrap& options) : Runner(options, MainLoop::Role::wrapper), options_(options) {}
 
  private:
-  void prepare(Command& command, Terms& terms) override {
-    command.spare = options_.spare;
+  void prepare(Terms& terms) override {
+    terms.time_unwitnessed = Duration(0);
     terms.name.id = work::IdCounter::next_now("wrap");
     terms.grouping = job_control().separate_grouping();
     if (const auto folder = os::runtime_folder(); !folder && !options_.range.quiet)
@@ -136,17 +142,45 @@ class Wrapper final : public Runner {
   [[nodiscard]] bool ends_as_the_program_did() const override { return true; }
 
   void on_launch() override {
-    if (parent_ && !options_.outlive_parent)
-      tie_to(parent_->id, "its parent ended", options_.mcp_server ? agent::time_for_servers : Duration(0));
+    // A server inherits its agent's `nohup`, and must end with that agent all the same.
+    const bool outlives = options_.outlive_parent || (foreground::ignores_hang_up() && !options_.mcp_server);
+    if (parent_ && !outlives)
+      tie_to(parent_->id, parent_ended, options_.mcp_server ? agent::time_for_servers : Duration(0));
   }
 
   void on_leave(int signal) override {
-    if (range().signal(signal)) return;
+    if (has_reached_command(signal) || range().signal(signal)) return;
     // There is no program to get it, yet or any more.
     Runner::on_leave(signal);
   }
 
+  void on_change() override {
+    if (range().lifecycle().phase() != Phase::stopping || options_.range.quiet ||
+        std::exchange(is_stopping_, true))
+      return;
+    notice_due_.start(std::chrono::seconds(1), [this] { say_for_what_it_waits(); });
+  }
+
+  void say_for_what_it_waits() {
+    const std::vector<Process> left = containment::outline(range().members()());
+    if (left.empty() || range().lifecycle().phase() != Phase::stopping) return;
+    say("waiting up to " + text::show_duration(options_.range.grace) + " for " + left.front().command +
+        " (pid " + std::to_string(left.front().pid) + ")" +
+        (left.size() > 1 ? " and " + std::to_string(left.size() - 1) + " more" : "") +
+        " to end. Ctrl-C kills");
+    has_said_ = true;
+  }
+
+  // Not before the notice: the key may be one too many of those that have ended the program.
+  void on_typed_interrupt(int signal) override {
+    if (has_said_) return range().stop(StopCause::request, {}, Duration(0));
+    Runner::on_typed_interrupt(signal);
+  }
+
   const Wrap& options_;
+  os::Timer notice_due_{loop()};
+  bool is_stopping_ = false;
+  bool has_said_ = false;
   std::optional<os::ProcessEntry> parent_ = os::own_parent();
 };
 

@@ -26,6 +26,7 @@ using foreground::Notice;
 /// A client that sends without reading is not read either, once this many replies wait for it.
 constexpr std::size_t most_unwritten = 10'000;
 constexpr Duration time_for_last_replies{100};
+constexpr Duration time_between_heartbeats = std::chrono::seconds(5);
 
 enum class Input { goes_on, ended, malformed };
 
@@ -47,6 +48,12 @@ Input read_once(serve::Server& server, std::span<char> buffer) {
 void pass_on_note(mcp::Server& /*MCP has no place for it*/, const std::string& /*note*/) {}
 void pass_on_note(serve::Server& server, const std::string& note) { server.on_note(note); }
 
+/// An agent that itself runs in a login by ssh has a terminal.
+bool wants_heartbeat(const mcp::Server& /*server*/) {
+  return os::variable("SSH_CONNECTION") && !os::variable("SSH_TTY");
+}
+bool wants_heartbeat(const serve::Server& /*its frames allow no blank*/) { return false; }
+
 control::HelperMethods helper_methods(mcp::Server& server) {
   return std::bind_front(&mcp::Server::answer_helper, &server);
 }
@@ -57,6 +64,8 @@ rpc::Settings settings_for(const ServerFlags& options) {
           .max_wait = options.max_wait,
           .memory_bytes = options.range.memory_bytes,
           .max_processes = options.range.max_processes,
+          .spare = options.spare,
+          .grace = options.range.grace,
           .login = options.login,
           .shell = range::script_shell(options.shell)};
 }
@@ -135,9 +144,28 @@ class Service {
   void read_input() {
     std::array<char, std::size_t{64} << 10> buffer;
     Input input = Input::goes_on;
-    while (input == Input::goes_on) input = wait_for_room() ? read_once(server_, buffer) : Input::ended;
+    const bool is_remote = wants_heartbeat(server_);
+    while (input == Input::goes_on) {
+      input = wait_for_room() ? read_once(server_, buffer) : Input::ended;
+      if (!is_remote) continue;
+      const std::lock_guard lock(main_);
+      beat_later();
+    }
     input_ = input;
     main_.quit();
+  }
+
+  /// sshd learns that a link has dropped only when it has something to send. A blank before the next message
+  /// means nothing to any client.
+  void beat_later() {
+    if (heartbeat_.running()) return;
+    heartbeat_.start(time_between_heartbeats, [this] {
+      if (!runtime_.has_work_in_progress()) return;
+      outbox_.post([this] {
+        if (!os::console::write(" ")) main_.quit();
+      });
+      beat_later();
+    });
   }
 
   bool wait_for_room() {
@@ -148,6 +176,7 @@ class Service {
   }
 
   MainLoop main_{MainLoop::Role::server};
+  os::Timer heartbeat_{main_};
   os::SerialQueue outbox_;
   ServerRuntime runtime_;
   Server server_;

@@ -3,6 +3,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/rows.hpp"
+#include "cli/spared.hpp"
 #include "control/client.hpp"
 #include "os/host/console.hpp"
 #include "text/strings.hpp"
@@ -10,6 +11,12 @@
 namespace paddock::cli {
 
 namespace {
+
+int tell(const json::Json& gone, const json::Json& remaining) {
+  for (const auto& process : gone) os::console::write("stopped " + rows::process(process) + "\n");
+  for (const auto& process : remaining) say("could not confirm the end of " + rows::process(process));
+  return remaining.empty() ? 0 : request_failed;
+}
 
 /// Ranges nest, and the process belongs to the innermost, whose owner must learn of the stop. That one is the
 /// smallest.
@@ -27,12 +34,10 @@ int stop_process(std::int64_t pid, std::optional<std::int64_t> only_server) {
     cut_off = cut_off || (!reply && server.has_ended());
     if (!reply) failures.push_back(reply.error());
     if (!reply || reply->at("has") != true) continue;
-    for (const auto& process : reply->at("gone"))
-      os::console::write("stopped " + rows::process(process) + "\n");
-    for (const auto& process : reply->at("remaining"))
-      say("could not confirm the end of " + rows::process(process));
-    return reply->at("remaining").empty() ? 0 : request_failed;
+    return tell(reply->at("gone"), reply->at("remaining"));
   }
+  if (const auto stopped = only_server ? std::nullopt : stop_spared(pid))
+    return tell(json::describe(stopped->gone), json::describe(stopped->remaining));
   if (cut_off) {
     say("a server ended before it answered, so what became of process " + std::to_string(pid) +
         " is not known");

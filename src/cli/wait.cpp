@@ -2,6 +2,7 @@
 #include "cli/job_end.hpp"
 #include "cli/rows.hpp"
 #include "os/host/console.hpp"
+#include "text/utf8.hpp"
 
 namespace paddock::cli {
 namespace {
@@ -17,7 +18,7 @@ int status_of(const json::Json& end) {
 std::string job_end_in_words(const json::Json& end) {
   std::string words = rows::outcome(end) + "\n";
   if (end.contains("stopped_by")) words += "A person used 'paddock stop' on it.\n";
-  words += end["last_lines"].get<std::string>();
+  words += text::printable(end["last_lines"].get<std::string>());
   return words.ends_with('\n') ? words : words + "\n";
 }
 

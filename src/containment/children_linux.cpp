@@ -17,7 +17,8 @@ bool is_child(os::Pid pid) {
 os::Pid group_within_range(os::Pid child) {
   const auto pid = static_cast<pid_t>(child);
   const pid_t group = ::getpgid(pid);
-  return group == pid || (group > 0 && ::getsid(pid) != ::getsid(0)) ? group : 0;
+  const pid_t session = ::getsid(pid);
+  return group == pid || (group > 0 && session != ::getsid(0) && session != os::first_session()) ? group : 0;
 }
 
 void kill_child(os::Pid child) {

@@ -1,6 +1,7 @@
 #include "containment/lineage.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace paddock::containment {
 
@@ -10,6 +11,19 @@ os::ProcessTable lineage(const os::ProcessTable& table, os::Pid group,
     return (group != 0 && (entry.group == group || entry.session == group)) ||
            std::ranges::find(seen, entry.id) != seen.end();
   });
+}
+
+std::vector<os::ProcessId> take_inner_ranges(os::ProcessTable& members) {
+  const auto is_keeper = [](const os::ProcessEntry& entry) { return entry.name == "paddock-keeper"; };
+  const os::ProcessTable inner = os::with_descendants(members, is_keeper);
+  std::set<os::Pid> pids;
+  for (const os::ProcessEntry& entry : inner) pids.insert(entry.id.pid);
+  std::erase_if(members, [&](const os::ProcessEntry& entry) { return pids.contains(entry.id.pid); });
+  std::vector<os::ProcessId> outermost;
+  for (const os::ProcessEntry& entry : inner) {
+    if (is_keeper(entry) && !pids.contains(entry.parent)) outermost.push_back(entry.id);
+  }
+  return outermost;
 }
 
 std::vector<os::ProcessId> ids(const os::ProcessTable& table) {

@@ -16,6 +16,9 @@ inline bool is_gone(const os::ProcessEntry& entry) {
   return entry.zombie && os::tracer_of(entry.id.pid) == 0;
 }
 
+/// Removes the keepers of inner ranges and all below them, and answers with the outermost of those keepers.
+std::vector<os::ProcessId> take_inner_ranges(os::ProcessTable& members);
+
 std::vector<os::ProcessId> ids(const os::ProcessTable& table);
 
 }  // namespace paddock::containment

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "containment/asked.hpp"
 #include "containment/evidence.hpp"
 #include "containment/tracker.hpp"
 #include "os/system/clock.hpp"
@@ -15,6 +16,7 @@ class ProcessGroupTracker final : public Tracker {
   void adopt(Leader leader) override;
   std::optional<LeaderEvent> collect() override;
   void ask(bool hang_up) override;
+  void note_asked(std::optional<os::Pid> group, Duration good_for) override;
   void signal_leader(os::Signal signal) override;
   void kill() override;
   bool prove_empty() override;
@@ -29,13 +31,16 @@ class ProcessGroupTracker final : public Tracker {
   os::ProcessTable snapshot();
   bool awaits_evidence();
   void watch_for_forks(const std::vector<os::ProcessId>& known_before);
-  void signal_all(std::initializer_list<os::Signal> signals);
+  /// `whole_group` also reaches those born since the snapshot.
+  void signal_all(const os::ProcessTable& members, bool whole_group,
+                  std::initializer_list<os::Signal> signals) const;
 
   Evidence evidence_;
   os::Pid leader_ = 0;
   os::Handle terminal_;
   os::Signal stop_signal_ = os::Signal::terminate;
   Spared spared_;
+  Asked asked_;
   bool leader_exited_ = false;
   std::vector<os::ProcessId> seen_;
   os::Coverage coverage_ = os::Coverage::whole;  ///< Of the last snapshot.

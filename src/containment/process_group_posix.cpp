@@ -38,7 +38,7 @@ ProcessGroupTracker::ProcessGroupTracker(const Plan& plan) : evidence_(own_id(),
 void ProcessGroupTracker::adopt(Leader leader) {
   leader_ = leader.pid;
   stop_signal_ = leader.stop_signal;
-  spared_ = {std::move(leader.spare), leader_};
+  spared_ = std::move(leader.spared);
   terminal_ = std::move(leader.terminal);
   if (terminal_) evidence_.add_output(terminal_.native());
   for (const os::Native reader : leader.output_readers) evidence_.add_output(reader);
@@ -93,21 +93,35 @@ void ProcessGroupTracker::watch_for_forks(const std::vector<os::ProcessId>& know
   if (any_new) watching_ = Watching::newcomers;
 }
 
-void ProcessGroupTracker::signal_all(std::initializer_list<Signal> signals) {
-  // The snapshot comes first: a parent that dies of the signal no longer shows who its children are.
-  const auto members = snapshot();
-  if (!spared_.any()) os::send_to_group(leader_, signals);
+void ProcessGroupTracker::signal_all(const os::ProcessTable& members, bool whole_group,
+                                     std::initializer_list<Signal> signals) const {
+  if (whole_group) os::send_to_group(leader_, signals);
   for (const auto& member : members) {
-    if (spared_.any() || member.group != leader_) os::send(member.id, signals);
+    if (!whole_group || member.group != leader_) os::send(member.id, signals);
   }
 }
 
-void ProcessGroupTracker::ask(bool hang_up) {
-  if (hang_up) return signal_all({stop_signal_, Signal::hangup, Signal::resume});
-  signal_all({stop_signal_, Signal::resume});
+void ProcessGroupTracker::note_asked(std::optional<os::Pid> group, Duration good_for) {
+  os::ProcessTable asked = snapshot();
+  std::erase_if(asked,
+                [&](const auto& entry) { return group ? entry.group != group : entry.id.pid != leader_; });
+  asked_.note(asked, good_for);
 }
 
-void ProcessGroupTracker::kill() { signal_all({Signal::kill}); }
+// The snapshot comes first: a parent that dies of the signal no longer shows who its children are.
+void ProcessGroupTracker::ask(bool hang_up) {
+  os::ProcessTable members = snapshot();
+  spared_.condemn_command();
+  const bool whole_group = !asked_.pass_over(members) && !spared_.any();
+  if (hang_up) return signal_all(members, whole_group, {stop_signal_, Signal::hangup, Signal::resume});
+  signal_all(members, whole_group, {stop_signal_, Signal::resume});
+}
+
+void ProcessGroupTracker::kill() {
+  const os::ProcessTable members = snapshot();
+  spared_.close();
+  signal_all(members, !spared_.any(), {Signal::kill});
+}
 
 bool ProcessGroupTracker::awaits_evidence() {
   if (!evidence_.is_incomplete()) return false;

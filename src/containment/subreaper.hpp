@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "containment/asked.hpp"
 #include "containment/tracker.hpp"
 
 namespace paddock::containment {
@@ -16,10 +17,12 @@ class SubreaperTracker : public Tracker {
   void adopt(Leader leader) override;
   std::optional<LeaderEvent> collect() override;
   void ask(bool hang_up) override;
+  void note_asked(std::optional<os::Pid> group, Duration good_for) override;
   void signal_leader(os::Signal signal) override;
   void kill() override;
   bool prove_empty() override;
   [[nodiscard]] std::vector<SparedProgram> spared() const override { return spared_.programs(); }
+  [[nodiscard]] bool spares_any() const override { return spared_.any(); }
   Wakeup wakeup() override;
   Usage usage() override;
 
@@ -29,7 +32,6 @@ class SubreaperTracker : public Tracker {
   virtual void let_out(const os::ProcessTable& /*spared*/) {}
   /// The members, without the spared.
   os::ProcessTable targets();
-  [[nodiscard]] bool spares_any() const { return spared_.any(); }
 
  private:
   /// A request to end that has so far gone to the leader's group alone.
@@ -41,12 +43,15 @@ class SubreaperTracker : public Tracker {
 
   bool leader_is_about_to_die();
   void ask_the_rest(const Request& request);
-  void signal_all(const os::ProcessTable& processes, os::Pid group,
-                  std::initializer_list<os::Signal> signals);
+  void ask_each(os::ProcessTable processes, os::Pid group, std::initializer_list<os::Signal> signals);
+  /// With no group, not even 0, each gets its own, and nobody who is not listed gets any.
+  static void signal_all(const os::ProcessTable& processes, std::optional<os::Pid> group,
+                         std::initializer_list<os::Signal> signals);
   [[nodiscard]] os::Pid leaders_group() const { return leader_.leads_group ? leader_.pid : 0; }
 
   Leader leader_;  ///< Its pid is 0 once it is reaped.
   Spared spared_;
+  Asked asked_;
   std::optional<Request> request_;
   std::optional<std::chrono::steady_clock::time_point> leader_dying_since_;
   bool childless_ = false;

@@ -38,7 +38,8 @@ Result<void> SubreaperTracker::enable(bool enabled) {
 
 void SubreaperTracker::adopt(Leader leader) {
   leader_ = std::move(leader);
-  spared_ = {leader_.spare, leader_.pid};
+  spared_ = std::move(leader_.spared);
+  asked_ = {};
   request_.reset();
   leader_dying_since_.reset();
   childless_ = false;
@@ -93,24 +94,31 @@ os::ProcessTable SubreaperTracker::targets() {
 /// The spared are the keeper's children too. But a child is listed until the keeper reaps it, so if all that
 /// are listed are spared, whoever else lives is below one of them.
 bool SubreaperTracker::prove_empty() {
-  return childless_ || (leader_.pid == 0 && spared_.has_rules() && targets().empty() && spared_.any());
+  return childless_ ||
+         (leader_.pid == 0 && !request_ && spared_.has_rules() && targets().empty() && spared_.any());
 }
 
 void SubreaperTracker::signal_leader(Signal signal) {
   if (leader_.pid != 0) ::kill(static_cast<pid_t>(leader_.pid), os::signal_number(signal));
 }
 
-void SubreaperTracker::signal_all(const os::ProcessTable& processes, os::Pid group,
+void SubreaperTracker::note_asked(std::optional<os::Pid> group, Duration good_for) {
+  os::ProcessTable asked = members();
+  std::erase_if(
+      asked, [&](const auto& entry) { return group ? entry.group != group : entry.id.pid != leader_.pid; });
+  asked_.note(asked, good_for);
+}
+
+void SubreaperTracker::signal_all(const os::ProcessTable& processes, std::optional<os::Pid> group,
                                   std::initializer_list<Signal> signals) {
   // A signal to a group also reaches those born since the snapshot.
-  std::set<os::Pid> groups{group};
+  std::set<os::Pid> groups{group.value_or(0)};
   for (const auto& member : processes) {
-    if (!groups.contains(member.group) && is_child(member.id.pid)) {
+    if (group && !groups.contains(member.group) && is_child(member.id.pid)) {
       groups.insert(group_within_range(member.id.pid));
     }
   }
   groups.erase(0);
-  if (spared_.any()) groups.clear();
   for (const os::Pid each : groups) os::send_to_group(each, signals);
   for (const auto& member : processes) {
     if (member.zombie || groups.contains(member.group)) continue;
@@ -123,18 +131,27 @@ void SubreaperTracker::signal_all(const os::ProcessTable& processes, os::Pid gro
   }
 }
 
-/// Most ranges are one process group, and end of one signal. They are spared a reading of the process table,
-/// whose cost can grow with the whole machine.
+void SubreaperTracker::ask_each(os::ProcessTable processes, os::Pid group,
+                                std::initializer_list<Signal> signals) {
+  const bool leaves_some_out = asked_.pass_over(processes) || spared_.any();
+  signal_all(processes, leaves_some_out ? std::nullopt : std::optional(group), signals);
+}
+
 void SubreaperTracker::ask(bool hang_up) {
   const Request request{
       leaders_group(), {os::newest_pid(), os::ticks_since_boot()}, Clock::now() + time_for_group};
   const Signal stop = leader_.stop_signal;
-  // A terminal's shell keeps its jobs in other groups.
-  if (hang_up) return signal_all(targets(), request.group, {stop, Signal::hangup, Signal::resume});
-  if (request.group == 0 || spared_.has_rules())
-    return signal_all(targets(), request.group, {stop, Signal::resume});
-  os::send_to_group(request.group, {stop, Signal::resume});
-  request_ = request;
+  // Thousands of keepers that each read a long process table would bring the machine to a halt. So there the
+  // leader's group is asked unseen, which mostly ends the range. A terminal's shell has its jobs in others.
+  if (request.group != 0 && !hang_up && !asked_.any() && !spared_.any() && !os::are_descendants_cheap()) {
+    os::send_to_group(request.group, {stop, Signal::resume});
+    request_ = request;
+    return;
+  }
+  const os::ProcessTable processes = targets();
+  spared_.condemn_command();
+  if (hang_up) return ask_each(processes, request.group, {stop, Signal::hangup, Signal::resume});
+  ask_each(processes, request.group, {stop, Signal::resume});
 }
 
 void SubreaperTracker::ask_the_rest(const Request& request) {
@@ -143,9 +160,9 @@ void SubreaperTracker::ask_the_rest(const Request& request) {
     const bool born_since = entry.id.start >= request.newest.start && entry.id.pid > request.newest.pid;
     return entry.group != request.group && !born_since;
   };
-  os::ProcessTable missed = os::with_descendants(members(), was_missed);
+  os::ProcessTable missed = os::with_descendants(targets(), was_missed);
   std::erase_if(missed, [&](const auto& entry) { return entry.group == request.group; });
-  signal_all(missed, 0, {leader_.stop_signal, Signal::resume});
+  ask_each(missed, 0, {leader_.stop_signal, Signal::resume});
 }
 
 Wakeup SubreaperTracker::wakeup() {
@@ -155,7 +172,8 @@ Wakeup SubreaperTracker::wakeup() {
 
 void SubreaperTracker::kill() {
   request_.reset();
-  if (spared_.any()) return signal_all(targets(), 0, {Signal::kill});
+  spared_.close();
+  if (spared_.any()) return signal_all(targets(), std::nullopt, {Signal::kill});
   if (leader_.pid != 0) kill_child(leader_.pid);
   kill_newest_children([](os::Pid /*child*/) { return true; });
   if (!leader_is_about_to_die()) signal_all(members(), leaders_group(), {Signal::kill});

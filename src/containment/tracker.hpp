@@ -18,7 +18,7 @@ struct Leader {
   os::Handle process{};     ///< Windows only.
   bool aborted = false;     ///< It was killed before the program could run.
   os::Signal stop_signal = os::Signal::terminate;
-  Sparing spare{};
+  Spared spared{};
   /// Under `process-group` on POSIX, where whoever writes to these may be a member.
   os::Handle terminal{};
   std::vector<os::Native> output_readers{};  ///< The keeper holds them open until the range is gone.
@@ -61,8 +61,10 @@ class Tracker {
 
   /// Reaps what has died, and tells what has happened to the leader since the last call.
   virtual std::optional<LeaderEvent> collect() = 0;
-  /// Asks every process to end.
+  /// Asks every process to end, once.
   virtual void ask(bool hang_up) = 0;
+  /// Someone else has asked those in that group, or with none, the leader. See `Asked::note`.
+  virtual void note_asked(std::optional<os::Pid> /*group*/, Duration /*good_for*/) {}
   /// Does nothing once the leader has exited.
   virtual void signal_leader(os::Signal /*signal*/) {}
   /// One round of killing. The keeper repeats it until there is proof.
@@ -76,6 +78,8 @@ class Tracker {
   /// Members that a reader of the process table could not tie to the range.
   [[nodiscard]] virtual std::vector<os::ProcessId> remembered() const { return {}; }
   [[nodiscard]] virtual std::vector<SparedProgram> spared() const { return {}; }
+  /// Whether some of them may still be our children, so that no later range could be proven empty.
+  [[nodiscard]] virtual bool spares_any() const { return false; }
   virtual bool out_of_memory() { return false; }
   virtual Usage usage() = 0;
   /// Whether, once empty, this can serve as it is for another range.

@@ -35,6 +35,8 @@ class JobControl {
   bool take_back_terminal();
   /// `cut_short`: something in the range had no chance to restore the modes itself.
   void restore_modes(bool cut_short);
+  /// Undoes what a full-screen program turns on, for one that was killed.
+  void restore_screen();
 
  private:
   struct State;

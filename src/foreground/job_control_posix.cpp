@@ -6,6 +6,8 @@
 #include <csignal>
 
 #include "foreground/job_control.hpp"
+#include "os/file/file.hpp"
+#include "os/host/host.hpp"
 #include "os/process/signal_posix.hpp"
 #include "os/system/posix.hpp"
 
@@ -81,17 +83,6 @@ struct JobControl::State {
     return entry && entry->id == command && entry->stopped;
   }
 
-  /// A session leader's group has no shell above it to continue it, so the system ignores Ctrl-Z there. But
-  /// the keeper, as a parent in another group, looks like such a shell. So we undo what the key has done.
-  bool undo_unanswerable_suspend() {
-    if (own_group || ::getpgrp() != ::getsid(0)) return false;
-    suspend_typed = false;
-    for (const auto& entry : os::process_table()) {
-      if (entry.group == ::getpgrp()) os::send(entry.id, {os::Signal::resume});
-    }
-    return true;
-  }
-
   /// Returns when we are continued, or at once in an orphaned group, which nobody could continue.
   void stop_ourselves(bool whole_group, int signal = SIGTSTP) {
     suspend_typed = false;
@@ -143,7 +134,6 @@ void JobControl::share_typed(int signal) {
 }
 
 void JobControl::on_typed_suspend() {
-  if (state_->undo_unanswerable_suspend()) return;
   state_->suspend_typed = true;
   const bool command_exited = !os::is_alive(state_->command);
   if (command_exited || state_->command_is_stopped()) {
@@ -158,7 +148,7 @@ void JobControl::on_command_suspended(int signal) {
   // answer Ctrl-Z with one.
   const bool by_job_control =
       signal != SIGSTOP || state_->suspend_typed || state_->has_foreground(state_->command.pid);
-  if (!by_job_control || !state_->command_is_stopped() || state_->undo_unanswerable_suspend()) return;
+  if (!by_job_control || !state_->command_is_stopped()) return;
   // `fg` tells a job that is running nothing, so this is how we learn that the terminal is ours to give.
   const bool wants_terminal = signal == SIGTTIN || signal == SIGTTOU;
   if (wants_terminal && state_->hands_over_terminal && state_->has_foreground(::getpgrp()))
@@ -193,6 +183,19 @@ void JobControl::restore_modes(bool cut_short) {
   if (state_->modes && (state_->alone || cut_short) && state_->has_foreground(::getpgrp())) {
     ::tcsetattr(state_->terminal.fd(), TCSANOW, &*state_->modes);
   }
+}
+
+void JobControl::restore_screen() {
+  if (!state_->alone || !state_->has_foreground(::getpgrp()) || os::variable("TERM") == "dumb") return;
+  os::write_all(state_->terminal.native(),
+                "\x1b"
+                "7\x1b[r\x1b"
+                "8"            // The whole screen scrolls, and the cursor stays.
+                "\x1b[?1049l"  // The main screen. If that shows already, it restores the same cursor.
+                "\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l"  // No mouse,
+                "\x1b[?1004l\x1b[?2004l"                        // focus or paste is reported.
+                "\x1b[?1l\x1b>\x1b[<99u"                        // Plain keys.
+                "\x1b[?25h\x1b[m");
 }
 
 }  // namespace paddock::foreground

@@ -27,6 +27,8 @@ void JobControl::on_command_suspended(int /*signal*/) {}
 void JobControl::on_resumed() {}
 bool JobControl::take_back_terminal() { return false; }
 
+void JobControl::restore_screen() {}
+
 void JobControl::restore_modes(bool cut_short) {
   // In a pipeline, the modes may by now be those of a pager that is still running.
   const bool alone = state_->modes.size() == 2;

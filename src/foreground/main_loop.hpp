@@ -54,4 +54,7 @@ class MainLoop : public os::Loop {
 /// process 1.
 void die_of(int signal);
 
+/// As under `nohup`.
+bool ignores_hang_up();
+
 }  // namespace paddock::foreground

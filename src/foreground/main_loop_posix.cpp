@@ -113,6 +113,11 @@ void MainLoop::run(const std::function<void(Notice)>& on_notice) {
   platform_->tell();
 }
 
+bool ignores_hang_up() {
+  struct sigaction action{};
+  return ::sigaction(SIGHUP, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
 void die_of(int signal) {
   const rlimit none{};
   ::setrlimit(RLIMIT_CORE, &none);

@@ -54,4 +54,6 @@ void MainLoop::run(const std::function<void(Notice)>& on_notice) {
 // A command that Ctrl-C has ended says so in its exit code, which is passed on as it is.
 void die_of(int /*signal*/) {}
 
+bool ignores_hang_up() { return false; }
+
 }  // namespace paddock::foreground

@@ -16,6 +16,7 @@ void name_each(const std::vector<Process>& processes, const std::string& fate) {
 
 void say_what_went_wrong(const Status& status) {
   if (status.state == State::failed) say(status.reason);
+  if (status.out_of_memory) say("memory ran out while this command ran, and the kernel killed a process");
   if (status.detail.empty()) return;
   say(status.detail);
   name_each(status.processes, "still running");

@@ -35,6 +35,7 @@ Supervisor::Supervisor(MainLoop::Role role, Duration grace, std::optional<Contai
         quit_if_done();
       })),
       tie_due_(main_),
+      witness_due_(main_),
       keeper_overdue_(main_) {
   context_.adopt_orphans();
 }
@@ -56,11 +57,14 @@ Result<Status> Supervisor::supervise(const Command& command, Terms terms) {
     on_launch();
   }
   main_.run([this](Notice notice) { on_notice(notice); });
+  witness_.reset();
 
-  const Status end = range_->lifecycle().settled() ? range_->status() : give_up_on_range();
+  Status end = range_->lifecycle().settled() ? range_->status() : give_up_on_range();
   may_have_typed_ = job_.take_back_terminal() || may_have_typed_;
   if (const auto& error = range_->start_error()) return fail(*error);
   job_.restore_modes(end.state != State::completed || end.signal);
+  // After a typed interrupt, a program that has a screen puts it away itself.
+  if (end.signal && !(may_have_typed_ && end.signal == parse_signal("INT"))) job_.restore_screen();
   return end;
 }
 
@@ -78,8 +82,11 @@ Status Supervisor::give_up_on_range() {
 
 void Supervisor::on_range_changed() {
   if (early_notices_ && range_->held_by()) on_started();
-  if (range_->has_exited() && !std::exchange(exit_seen_, true))
+  if (range_->has_exited() && !std::exchange(exit_seen_, true)) {
     may_have_typed_ = job_.take_back_terminal() || may_have_typed_;
+    witness_due_.cancel();
+    witness_.reset();
+  }
   if (!early_notices_) on_change();
   quit_if_done();
 }
@@ -89,6 +96,7 @@ void Supervisor::on_started() {
   const bool own_group =
       terms_.grouping == wire::Grouping::own || range_->held_by() == Containment::process_group;
   job_.started(range_->leader().pid, terms_.grouping, own_group);
+  if (!own_group) witness_due_.start(terms_.time_unwitnessed, [this] { witness_.emplace(); });
   const auto early = std::exchange(early_notices_, std::nullopt);
   on_start();
   for (const Notice notice : *early) on_notice(notice);
@@ -121,7 +129,16 @@ void Supervisor::tie_to(const os::ProcessId& process, const std::string& reason,
 // A command that has exited gets nothing, as it would not without us.
 void Supervisor::pass_on(int signal) {
   if (early_notices_) return early_notices_->push_back({Notice::Kind::for_command, signal});
-  std::ignore = range_->signal(signal);
+  if (!has_reached_command(signal)) std::ignore = range_->signal(signal);
+}
+
+bool Supervisor::has_reached_command(int signal) {
+  if (!witness_ || !witness_->has_seen(signal)) return false;
+  const auto own = os::inspect(os::own_pid());
+  if (!own) return false;
+  range_->note_signalled(signal, own->group);
+  const auto command = os::inspect(range_->leader().pid);
+  return !command || command->group == own->group;
 }
 
 void Supervisor::on_notice(Notice notice) {

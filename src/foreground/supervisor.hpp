@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/notifier.hpp"
+#include "foreground/group_witness.hpp"
 #include "foreground/job_control.hpp"
 #include "foreground/main_loop.hpp"
 #include "range/live_range.hpp"
@@ -24,6 +25,8 @@ class Supervisor {
     wire::Name name{};  ///< Its folder is filled in.
     wire::Grouping grouping = wire::Grouping::shared;
     wire::LeftoverRule leftovers{};
+    /// How long the command runs before a `GroupWitness` is worth its cost.
+    Duration time_unwitnessed{200};
   };
   /// Returns once the range is at rest, or with the reason that the command has not run.
   Result<Status> supervise(const Command& command, Terms terms);
@@ -43,6 +46,9 @@ class Supervisor {
   /// Stops the range when that process has ended, and the delay has passed.
   void tie_to(const os::ProcessId& process, const std::string& reason, Duration delay);
   void pass_on(int signal);
+  /// Whether the command has got this signal too, as a member of our group. A stop then does not repeat it.
+  /// Ask once for each that has come.
+  bool has_reached_command(int signal);
 
   [[nodiscard]] range::LiveRange& range() { return *range_; }
   [[nodiscard]] os::Loop& loop() { return main_; }
@@ -68,6 +74,8 @@ class Supervisor {
   Terms terms_;
   std::unique_ptr<os::Watch> tie_;
   os::Timer tie_due_;
+  std::optional<GroupWitness> witness_;
+  os::Timer witness_due_;
   os::Timer keeper_overdue_;
   std::string note_;
   /// Until the start is over: those that need the command's pid.

@@ -230,7 +230,7 @@ Result<Verdict> CodexJudge::ask_hook(const CodexChat& chat, const Hook& hook, co
   const Status status = range->wait({.event = Event::exit, .timeout = hook.timeout});
   if (!status.exit_code) return Verdict();
   range->wait({.event = Event::output_end, .timeout = hook.timeout});
-  const Verdict verdict = verdict_of_hook(status, range->output().bytes, range->output(Stream::err).bytes);
+  Verdict verdict = verdict_of_hook(status, range->output().bytes, range->output(Stream::err).bytes);
   hooks_at_work_.push_back(std::move(*range));
   hooks_at_work_.remove_if([](const Range& each) { return each.status().settled(); });
   return verdict;

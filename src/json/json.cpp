@@ -15,12 +15,26 @@ Json describe(const std::vector<Process>& processes) {
   return list;
 }
 
+Json describe_tree(const std::vector<Process>& processes) {
+  Json list = Json::array();
+  for (const Process& process : processes) {
+    list.push_back({{"pid", process.pid},
+                    {"parent", process.parent},
+                    {"command", process.command},
+                    {"memory_bytes", process.memory_bytes},
+                    {"cpu_ms", process.cpu.count()}});
+  }
+  return list;
+}
+
 void add_outcome(Json& object, const Status& status) {
   if (status.exit_code) object["exit_code"] = *status.exit_code;
   if (status.signal) object["signal"] = signal_name(*status.signal);
   if (!status.reason.empty()) object["reason"] = status.reason;
   if (!status.detail.empty()) object["detail"] = status.detail;
   if (status.containment) object["containment"] = name(*status.containment);
+  if (status.forced) object["forced"] = true;
+  if (status.out_of_memory) object["out_of_memory"] = true;
   if (status.proof) object["proof"] = name(*status.proof);
   if (status.peak_memory_bytes) object["peak_memory_bytes"] = *status.peak_memory_bytes;
   if (status.pid) object["pid"] = *status.pid;

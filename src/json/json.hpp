@@ -22,6 +22,8 @@ inline Json member(const Json& object, const char* key) {
 
 /// `pid` and `command` of each.
 Json describe(const std::vector<Process>& processes);
+/// With each one's parent, and what it uses.
+Json describe_tree(const std::vector<Process>& processes);
 /// Adds how the work ended, or stands. Fields that do not apply are left out.
 void add_outcome(Json& object, const Status& status);
 void add_excerpt(Json& object, const Excerpt& excerpt);

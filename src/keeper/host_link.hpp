@@ -29,6 +29,8 @@ class HostLink {
   /// Those that came with the last launch.
   std::vector<os::Handle> take_handles() { return std::exchange(handles_, {}); }
   [[nodiscard]] bool gone() const { return gone_ || orders_.broken(); }
+  /// True once, after the keeper of an outer range has sent `os::Signal::dismiss`.
+  bool take_dismissal();
 
   /// Reports go out together at `flush`, so that the host hears "exited" and "empty" as one.
   void report(const wire::Report& message) { unsent_ += wire::encode(message); }

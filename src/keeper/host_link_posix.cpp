@@ -21,6 +21,14 @@ void ring(int /*signal*/) {
   errno = cause;
 }
 
+constexpr std::sig_atomic_t nobody = -1;
+volatile std::sig_atomic_t dismissed_by = nobody;
+
+void on_dismissal(int signal, siginfo_t* origin, void* /*context*/) {
+  dismissed_by = origin->si_pid;
+  ring(signal);
+}
+
 void mask_termination(int how) {
   sigset_t only;
   sigemptyset(&only);
@@ -61,6 +69,9 @@ HostLink::HostLink(os::Native connection, os::Pid host, bool shares_callers_stre
   ::sigaction(SIGCONT, &action, nullptr);
   ::sigaction(SIGCHLD, &action, &previous);
   own.children_were_ignored = previous.sa_handler == SIG_IGN;
+  action.sa_sigaction = on_dismissal;
+  action.sa_flags |= SA_SIGINFO;
+  ::sigaction(SIGURG, &action, nullptr);
 }
 
 HostLink::~HostLink() {
@@ -100,6 +111,15 @@ void HostLink::wait(const containment::Wakeup& wakeup) {
     if (count == 0 || (count < 0 && errno != EAGAIN)) gone_ = true;
   }
   if (host.revents != 0 || ::getppid() != own.host_pid) gone_ = true;
+}
+
+// A command must not end its range by signalling its parent. A sender outside our pid namespace has no pid.
+bool HostLink::take_dismissal() {
+  const os::Pid sender = dismissed_by;
+  if (sender == nobody) return false;
+  dismissed_by = nobody;
+  const std::string name = os::inspect(sender).value_or(os::ProcessEntry()).name;
+  return sender == 0 || name == "paddock-keeper" || name == "paddock";
 }
 
 std::optional<wire::Order> HostLink::next_order() { return orders_.next(); }

@@ -68,6 +68,8 @@ void HostLink::wait(const containment::Wakeup& wakeup) {
   if (!bytes || os::is_signalled(own.host_process)) gone_ = true;
 }
 
+bool HostLink::take_dismissal() { return false; }
+
 std::optional<wire::Order> HostLink::next_order() {
   auto order = orders_.next();
   if (const auto* handles = order ? std::get_if<wire::Handles>(&*order) : nullptr) {

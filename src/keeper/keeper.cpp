@@ -5,7 +5,10 @@
 
 #include "base/failure.hpp"
 #include "base/overloaded.hpp"
+#include "keeper/drain.hpp"
 #include "keeper/script_signal.hpp"
+#include "os/process/memory.hpp"
+#include "os/process/traces.hpp"
 
 namespace paddock::keeper {
 namespace {
@@ -17,66 +20,96 @@ using os::Clock;
 /// For this long after the first kill, the keeper kills again by the clock. Then it does so only when woken.
 constexpr Duration insist_for = std::chrono::seconds(3);
 
-wire::Report to_report(LeaderEvent event) {
-  switch (event.kind) {
-    case LeaderEvent::Kind::exited: return wire::Exited{.code = event.value};
-    case LeaderEvent::Kind::signalled: return wire::Exited{.signal = event.value};
-    case LeaderEvent::Kind::suspended: break;
-  }
-  return wire::Suspended{event.value};
-}
+/// While this lives, a child is among the first that the kernel kills when memory runs out. The child cannot
+/// say so for itself: while it shares our memory, it shares the setting.
+class ChildrenExpendable {
+ public:
+  ChildrenExpendable() { os::set_sacrifice_rank(os::own_pid(), std::min(own_rank_ + 500, 1000)); }
+  ChildrenExpendable(const ChildrenExpendable&) = delete;
+  ChildrenExpendable& operator=(const ChildrenExpendable&) = delete;
+  ~ChildrenExpendable() { os::set_sacrifice_rank(os::own_pid(), own_rank_); }
+
+ private:
+  const int own_rank_ = os::own_sacrifice_rank();
+};
 
 }  // namespace
 
 void Keeper::run() {
   while (true) {
-    while (const auto next = host_.next_order()) {
-      std::visit(Overloaded{
-                     [&](const wire::Launch& order) { launch(order); },
-                     [&](const wire::Stop& order) {
-                       if (holds_range()) scribe_->note_stop({order.cause, order.reason});
-                       stop(order.grace);
-                     },
-                     [&](const wire::Resize& order) { spawner_.resize(order.size); },
-                     [&](const wire::Signal& order) { signal_command(order.signal); },
-                     [&](const wire::Name& order) {
-                       if (!holds_range()) return;
-                       scribe_->note(order);
-                       host_.report(order);
-                     },
-                     [&](const wire::OutputHeld& order) { range_.leftovers.on_output_held(order.held); },
-                     [](const wire::Handles& /*taken by the link*/) {},
-                 },
-                 *next);
-    }
-    attend_to_record();
-    if (host_.gone() && holds_range()) {
-      scribe_->note_stop({StopCause::shutdown});
+    // First, since the host may be passing on the same request.
+    if (host_.take_dismissal() && step_ == Step::running) {
+      announce({StopCause::shutdown});
       stop(range_.grace);
     }
+    while (const auto next = host_.next_order()) obey(*next);
+    attend_to_record();
+    if (host_.gone() && holds_range()) on_host_gone();
     advance();
     host_.flush();
-    if (!holds_range() && (host_.gone() || (step_ == Step::done && host_.flushed()))) break;
+    // The host must have had all the output before any is discarded.
+    const bool is_finished = step_ == Step::done && host_.flushed() && spare_readers_.empty();
+    if (!holds_range() && (host_.gone() || is_finished)) break;
     // A failed report can be the first sign that the host is gone, and no wait would tell of it again.
     if (step_ == Step::running && host_.gone()) continue;
     host_.wait(next_wakeup());
   }
+  if (!range_.spared.empty()) leave_drain_behind(spare_readers_, range_.spared.front().id.pid);
   std::error_code ignored;
   if (host_.gone() && !range_.scratch.empty()) std::filesystem::remove_all(range_.scratch, ignored);
 }
 
+void Keeper::obey(const wire::Order& next) {
+  std::visit(Overloaded{
+                 [&](const wire::Launch& order) { launch(order); },
+                 [&](const wire::Stop& order) {
+                   if (holds_range()) scribe_->note_stop({order.cause, order.reason, order.grace});
+                   stop(order.grace);
+                 },
+                 [&](const wire::Resize& order) { spawner_.resize(order.size); },
+                 [&](const wire::Signal& order) { signal_command(order.signal); },
+                 [&](const wire::Signalled& news) {
+                   if (step_ == Step::running && is_stop_signal(news.signal))
+                     tracker_->note_asked(news.group, range_.grace);
+                 },
+                 [&](const wire::Name& order) {
+                   if (!holds_range()) return;
+                   scribe_->note(order);
+                   host_.report(order);
+                 },
+                 [&](const wire::OutputHeld& order) { range_.leftovers.on_output_held(order.held); },
+                 [](const wire::Handles& /*taken by the link*/) {},
+             },
+             next);
+}
+
+void Keeper::on_host_gone() {
+  if (std::exchange(range_.has_lost_host, true)) return;
+  drain_meanwhile(spare_readers_);
+  scribe_->note_stop({StopCause::shutdown});
+  if (step_ == Step::running) stop(range_.grace);
+}
+
 void Keeper::launch(const wire::Launch& order) {
   if (step_ != Step::idle) return;
-  auto leader = start(order);
+  std::vector<os::Handle> handles = host_.take_handles();
+  std::string input;
+  if (order.leftovers.fate != wire::LeftoverRule::Fate::unwatched)
+    input = os::stream_name(os::own_pid(), handles.empty() ? 0 : static_cast<int>(handles.front().native()));
+  const auto memory_kills = order.expendable ? std::optional(os::memory_kills()) : std::nullopt;
+  auto leader = start(order, std::move(handles));
   if (!leader) return host_.report(wire::NotStarted{leader.error()});
   step_ = Step::running;
   range_ = {.grace = order.grace,
-            .on_terminal = order.attachment == wire::Attachment::terminal,
+            .attachment = order.attachment,
+            .stop_signal = order.stop_signal,
             .last = order.last,
             .scratch = order.scratch,
             .shell = order.runs_script ? order.argv.front() : "",
             .leader = leader->pid,
             .leftovers = LeftoverClock(order.leftovers),
+            .finishers = {leader->pid, std::move(input)},
+            .memory_kills_before = memory_kills,
             .deadline = order.deadline,
             .aborted = leader->aborted};
   if (range_.aborted) {
@@ -85,7 +118,7 @@ void Keeper::launch(const wire::Launch& order) {
     kill_now();
   }
   leader->stop_signal = order.stop_signal;
-  leader->spare = order.spare;
+  if (order.spare.any()) leader->spared = {order.spare, leader->pid, agent::Variables(order.environment)};
   for (const os::Handle& reader : spare_readers_) leader->output_readers.push_back(reader.native());
   tracker_->adopt(std::move(*leader));
   host_.report(wire::Started{});
@@ -108,30 +141,42 @@ void Keeper::attend_to_record() {
   if (news.person) host_.report(*news.person);
   if (!news.stop) return;
   host_.report(*news.stop);
-  stop(range_.grace);
+  if (step_ == Step::running) stop(news.stop->grace.value_or(range_.grace));
 }
 
 void Keeper::deal_with_leftovers() {
   using Fate = wire::LeftoverRule::Fate;
-  wire::Leftovers report;
-  if (range_.leftovers.fate() >= Fate::named) {
-    const auto identify = [](os::Pid pid) { return os::inspect(pid).value_or(os::ProcessEntry()).id; };
-    // Only a process group's leader is kept from being reaped, and its pid from being reused.
-    const bool has_leader = scribe_->plan().kind == Containment::process_group;
-    const ledger::Record known{.held = {.plan = scribe_->plan(), .keeper = identify(os::own_pid())},
-                               .leader = has_leader ? identify(range_.leader) : os::ProcessId(),
-                               .seen = range_.reported,
-                               .spared = range_.spared};
-    report.processes = name_leftovers(known.view());
-  }
+  const auto identify = [](os::Pid pid) { return os::inspect(pid).value_or(os::ProcessEntry()).id; };
+  // Only a process group's leader is kept from being reaped, and its pid from being reused.
+  const bool has_leader = scribe_->plan().kind == Containment::process_group;
+  const ledger::Record known{.held = {.plan = scribe_->plan(), .keeper = identify(os::own_pid())},
+                             .leader = has_leader ? identify(range_.leader) : os::ProcessId(),
+                             .seen = range_.reported,
+                             .spared = range_.spared};
+  const os::ProcessTable members = known.view().list();
+  // A terminal's session has been hung up by now.
+  wire::Leftovers report{.hold_output_back = range_.attachment != wire::Attachment::terminal &&
+                                             range_.finishers.are_among(members)};
+  // The last of them may have ended during the look.
+  if (report.hold_output_back ? range_.leftovers.put_off() : observe()) return;
+  if (range_.leftovers.fate() >= Fate::named) report.processes = name_leftovers(members);
   host_.report(report);
   if (range_.leftovers.fate() != Fate::stopped) return;
   announce({StopCause::leftovers});
   stop(range_.grace);
 }
 
+bool Keeper::is_stop_signal(os::Signal signal) const {
+  const bool is_term = static_cast<int>(signal) == parse_signal("TERM");
+  return signal == range_.stop_signal || (is_term && range_.stop_signal == os::Signal::terminate);
+}
+
 void Keeper::signal_command(os::Signal signal) {
   if (!holds_range() || range_.exited) return;
+  if (range_.attachment == wire::Attachment::caller && is_stop_signal(signal)) {
+    if (step_ != Step::running) return;
+    tracker_->note_asked(std::nullopt, range_.grace);
+  }
   const SignalRoute route =
       range_.shell.empty() ? SignalRoute() : route_through_shell(range_.leader, range_.shell, signal);
   if (route.to_leader) tracker_->signal_leader(signal);
@@ -143,8 +188,7 @@ void Keeper::kill_now() {
   step_ = Step::killing;
 }
 
-Result<containment::Leader> Keeper::start(const wire::Launch& order) {
-  std::vector<os::Handle> handles = host_.take_handles();
+Result<containment::Leader> Keeper::start(const wire::Launch& order, std::vector<os::Handle> handles) {
   std::vector<os::Handle> readers;
   for (; readers.size() < order.spare_readers && !handles.empty(); handles.pop_back()) {
     readers.push_back(std::move(handles.back()));
@@ -161,6 +205,8 @@ Result<containment::Leader> Keeper::start(const wire::Launch& order) {
   // Getting this far can take seconds, as when a service manager hangs.
   host_.wait({.after = Duration(0)});
   const bool called_off = is_overdue(order.deadline) || host_.has_orders() || host_.gone();
+  std::optional<ChildrenExpendable> expendable;
+  if (order.expendable) expendable.emplace();
   auto leader = called_off ? fail(ErrorCode::shut_down, "the command was stopped before it started")
                            : spawner_.spawn(order, std::move(handles), tracker_->boundary(), host_);
   if (leader) {
@@ -180,7 +226,7 @@ void Keeper::stop(Duration grace) {
       if (observe()) return;
       step_ = Step::asking;
       range_.kill_at = kill_at;
-      tracker_->ask(range_.on_terminal);
+      tracker_->ask(range_.attachment == wire::Attachment::terminal);
       spawner_.hang_up();
       return;
     case Step::asking: range_.kill_at = std::min(range_.kill_at, kill_at); return;
@@ -197,8 +243,21 @@ void Keeper::advance() {
       (is_overdue(range_.deadline) || tracker_->blind_spot() == BlindSpot::anywhere))
     stop(range_.grace);
   if (step_ == Step::running && range_.leftovers.strikes()) deal_with_leftovers();
-  if (step_ == Step::asking && Clock::now() >= range_.kill_at) kill_now();
+  if (step_ == Step::asking && Clock::now() >= range_.kill_at) {
+    range_.forced = true;
+    kill_now();
+  }
   if (step_ == Step::killing) tracker_->kill();
+}
+
+void Keeper::report_leader(LeaderEvent event) {
+  if (event.kind == LeaderEvent::Kind::suspended) return host_.report(wire::Suspended{event.value});
+  wire::Exited exit;
+  (event.kind == LeaderEvent::Kind::exited ? exit.code : exit.signal) = event.value;
+  exit.out_of_memory = event.value != 0 && step_ == Step::running && range_.memory_kills_before &&
+                       os::memory_kills() > *range_.memory_kills_before;
+  scribe_->note(exit);
+  host_.report(exit);
 }
 
 bool Keeper::observe() {
@@ -225,21 +284,22 @@ bool Keeper::observe() {
     host_.report(wire::Seen{range_.reported});
   }
   // The death of a child that never became the program is not the program's.
-  if (event && (!range_.aborted || event->kind != LeaderEvent::Kind::signalled)) {
-    const wire::Report report = to_report(*event);
-    if (const auto* exit = std::get_if<wire::Exited>(&report)) scribe_->note(*exit);
-    host_.report(report);
-  }
+  if (event && (!range_.aborted || event->kind != LeaderEvent::Kind::signalled)) report_leader(*event);
   const BlindSpot blind_spot = tracker_->blind_spot();
   const bool gives_up =
       blind_spot == BlindSpot::outside_group || (blind_spot == BlindSpot::anywhere && step_ == Step::killing);
   if (!empty && !gives_up) return false;
-  const wire::Empty proof{
-      .stopped = step_ != Step::running, .usage = tracker_->usage(), .at = Clock::now(), .confirmed = empty};
+  range_.last = range_.last || tracker_->spares_any();
+  const wire::Empty proof{.stopped = step_ != Step::running,
+                          .usage = tracker_->usage(),
+                          .at = Clock::now(),
+                          .confirmed = empty,
+                          .forced = range_.forced,
+                          .last = range_.last};
   scribe_->note(proof);
   scribe_.reset();
   spawner_.release();
-  spare_readers_.clear();
+  if (range_.spared.empty()) spare_readers_.clear();
   if (range_.last) tracker_.reset();  // A host that has heard "empty" may look for what is left at once.
   host_.report(proof);
   step_ = range_.last ? Step::done : Step::idle;

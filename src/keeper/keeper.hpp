@@ -24,7 +24,7 @@ class Keeper {
   enum class Step { idle, running, asking, killing, done };
 
   void launch(const wire::Launch& order);
-  Result<containment::Leader> start(const wire::Launch& order);
+  Result<containment::Leader> start(const wire::Launch& order, std::vector<os::Handle> handles);
   /// Tells the host, if the deadline has passed.
   bool is_overdue(os::Clock::time_point deadline);
   /// For a stop that the host has not ordered.
@@ -33,7 +33,11 @@ class Keeper {
   void attend_to_record();
   void deal_with_leftovers();
   [[nodiscard]] bool holds_range() const { return scribe_.has_value(); }
+  void obey(const wire::Order& next);
+  void on_host_gone();
   void signal_command(os::Signal signal);
+  [[nodiscard]] bool is_stop_signal(os::Signal signal) const;
+  void report_leader(containment::LeaderEvent event);
   void kill_now();
   /// Collects, reports, and kills if that is due.
   void advance();
@@ -52,16 +56,21 @@ class Keeper {
   /// What the keeper keeps in mind for the present range.
   struct Range {
     Duration grace{};
-    bool on_terminal = false;
+    wire::Attachment attachment = wire::Attachment::pipes;
+    os::Signal stop_signal = os::Signal::terminate;
     bool last = false;
     std::string scratch{};
     std::string shell{};  ///< Empty unless the command is a script.
     os::Pid leader = 0;
     LeftoverClock leftovers{};
+    Finishers finishers{};
+    std::optional<std::uint64_t> memory_kills_before{};
     os::Clock::time_point deadline{};
     bool aborted = false;
     bool exited = false;
     bool out_of_memory = false;
+    bool forced = false;
+    bool has_lost_host = false;
     os::Clock::time_point kill_at{};
     std::vector<os::ProcessId> reported{};
     std::vector<containment::SparedProgram> spared{};

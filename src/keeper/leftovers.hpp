@@ -22,14 +22,34 @@ class LeftoverClock {
   [[nodiscard]] std::optional<Duration> due_in() const;
   /// True once, when the time has come.
   bool strikes();
+  /// Has it strike again shortly. False if the time for finishing the output is over.
+  bool put_off();
 
  private:
   wire::LeftoverRule rule_;
   std::optional<os::Clock::time_point> due_at_;
   os::Clock::time_point latest_;
+  os::Clock::time_point exited_at_;
+};
+
+/// Tells a process that is finishing the command's output, like the `tee` in `> >(tee log)`, from a daemon.
+class Finishers {
+ public:
+  Finishers() = default;
+  /// `input` names the command's own standard input, as `os::stream_name` does.
+  Finishers(os::Pid leader, std::string input) : leader_(leader), input_(std::move(input)) {}
+
+  bool are_among(const os::ProcessTable& members);
+
+ private:
+  [[nodiscard]] bool is_finishing(const os::ProcessEntry& process) const;
+
+  os::Pid leader_ = 0;
+  std::string input_;
+  std::vector<os::ProcessId> at_end_of_input_;  ///< One may close its input before it has written all.
 };
 
 /// With their command lines, unless reading those takes long.
-std::vector<Process> name_leftovers(const containment::RangeView& range);
+std::vector<Process> name_leftovers(const os::ProcessTable& members);
 
 }  // namespace paddock::keeper

@@ -19,8 +19,11 @@ struct HostLink::Platform {
   bool children_were_ignored = false;  ///< SIGCHLD was ignored at our start, and should be in the command.
 };
 
-/// Blocks all signals but SIGCHLD and SIGCONT, and arranges what the system offers to outlast the host.
+/// Blocks all signals but SIGCHLD, SIGCONT and SIGURG, and arranges what the system offers to outlast the
+/// host.
 void shield();
+/// For a copy of this program that has another job. It sets the title, and the name where that can be set.
+void take_name(const char* name);
 
 /// What a new process runs. It must not return, and must outlive the child's exec or exit.
 struct ChildTask {

@@ -39,6 +39,10 @@ void Scribe::write() {
 
 void Scribe::note(wire::Note note) {
   if (std::holds_alternative<wire::Exited>(note)) leader_ = 0;
+  if (const auto* name = std::get_if<wire::Name>(&note)) name_ = *name;
+  if (const auto* spared = std::get_if<wire::Spared>(&note)) {
+    for (const containment::SparedProgram& program : spared->programs) ledger::note_spared(program, name_);
+  }
   if (file_) file_->add(note);
   if (written_) return;
   if (const auto* name = std::get_if<wire::Name>(&note))

@@ -43,6 +43,7 @@ class Scribe {
   void keep_in_place();
 
   wire::Held held_;
+  wire::Name name_;
   std::vector<wire::Note> unwritten_;
   std::optional<os::Clock::time_point> due_at_;
   bool written_ = false;

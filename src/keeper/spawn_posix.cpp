@@ -51,12 +51,20 @@ bool leads_group(const wire::Launch& order) {
          order.plan.kind == Containment::process_group;
 }
 
+/// A pipe at which the child waits until the keeper has closed it. Mostly there is none.
+using Gate = std::array<os::Handle, 2>;
+
 /// What happens between fork and exec. The child may share the keeper's memory, so all is allocated first.
 class ChildSetup {
  public:
   ChildSetup(const wire::Launch& order, const std::vector<os::Handle>& handles, os::Native cgroup,
-             const HostLink::Platform& link, pid_t callers_group)
-      : order_(order), handles_(handles), cgroup_(cgroup), link_(link), callers_group_(callers_group) {
+             const HostLink::Platform& link, pid_t callers_group, const Gate& gate)
+      : order_(order),
+        handles_(handles),
+        cgroup_(cgroup),
+        link_(link),
+        callers_group_(callers_group),
+        gate_ends_{gate[0].fd(), gate[1].fd()} {
     script_argv_.insert(script_argv_.begin(), const_cast<char*>("sh"));
   }
 
@@ -68,6 +76,7 @@ class ChildSetup {
     if (!announce()) return {Step::announcement, errno};
     if (!take_streams()) return {Step::streams, errno};
     if (mark_.token != 0) os::wear(mark_);
+    pass_gate();
     restore_limit_and_signals();
     return {Step::program, execute()};
   }
@@ -84,7 +93,7 @@ class ChildSetup {
       case Attachment::terminal: return ::setsid() >= 0 && ::ioctl(handles_[0].fd(), TIOCSCTTY, 0) == 0;
       case Attachment::caller: break;
     }
-    if (!leads_group(order_)) return callers_group_ == 0 || ::setpgid(0, callers_group_) == 0;
+    if (!leads_group(order_)) return true;
     if (::setpgid(0, 0) != 0) return false;
     if (order_.grouping == wire::Grouping::shared_or_background) return true;
     // A pager further down the pipeline needs the terminal. The host hands it over if the command stops for
@@ -111,6 +120,13 @@ class ChildSetup {
       if (::dup2(handles_[target].fd(), static_cast<int>(target)) < 0) return false;
     }
     return true;
+  }
+
+  void pass_gate() const {
+    if (gate_ends_[0] < 0) return;
+    ::close(gate_ends_[1]);
+    char none = 0;
+    [[maybe_unused]] const auto opened = ::read(gate_ends_[0], &none, 1);
   }
 
   void restore_limit_and_signals() const {
@@ -150,6 +166,7 @@ class ChildSetup {
   os::Native cgroup_;
   const HostLink::Platform& link_;
   pid_t callers_group_;
+  std::array<int, 2> gate_ends_;
   std::vector<std::string> files_ = candidates(order_);
   std::vector<char*> argv_ = os::c_strings(order_.argv);
   std::vector<char*> script_argv_ = argv_;
@@ -192,8 +209,7 @@ class HandlersHeld {
   static void change(int how) {
     sigset_t handled;
     sigemptyset(&handled);
-    sigaddset(&handled, SIGCHLD);
-    sigaddset(&handled, SIGCONT);
+    for (const int signal : {SIGCHLD, SIGCONT, SIGURG}) sigaddset(&handled, signal);
     ::sigprocmask(how, &handled, nullptr);
   }
 };
@@ -230,13 +246,16 @@ Result<containment::Leader> Spawner::spawn(const wire::Launch& order, std::vecto
   if (!failures) return fail(failures.error());
   auto& [failure_in, failure_out] = *failures;
 
-  // The keeper leaves the caller's group before the program can signal it. A group from outside our pid
-  // namespace has no number to join it by, though: then the program inherits it, and we leave afterwards.
-  static const pid_t callers_group = ::getpgrp();
-  if (with_caller && callers_group != 0) ::setpgid(0, 0);
+  // The keeper leaves the caller's group before the program can signal it. If the program stays in that
+  // group, the keeper leaves the session too. As a parent in another group it would look like a shell with
+  // job control, and at the program's exit the kernel could hang the whole group up.
+  const pid_t callers_group = ::getpgrp();
+  auto gate = leads_group(order) ? Gate() : os::make_pipe();
+  if (!gate) return fail(gate.error());
+  if (with_caller && leads_group(order)) ::setpgid(0, 0);
 
   host.flush();  // The child writes to the same socket.
-  ChildSetup setup(order, handles, boundary, host.platform(), callers_group);
+  ChildSetup setup(order, handles, boundary, host.platform(), callers_group, *gate);
   ChildTask task{[&setup, out = failure_out.fd()](bool placed) {
     const Failure failure = setup.run(placed);
     [[maybe_unused]] const auto told = ::write(out, &failure, sizeof failure);
@@ -246,16 +265,17 @@ Result<containment::Leader> Spawner::spawn(const wire::Launch& order, std::vecto
   const pid_t pid = start_child(boundary, task);
   if (pid < 0) return os::cannot("start a process");
   ::close(static_cast<int>(failure_out.release()));  // `Handle::close` would write to `errno`.
+  if (os::Handle& latch = (*gate)[1]) {
+    ::setsid();
+    ::close(static_cast<int>(latch.release()));
+  }
 
   const bool aborted = !await_exec(pid, failure_in, host.platform(), order.deadline);
   if (Failure failure; !aborted && ::read(failure_in.fd(), &failure, sizeof failure) == sizeof failure) {
     ::waitpid(pid, nullptr, 0);
     return explain(failure, order);
   }
-  if (with_caller) {
-    ::setpgid(0, 0);
-    os::close_inheritable(0);
-  }
+  if (with_caller) os::close_inheritable(0);
   containment::Leader leader{.pid = pid, .leads_group = leads_group(order), .aborted = aborted};
   if (order.attachment == Attachment::terminal && order.plan.kind == Containment::process_group)
     leader.terminal = std::move(handles[1]);

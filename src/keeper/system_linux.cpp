@@ -7,13 +7,15 @@
 
 #include "keeper/clone_linux.hpp"
 #include "keeper/posix.hpp"
+#include "os/host/title.hpp"
 
 namespace paddock::keeper {
 
 void shield() {
   // The C library keeps signals 32 and 33 out of reach, and its posix_spawn leaves them ignored, which the
   // command would inherit. So these calls go straight to the kernel.
-  const std::uint64_t mask = ~(std::uint64_t{1} << (SIGCHLD - 1) | std::uint64_t{1} << (SIGCONT - 1));
+  std::uint64_t mask = ~std::uint64_t{0};
+  for (const int heard : {SIGCHLD, SIGCONT, SIGURG}) mask &= ~(std::uint64_t{1} << (heard - 1));
   ::syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
   const std::array<std::uint64_t, 4> default_action{};
   for (const int reserved : {32, 33})
@@ -23,6 +25,11 @@ void shield() {
   ::prctl(PR_SET_PDEATHSIG, SIGCONT);
   // One that was started through a descriptor is named after its number.
   ::prctl(PR_SET_NAME, "paddock-keeper");
+}
+
+void take_name(const char* name) {
+  os::set_title(name);
+  ::prctl(PR_SET_NAME, name);
 }
 
 pid_t start_child(os::Native cgroup, ChildTask& task) {

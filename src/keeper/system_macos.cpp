@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "keeper/posix.hpp"
+#include "os/host/title.hpp"
 
 namespace paddock::keeper {
 
@@ -11,10 +12,11 @@ namespace paddock::keeper {
 void shield() {
   sigset_t blocked;
   sigfillset(&blocked);
-  sigdelset(&blocked, SIGCHLD);
-  sigdelset(&blocked, SIGCONT);
+  for (const int heard : {SIGCHLD, SIGCONT, SIGURG}) sigdelset(&blocked, heard);
   ::sigprocmask(SIG_SETMASK, &blocked, nullptr);
 }
+
+void take_name(const char* name) { os::set_title(name); }
 
 pid_t start_child(os::Native /*cgroup*/, ChildTask& task) {
   const pid_t pid = ::fork();

@@ -9,18 +9,36 @@
 #include "os/file/file.hpp"
 #include "os/file/scratch.hpp"
 #include "os/host/host.hpp"
+#include "os/process/traces.hpp"
 #include "text/path.hpp"
 
 namespace paddock::ledger {
 namespace {
 
 constexpr std::string_view record_suffix = ".range";
+constexpr std::string_view spared_suffix = ".spared";
 
 /// The folder may be shared with another pid namespace, an earlier boot or another version of Paddock, whose
 /// records would mean strangers here.
 const std::string& name_prefix() {
   static const auto& prefix = immortal<std::string>(std::string(wire::version) + "-" + os::pid_space() + "-");
   return prefix;
+}
+
+std::vector<std::filesystem::path> paths_that_end(std::string_view suffix) {
+  auto paths = os::runtime_files(suffix);
+  std::erase_if(
+      paths, [](const auto& path) { return !text::from_path(path.filename()).starts_with(name_prefix()); });
+  return paths;
+}
+
+std::vector<Record> read_all(const std::vector<std::filesystem::path>& paths) {
+  std::vector<Record> records;
+  for (const auto& path : paths) {
+    if (auto file = RecordFile::open(path)) records.push_back(file->read());
+  }
+  std::ranges::sort(records, {}, [](const Record& record) { return record.held.since; });
+  return records;
 }
 
 }  // namespace
@@ -121,20 +139,41 @@ void RecordFile::remove() const {
     std::filesystem::remove(spool_path(record_.path.parent_path(), record_.held.host), gone);
 }
 
-std::vector<std::filesystem::path> record_paths() {
-  auto paths = os::runtime_files(record_suffix);
-  std::erase_if(
-      paths, [](const auto& path) { return !text::from_path(path.filename()).starts_with(name_prefix()); });
-  return paths;
+std::vector<std::filesystem::path> record_paths() { return paths_that_end(record_suffix); }
+
+std::vector<Record> read_records() { return read_all(record_paths()); }
+
+void note_spared(const containment::SparedProgram& program, const wire::Name& name) {
+  const auto folder = os::runtime_folder();
+  if (!folder) return;
+  const std::string id = std::to_string(program.id.pid) + "-" + std::to_string(program.id.start);
+  const os::Handle file =
+      os::open_shared(*folder / (name_prefix() + id).append(spared_suffix), os::Opening::anew);
+  if (!file) return;
+  const wire::Held held{.keeper = {os::own_pid()}, .since = os::Clock::now()};
+  os::write_all(file.native(), wire::encode_note(held) + wire::encode_note(name) +
+                                   wire::encode_note(wire::Spared{{program}}));
+  read_spared();  // Or those of a person who never looks would pile up.
 }
 
-std::vector<Record> read_records() {
-  std::vector<Record> records;
-  for (const auto& path : record_paths()) {
-    if (auto file = RecordFile::open(path)) records.push_back(file->read());
-  }
-  std::ranges::sort(records, {}, [](const Record& record) { return record.held.since; });
+std::vector<Record> read_spared() {
+  std::vector<Record> records = read_all(paths_that_end(spared_suffix));
+  std::erase_if(records, [](const Record& record) {
+    if (!record.spared.empty() && os::is_alive(record.spared.front().id)) return false;
+    std::error_code gone;
+    std::filesystem::remove(record.path, gone);
+    return true;
+  });
   return records;
+}
+
+os::ProcessTable processes_of_spared(const Record& record, const os::ProcessTable& table) {
+  const os::ProcessId root = record.spared.front().id;
+  os::ProcessTable found = os::with_descendants(table, [&](const os::ProcessEntry& entry) {
+    return entry.id == root || (entry.id.start >= root.start && os::author_of_mark(entry.id.pid) == root.pid);
+  });
+  std::erase_if(found, [](const os::ProcessEntry& entry) { return entry.zombie; });
+  return found;
 }
 
 }  // namespace paddock::ledger

@@ -71,7 +71,15 @@ std::vector<std::filesystem::path> record_paths();
 /// The oldest first.
 std::vector<Record> read_records();
 
-/// Kills what is left of the ranges whose keeper is dead, and removes their cgroups and records.
+/// Keeps a spared program in sight after its range has gone. The first to note one names it.
+void note_spared(const containment::SparedProgram& program, const wire::Name& name);
+/// One record for each that still lives, with it as the only entry in `spared`. It clears the rest away.
+std::vector<Record> read_spared();
+/// That program, and all that descends from it.
+os::ProcessTable processes_of_spared(const Record& record, const os::ProcessTable& table);
+
+/// Stops what is left of the ranges whose keeper is dead, and removes their cgroups and records. It blocks
+/// for as long as they need of their grace period, but for at most `agents_grace`.
 void sweep();
 
 }  // namespace paddock::ledger

@@ -1,8 +1,12 @@
 #include <algorithm>
+#include <list>
 #include <thread>
 
+#include "base/limits.hpp"
+#include "containment/asked.hpp"
 #include "containment/lineage.hpp"
 #include "ledger/record.hpp"
+#include "os/host/host.hpp"
 #include "os/process/traces.hpp"
 
 namespace paddock::ledger {
@@ -11,48 +15,85 @@ namespace {
 /// For all abandoned ranges together. What outlasts it is asleep in the kernel, with a KILL pending.
 constexpr Duration time_to_be_swept{500};
 
-/// False if the range has to be left for another start.
-bool kill_remains(const Record& record, os::Clock::time_point give_up_at) {
-  const wire::Held& held = record.held;
-  // A mark is made of the keeper's pid, and may be the same for another keeper that has that pid now.
-  if (const auto heir = os::inspect(held.keeper.pid); heir && heir->id != held.keeper) return false;
-  containment::RangeView view = record.view();
-  containment::Spared spared(held.spare, record.leader.pid);
-  for (bool is_first_look = true;; is_first_look = false) {
-    os::ProcessTable members = view.list();
+/// What is left of a range whose keeper is dead.
+class Remains {
+ public:
+  explicit Remains(RecordFile locked)
+      : file_(std::move(locked)),
+        view_(record().view()),
+        spared_(record().held.spare, record().leader.pid, agent::Variables(os::environment())) {}
+
+  /// False if the range has to be left for another start.
+  bool ask() {
+    // A mark is made of the keeper's pid, and may be the same for another keeper that has that pid now.
+    const os::ProcessId& keeper = record().held.keeper;
+    if (const auto heir = os::inspect(keeper.pid); heir && heir->id != keeper) return false;
+    os::ProcessTable members = look();
     if (std::ranges::any_of(members, [](const auto& entry) { return entry.id.pid == os::own_pid(); }))
       return false;
-    spared.take_from(members);
-    std::erase_if(members, [](const auto& entry) { return os::out_of_reach(entry.id.pid); });
-    if (!spared.any() && record.spared.empty()) {
-      os::kill_newborn({held.keeper.pid, held.plan.token});
-      view.kill();
-    }
-    for (const os::ProcessEntry& member : members) os::send(member.id, {os::Signal::kill});
-    if ((members.empty() && !is_first_look) || os::Clock::now() > give_up_at) return true;
-    view.set_seen(containment::ids(members));
-    std::this_thread::sleep_for(Duration(1));
+    spared_.condemn_command();
+    kill_at_ = os::from_now(std::min<Duration>(record().held.grace, agents_grace));
+    if (record().stop) return true;  // Its keeper has asked.
+    containment::Asked().pass_over(members);
+    for (const auto& member : members) os::send(member.id, {os::Signal::terminate, os::Signal::resume});
+    return true;
   }
-}
 
-void sweep_if_abandoned(RecordFile& file, os::Clock::time_point give_up_at) {
-  if (!file.try_lock()) return;
-  const Record& record = file.read();
-  // On Windows a job dies with its keeper, and a record may be the word of a less privileged program.
-  const bool may_have_members = !record.end && os::has_signals();
-  // Whoever cannot find itself in the process table would find no member either.
-  if (may_have_members && (!os::inspect(os::own_pid()) || !kill_remains(record, give_up_at))) return;
-  if (may_have_members) containment::remove_boundary(record.held.plan);
-  file.remove();
-}
+  void await_grace() {
+    while (os::Clock::now() < kill_at_ && !look().empty()) std::this_thread::sleep_for(Duration(5));
+  }
+
+  void kill(os::Clock::time_point give_up_at) {
+    for (bool is_first_look = true;; is_first_look = false) {
+      const os::ProcessTable members = look();
+      if (!spared_.any() && record().spared.empty()) {
+        os::kill_newborn({record().held.keeper.pid, record().held.plan.token});
+        view_.kill();
+      }
+      for (const os::ProcessEntry& member : members) os::send(member.id, {os::Signal::kill});
+      if ((members.empty() && !is_first_look) || os::Clock::now() > give_up_at) break;
+      std::this_thread::sleep_for(Duration(1));
+    }
+    containment::remove_boundary(record().held.plan);
+    file_.remove();
+  }
+
+ private:
+  const Record& record() { return file_.read(); }
+
+  os::ProcessTable look() {
+    os::ProcessTable members = view_.list();
+    spared_.take_from(members);
+    for (const containment::SparedProgram& program : spared_.programs()) note_spared(program, record().name);
+    std::erase_if(members, [](const auto& entry) { return os::out_of_reach(entry.id.pid); });
+    view_.set_seen(containment::ids(members));
+    return members;
+  }
+
+  RecordFile file_;
+  containment::RangeView view_;
+  containment::Spared spared_;
+  os::Clock::time_point kill_at_;
+};
 
 }  // namespace
 
 void sweep() {
-  const auto give_up_at = os::from_now(time_to_be_swept);
+  std::list<Remains> abandoned;
   for (const auto& path : record_paths()) {
-    if (auto file = RecordFile::open(path)) sweep_if_abandoned(*file, give_up_at);
+    auto file = RecordFile::open(path);
+    if (!file || !file->try_lock()) continue;
+    // On Windows a job dies with its keeper, and a record may be the word of a less privileged program.
+    if (file->read().end || !os::has_signals()) {
+      file->remove();
+    } else if (os::inspect(
+                   os::own_pid())) {  // Who cannot find itself in the table would find no member either.
+      if (!abandoned.emplace_back(std::move(*file)).ask()) abandoned.pop_back();
+    }
   }
+  for (Remains& remains : abandoned) remains.await_grace();
+  const auto give_up_at = os::from_now(time_to_be_swept);
+  for (Remains& remains : abandoned) remains.kill(give_up_at);
   containment::sweep_abandoned();
 }
 

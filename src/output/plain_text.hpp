@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,8 +10,9 @@ namespace paddock::output {
 
 /// Turns raw output into text for a model, and remembers where each part of the text came from.
 ///
-/// Escape sequences go. NUL and invalid bytes are spelt `\x00`. CRLF is LF, and a line is its last non-empty
-/// piece between carriage returns. Nothing else is altered.
+/// Escape sequences go. NUL and invalid bytes are spelt `\x00`. CRLF is LF, and a carriage return between two
+/// pieces of a line is spelt `\r`. Of a line with many pieces, the first and the last stay, and the rest are
+/// counted. Nothing else is altered.
 class PlainText {
  public:
   /// A place between two characters.
@@ -39,12 +41,16 @@ class PlainText {
   };
 
   void emit(std::string_view piece, std::size_t raw, std::uint8_t width);
+  void append(std::string_view piece, std::size_t raw, std::uint8_t width);
+  void begin_next_piece(std::size_t return_at);
 
   std::string text_;
   std::vector<Run> runs_;
   std::size_t taken_ = 0;
   std::size_t line_start_ = 0;
-  bool after_return_ = false;
+  std::optional<std::size_t> return_at_;  ///< Of a carriage return that no text has followed yet.
+  std::size_t redraws_ = 0;               ///< In this line.
+  Cut first_return_;
 };
 
 }  // namespace paddock::output

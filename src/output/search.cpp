@@ -23,7 +23,7 @@ void Search::look_further() {
   const std::string_view seen = recent_.text();
   const auto match = wanted_.find_in(seen);
   if (!match) {
-    line_complete_ = line_.has_value();  // A carriage return has overwritten it.
+    line_complete_ = line_.has_value();  // It was one of many redraws.
     return recent_.keep_last(wanted_.longest() + near_match);
   }
   const std::size_t first = match->at;

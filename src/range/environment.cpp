@@ -27,12 +27,10 @@ constexpr std::string_view preferred_editors =
 
 // Git takes its editor from GIT_EDITOR, `git -c`, these settings, its files, VISUAL and EDITOR, in that
 // order. So these hide the user's files, and hand on to the last two. With no editor named, Git goes on with
-// the text that it has, as a rebase needs. A repository's own setting may be the command's doing, so it is
-// not passed over in silence.
+// the text that it has, as a rebase needs. That must not pass for a success in silence.
 constexpr std::string_view git_editors =
     R"x('core.editor=f() { e=${VISUAL:-${EDITOR:-false}}; if [ "$e" != false ]; then eval "$e \"\$@\""; )x"
-    R"x(elif git config --local --get-regexp "^(core|sequence)\.editor$" >/dev/null 2>&1; then )x"
-    R"x(echo "paddock: nothing was edited: the editor in .git/config is not run. Name one in GIT_EDITOR" >&2; )x"
+    R"x(else echo "paddock: nothing was edited, since the command names no editor in GIT_EDITOR" >&2; )x"
     R"x(fi; }; f' 'sequence.editor=f() { eval "$(git var GIT_EDITOR) \"\$@\""; }; f')x";
 
 class Variables {

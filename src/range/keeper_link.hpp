@@ -63,4 +63,7 @@ class KeeperLink {
   virtual void kill() = 0;
 };
 
+/// Sees to it that keepers which have lost their links are reaped when they end. It does not wait.
+void reap_later(std::vector<os::ProcessId> keepers);
+
 }  // namespace paddock::range

@@ -9,6 +9,7 @@
 #include "os/loop/process_watch.hpp"
 #include "os/system/error.hpp"
 #include "os/system/posix.hpp"
+#include "os/thread/thread.hpp"
 #include "range/keeper_link.hpp"
 #include "wire/wire.hpp"
 
@@ -216,6 +217,21 @@ Result<std::unique_ptr<KeeperLink>> KeeperLink::attach(os::Loop& loop, NewKeeper
   return std::make_unique<PosixKeeperLink>(loop, keeper, std::move(handlers));
 } catch (const std::system_error& error) {
   return os::cannot("watch the keeper", error.code());
+}
+
+void reap_later(std::vector<os::ProcessId> keepers) try {
+  if (keepers.empty()) return;
+  os::start_thread([keepers = std::move(keepers)] {
+    for (const os::ProcessId& keeper : keepers) {
+      const auto pid = static_cast<pid_t>(keeper.pid);
+      siginfo_t change{};
+      while (is_unreaped_child(keeper) && ::waitpid(pid, nullptr, WNOHANG) == 0) {
+        ::kill(pid, SIGCONT);  // Its range may have stopped it.
+        ::waitid(P_PID, static_cast<id_t>(pid), &change, WEXITED | WSTOPPED | WNOWAIT);
+      }
+    }
+  }).detach();
+} catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the machine is out of threads.
 }
 
 }  // namespace paddock::range

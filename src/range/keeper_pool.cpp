@@ -113,8 +113,12 @@ void KeeperPool::dismiss_idle() {
 }
 
 void KeeperPool::abandon_all() {
+  std::vector<os::ProcessId> unreaped;
+  unreaped.reserve(all_.size());
+  for (const auto& [pid, keeper] : all_) unreaped.push_back(keeper->link->id());
   idle_.clear();
   all_.clear();
+  reap_later(std::move(unreaped));
 }
 
 void KeeperPool::on_gone(const std::shared_ptr<Keeper>& keeper) {

@@ -34,8 +34,7 @@ void Launch::begin() {
   const Containment kind = candidate->plan.kind;
   const bool with_caller = order_.attachment == wire::Attachment::caller;
   // Without the kernel's proof, something from the last range might still know the keeper as its parent.
-  order_.last = with_caller || !context_.reuse_keepers || order_.spare.any() ||
-                containment::proof_of(kind) != Proof::kernel;
+  order_.last = with_caller || !context_.reuse_keepers || containment::proof_of(kind) != Proof::kernel;
   if (auto idle = with_caller ? nullptr : context_.keepers.take_idle(kind))
     return send_order(std::move(idle));
   if (const auto fork_keeper = std::exchange(context_.fork_keeper, nullptr)) {
@@ -116,7 +115,7 @@ void Launch::on_report(const wire::Report& report) {
     if (const auto note = context_.on_note ? selection_.note() : std::nullopt) {
       std::exchange(context_.on_note, nullptr)(*note);
     }
-    finish(Started{std::exchange(keeper_, nullptr), std::move(view_), !order_.last});
+    finish(Started{std::exchange(keeper_, nullptr), std::move(view_)});
   }
 }
 

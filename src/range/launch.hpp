@@ -14,7 +14,6 @@ class Launch : public std::enable_shared_from_this<Launch> {
   struct Started {
     std::shared_ptr<Keeper> keeper;  ///< Null if it was lost once the command may have run.
     containment::RangeView view;
-    bool keeper_reusable = false;
   };
   struct Handlers {
     /// The keeper has begun a stop by itself.

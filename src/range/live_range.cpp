@@ -15,6 +15,8 @@ constexpr Duration tick{100};
 /// How long after the kill a keeper is left to itself.
 constexpr Duration keepers_time{200};
 constexpr const char* never_ran = "it was still starting";
+constexpr const char* output_cut_short =
+    "the output may be cut short: a process that was still passing it on has been stopped";
 
 }  // namespace
 
@@ -66,7 +68,6 @@ void LiveRange::on_launched(Result<Launch::Started> result) {
   }
   view_ = std::move(result->view);
   keeper_ = std::move(result->keeper);
-  keeper_reusable_ = result->keeper_reusable;
   recorded_.containment = view_.plan().kind;
   if (!keeper_) return on_keeper_lost();
 
@@ -91,7 +92,7 @@ void LiveRange::on_report(const wire::Report& report) {
                  [&](const wire::Spared& spared) { on_spared(spared); },
                  [&](const wire::Stopping& stopping) {
                    stop(stopping.cause, stopping.reason,
-                        stopping.cause == StopCause::memory_limit ? Duration(0) : grace_);
+                        stopping.cause == StopCause::memory_limit ? Duration(0) : stopping.grace);
                  },
                  [&](const wire::Leftovers& leftovers) { on_leftovers(leftovers); },
                  [&](const wire::Intervened& person) { note_persons_stop(person.extent); },
@@ -117,6 +118,7 @@ void LiveRange::on_exited(const wire::Exited& exit) {
   } else {
     recorded_.exit_code = exit.code;
   }
+  recorded_.out_of_memory = exit.out_of_memory;
   view_.on_leader_exited();
   leader_watch_.reset();
   tell_of_hold();
@@ -127,6 +129,7 @@ void LiveRange::on_exited(const wire::Exited& exit) {
 void LiveRange::on_leftovers(const wire::Leftovers& leftovers) {
   catch_up();
   has_leftovers_ = true;
+  output_held_back_ = leftovers.hold_output_back;
   recorded_.leftovers = leftovers.processes;
   // Otherwise the report of the stop comes next.
   if (leftover_rule_.fate != wire::LeftoverRule::Fate::stopped) changed();
@@ -153,14 +156,17 @@ void LiveRange::on_spared(const wire::Spared& spared) {
 }
 
 void LiveRange::on_empty(const wire::Empty& empty) {
-  context_.keepers.give_back(std::exchange(keeper_, nullptr),
-                             keeper_reusable_ && context_.reuse_keepers && !killed_by_host_);
+  const auto keeper = std::exchange(keeper_, nullptr);
+  if (!recorded_.spared.empty()) catch_up();  // Once we have hung up, what is in their pipes is discarded.
+  context_.keepers.give_back(keeper, !empty.last && context_.reuse_keepers && !killed_by_host_);
+  recorded_.forced = empty.forced || killed_by_host_;
   recorded_.cpu = empty.usage.cpu;
   if (empty.usage.peak_memory_bytes != 0) recorded_.peak_memory_bytes = empty.usage.peak_memory_bytes;
   if (!empty.confirmed) return settle(Event::lost, unreadable_table(lifecycle_), empty.at);
+  const char* detail = has_exited() ? "" : never_ran;
+  if (output_held_back_ && empty.stopped) detail = output_cut_short;
   settle(empty.stopped || killed_by_host_ ? Event::ended_by_stop : Event::ended,
-         {.detail = has_exited() ? "" : never_ran, .proof = containment::proof_of(view_.plan().kind)},
-         empty.at);
+         {.detail = detail, .proof = containment::proof_of(view_.plan().kind)}, empty.at);
 }
 
 void LiveRange::on_output_end() {
@@ -191,7 +197,8 @@ void LiveRange::stop(StopCause cause, std::string reason, std::optional<Duration
   if (!launch_ && !keeper_) return;
   const auto self = shared_from_this();
   const bool began = lifecycle_.stop(cause, std::move(reason)) == Lifecycle::Action::begin_stop;
-  const auto kill_at = os::from_now(std::min(grace.value_or(grace_), grace_));
+  const bool is_first = kill_at_ == os::Clock::time_point::max();
+  const auto kill_at = grace || is_first ? os::from_now(grace.value_or(grace_)) : kill_at_;
   if (!began && kill_at >= kill_at_ && lifecycle_.phase() != Phase::unconfirmed) return;
   kill_at_ = std::min(kill_at_, kill_at);
   deadline_.cancel();
@@ -274,7 +281,6 @@ void LiveRange::on_keeper_lost() {
   deadline_.cancel();
   ticker_.cancel();
   lifecycle_.stop(StopCause::keeper_lost);
-  if (context_.adopts_orphans) recorded_.spared.clear();  // They fall to us with the rest, and are killed.
   kill_at_ = os::Clock::now();
   clear_up_for_keeper();
   changed();
@@ -307,11 +313,6 @@ void LiveRange::abandon() {
   if (std::exchange(launch_, nullptr))
     start_error_ = Error{ErrorCode::shut_down, "the runtime has shut down"};
   if (keeper_) std::exchange(keeper_, nullptr)->listener = {};
-  if (view_.leader().pid != 0) {
-    context_.scanner.post([view = view_, budget = context_.stepping_in](os::Worker::Gate& /*gate*/) mutable {
-      if (!budget->spend_on([&] { view.kill(); })) view.kill_within_boundary();
-    });
-  }
   settle(Event::lost, {lifecycle_.cause(), lifecycle_.reason(), unconfirmed("the runtime has shut down")});
 }
 

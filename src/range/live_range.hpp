@@ -41,6 +41,8 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   [[nodiscard]] os::ProcessId leader() const { return view_.leader(); }
   /// The keeper has reported leftovers, and they run on.
   [[nodiscard]] bool lingering() const { return has_leftovers_ && lifecycle_.phase() == Phase::running; }
+  /// Whether one of those was still finishing the output when its time for that ran out.
+  [[nodiscard]] bool is_output_held_back() const { return output_held_back_; }
   /// Without what takes a scan.
   [[nodiscard]] Status status() const;
   [[nodiscard]] std::optional<Containment> held_by() const { return recorded_.containment; }
@@ -48,9 +50,11 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   [[nodiscard]] Input& input() { return input_; }
   [[nodiscard]] bool claims(const os::ProcessEntry& orphan) const { return keeper_ && view_.claims(orphan); }
 
-  /// `grace` can only shorten the range's own period, or an earlier stop's.
+  /// `grace` replaces the range's own period. It can only shorten a stop that is under way.
   void stop(StopCause cause, std::string reason = {}, std::optional<Duration> grace = std::nullopt);
   Result<void> signal(int number);
+  /// Someone else has sent it to that process group, which the command is in.
+  void note_signalled(int number, os::Pid group) { send(wire::Signalled{os::Signal{number}, group}); }
   void note_persons_stop(PersonsStop extent) {
     recorded_.persons_stop = std::max(recorded_.persons_stop, extent);
   }
@@ -58,7 +62,7 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   void publish(wire::Name name);
   /// Whether the keeper has written the name that was last published.
   [[nodiscard]] bool is_published() const { return is_published_; }
-  /// The host is leaving: kill what can be identified, and claim nothing.
+  /// The host is leaving. The keeper carries out the stop alone, and nothing is claimed.
   void abandon();
 
   /// From now on, what comes from there is its output. Throws as `launch` does.
@@ -107,8 +111,8 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   bool is_published_ = false;
   wire::LeftoverRule leftover_rule_;
   bool has_leftovers_ = false;
+  bool output_held_back_ = false;
   Duration grace_{};
-  bool keeper_reusable_ = false;
   bool killed_by_host_ = false;  ///< The keeper cannot tell such deaths from the range's own.
   containment::RangeView view_;
   std::unique_ptr<os::Watch> leader_watch_;

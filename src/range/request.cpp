@@ -88,6 +88,12 @@ Result<Request> describe(const Command& command, wire::Attachment attachment, co
   order.grace = command.grace.value_or(defaults.grace);
   if (command.stop_signal) order.stop_signal = os::Signal{*command.stop_signal};
   order.spare = command.spare;
+  order.expendable = command.expendable;
+  if (command.preset != Preset::none) {
+    request.discretion = {command.argv.empty() ? "-c " + command.script : text::join(command.argv, " "),
+                          text::to_path(order.folder)};
+    if (command.input) request.discretion.add(*command.input);
+  }
   request.selection = {
       defaults.containment,
       {.memory_bytes = command.memory_bytes.value_or(0), .max_processes = command.max_processes.value_or(0)}};

@@ -8,6 +8,7 @@
 
 #include "containment/selection.hpp"
 #include "os/system/handle.hpp"
+#include "range/discretion.hpp"
 #include "wire/wire.hpp"
 
 namespace paddock::range {
@@ -36,6 +37,7 @@ struct Request {
   std::string input{};
   bool keep_input = false;
   containment::Selection selection{};
+  Discretion discretion{};
 };
 
 /// Checks the command, and fixes its folder, environment and deadline as they are now. The streams are left

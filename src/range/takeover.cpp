@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "containment/lineage.hpp"
+#include "ledger/record.hpp"
 #include "text/utf8.hpp"
 
 namespace paddock::range {
@@ -48,9 +50,16 @@ bool kill_for_lost_keeper(containment::RangeView& view, const Context& context, 
     return answer;
   };
   if (ask([&] { return !context.adopts_orphans; })) return remains;
+  // What earlier ranges have spared has fallen to us too.
+  std::vector<os::ProcessId> spared;
+  for (const ledger::Record& record : ledger::read_spared())
+    std::ranges::copy(containment::ids(ledger::processes_of_spared(record, os::process_table())),
+                      std::back_inserter(spared));
   const bool orphans = containment::orphans::kill(
       view.keeper(), [&](os::Pid pid) { return ask([&] { return context.keepers.is_keeper(pid); }); },
-      [&](const os::ProcessEntry& orphan) { return ask([&] { return context.is_claimed(orphan); }); });
+      [&](const os::ProcessEntry& orphan) {
+        return std::ranges::count(spared, orphan.id) != 0 || ask([&] { return context.is_claimed(orphan); });
+      });
   return orphans || remains;
 }
 

@@ -47,7 +47,8 @@ Callback<Result<JobReply>> replier(const Request& request, const wording::Asked&
 
 Pending run(const Request& request) {
   const Arguments& arguments = request.arguments;
-  Command command = request.command();
+  Command command = request.models_command();
+  command.grace = arguments.milliseconds("grace_ms");
   command.script = arguments.text("command");
   if (command.script.empty() == command.argv.empty()) {
     return request.conclude(fail(ErrorCode::invalid_argument, "give either 'command' or 'argv'"));
@@ -150,15 +151,22 @@ Pending job_wait(const Request& request) {
 Pending job_stop(const Request& request) {
   const auto job = request.runtime.job(request.owner, request.arguments.text("job_id"));
   if (!job) return request.conclude(fail(job.error()));
-  job->stop(request.arguments.text("reason"));
+  const auto grace = request.arguments.milliseconds("grace_ms");
+  job->stop(request.arguments.text("reason"), Requester::program, grace);
+  const Duration to_its_end = grace.value_or(request.settings.grace) + seconds(3);
   return job->wait(
-      *request.read_options(seconds(5)).wait, [answer = request.answer, stopped = *job](const JobInfo& info) {
+      request.read_options(to_its_end).wait, [answer = request.answer, stopped = *job](const JobInfo& info) {
         Json fields = json::describe(info);
         fields["wait"] = name(info.status.settled() ? WaitEnd::finished : WaitEnd::elapsed);
         const std::string next = info.status.settled() ? "" : "job_read with wait_ms waits for its end";
         answer(Answer{std::move(fields), stopped.last_lines(last_lines_shown),
                       wording::sentences({wording::job(info), next}), id_if_settled(info)});
       });
+}
+
+Parameter grace_ms(std::string_view description) {
+  constexpr std::uint64_t one_day = 86'400'000;
+  return {.name = "grace_ms", .type = Type::number, .description = description, .most = one_day};
 }
 
 Answer listing(const Listing& all) {
@@ -207,6 +215,7 @@ std::vector<Method> job_methods() {
         parameter::until_port("Or listens on this port (0: any)"),
         parameter::quiet_ms("Or prints, then is silent this long"),
         {"timeout_ms", Type::number, "Stops the work"},
+        grace_ms("For clean-up at a stop"),
         {.name = "memory_mb", .type = Type::number, .least = 1, .most = 1 << 30},
         {"label"},
         parameter::max_bytes("(16384)")},
@@ -244,7 +253,7 @@ std::vector<Method> job_methods() {
       {"job_stop",
        "Stop a job and all it started. With proof kernel, all is gone; with observed, a process could have "
        "left unseen.",
-       {job_id, {"reason"}, parameter::wait_ms("(5000)")},
+       {job_id, {"reason"}, grace_ms("Then it is killed"), parameter::wait_ms("")},
        Method::Effect::ends,
        {{"state", "string"}},
        job_stop},

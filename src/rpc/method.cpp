@@ -89,6 +89,13 @@ Command Request::command() const {
           .replace_env = replaces_env};
 }
 
+Command Request::models_command() const {
+  Command made = command();
+  made.spare = settings.spare;
+  made.expendable = true;
+  return made;
+}
+
 namespace parameter {
 
 using Type = Parameter::Type;

@@ -17,6 +17,8 @@ struct Settings {
   Duration max_wait = std::chrono::seconds(50);
   std::optional<std::uint64_t> memory_bytes{};
   std::optional<std::uint32_t> max_processes{};
+  Sparing spare{};
+  Duration grace{};
   bool login = false;  ///< Commands get the login shell's environment.
   /// Brings into the runtime what the owner's built-in shell has left, and any such job with one of the ids.
   std::function<void(const std::string& owner, const std::vector<std::string>& ids)> borrow{};
@@ -54,6 +56,8 @@ struct Request {
   [[nodiscard]] ReadOptions read_options(Duration usual_wait) const;
   /// `argv`, `cwd`, `env` and `replace_env`, with the server's caps and `Preset::agent`.
   [[nodiscard]] Command command() const;
+  /// The same for a model, whose work spares what is the person's, and dies first when memory runs out.
+  [[nodiscard]] Command models_command() const;
 
   /// Answers at once.
   [[nodiscard]] Pending conclude(Result<Answer> result) const {
@@ -96,7 +100,7 @@ const Method* find_method(Audience audience, std::string_view name);
 Pending call(const Method& method, Json arguments, Request request);
 
 /// A program speaks the methods of `Audience::person` only with a server that has the same number.
-inline constexpr int person_version = 2;
+inline constexpr int person_version = 3;
 
 // The parts of the table.
 std::vector<Method> job_methods();

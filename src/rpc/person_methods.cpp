@@ -46,19 +46,6 @@ Json row(const TerminalInfo& terminal) {
                      terminal.range);
 }
 
-/// With each one's parent, and what it uses.
-Json tree(const std::vector<Process>& processes) {
-  Json list = Json::array();
-  for (const Process& process : processes) {
-    list.push_back({{"pid", process.pid},
-                    {"parent", process.parent},
-                    {"command", process.command},
-                    {"memory_bytes", process.memory_bytes},
-                    {"cpu_ms", process.cpu.count()}});
-  }
-  return list;
-}
-
 using Work = std::variant<Job, Terminal>;
 
 Result<Work> work_in(const Request& request) {
@@ -87,7 +74,7 @@ Result<Json> list_all(const Request& request) {
     const JobInfo info = command.info();
     if (info.status.settled() || std::ranges::find(jobs, info.id, &Job::id) != jobs.end()) continue;
     Json& entry = reply["commands"].emplace_back(row(info));
-    entry.update({{"label", info.label}, {"processes", tree(command.processes())}});
+    entry.update({{"label", info.label}, {"processes", json::describe_tree(command.processes())}});
   }
   for (const Terminal& terminal : request.runtime.terminals()) {
     Json& entry = reply["terminals"].emplace_back(row(terminal.info()));
@@ -98,7 +85,8 @@ Result<Json> list_all(const Request& request) {
 
 Result<Json> list_processes(const Request& request) {
   return work_in(request).map([](const Work& work) {
-    return Json{{"processes", tree(std::visit([](const auto& one) { return one.processes(); }, work))}};
+    return Json{{"processes",
+                 json::describe_tree(std::visit([](const auto& one) { return one.processes(); }, work))}};
   });
 }
 

@@ -58,7 +58,7 @@ Answer answer_with(const OpenedTerminal& opened) {
 }
 
 Pending open(const Request& request) {
-  Command command = request.command();
+  Command command = request.models_command();
   TerminalOptions options = options_in(request);
   options.label = text::join(command.argv, " ");
   if (request.confine) request.confine(command);

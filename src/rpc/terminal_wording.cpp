@@ -62,7 +62,7 @@ std::string terminal(const TerminalInfo& terminal) {
   if (terminal.exit_code) words += ", exit " + std::to_string(*terminal.exit_code);
   if (range.signal) words += ", signal " + signal_name(*range.signal);
   return sentences({words + held_by(range), ports(range), persons_part(range), range.detail,
-                    who_is_left(range.processes), stopped_leftovers(terminal)});
+                    what_it_cost(range), who_is_left(range.processes), stopped_leftovers(terminal)});
 }
 
 std::string terminal_opened(const TerminalReply& reply) {

@@ -129,6 +129,15 @@ std::string persons_part(const Status& status) {
          " with 'paddock stop'";
 }
 
+std::string what_it_cost(const Status& status, std::string_view remedy) {
+  const char* const cut_short =
+      "The grace period ran out, so it was killed, and its clean-up may be cut short";
+  return sentences(
+      {status.out_of_memory ? "Memory ran out while it ran, and the kernel killed a process" : "",
+       status.forced ? cut_short + std::string(remedy) : "",
+       status.spared.empty() ? "" : "Left running, as the user's own: " + name_some(status.spared)});
+}
+
 std::string sentences(std::initializer_list<std::string> parts) {
   std::vector<std::string> present(parts);
   std::erase(present, "");
@@ -151,7 +160,8 @@ std::string job(const JobInfo& job) {
   const bool had_no_slot = job.status.cause == StopCause::job_limit;
   return sentences({words + held_by(job.status), persons_part(job.status),
                     job.status.phase == Phase::starting ? "It is still starting" : job.status.detail,
-                    std::string(had_no_slot ? how_to_free_a_slot : ""), who_is_left(job.status.processes),
+                    std::string(had_no_slot ? how_to_free_a_slot : ""),
+                    what_it_cost(job.status, ": grace_ms gives it longer"), who_is_left(job.status.processes),
                     ports(job.status), unread_input(job.status)});
 }
 
@@ -211,7 +221,8 @@ std::string for_model(std::string output, const std::string& status) {
 }
 
 std::string in_passing(const JobInfo& job) {
-  return job.id + " " + outcome(job.status) +
+  return job.id + " " + outcome(job.status) + (job.status.out_of_memory ? ", as memory ran out" : "") +
+         (job.status.forced ? ", forced" : "") +
          (job.status.persons_stop != PersonsStop::none ? ", by a person's 'paddock stop'" : "") +
          (job.status.proof ? ", " + proof(job.status) : "");
 }

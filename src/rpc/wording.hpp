@@ -36,6 +36,8 @@ std::string who_is_left(const std::vector<Process>& processes);
 /// `; cgroup, proof: kernel`
 std::string held_by(const Status& status);
 std::string persons_part(const Status& status);
+/// That memory or the grace period ran out, with the remedy for the latter, and what was spared.
+std::string what_it_cost(const Status& status, std::string_view remedy = {});
 /// `Listening on port 5173`
 std::string ports(const Status& status);
 /// For a wait that has run out: what was asked for and not seen, and whether the wait was clamped.

@@ -5,10 +5,8 @@
 namespace paddock::detail {
 namespace {
 
-constexpr Duration leaving_grace{500};
-/// After the kill: time for keepers to remove their cgroups and be reaped.
-constexpr Duration tidying_time{300};
-/// After that: time for the workers, which may be killing what the keepers have not.
+constexpr Duration time_to_leave{500};
+/// After that: time for the workers.
 constexpr Duration workers_time{150};
 
 }  // namespace
@@ -39,16 +37,19 @@ Callback<const work::Work&> Core::announcer(Callback<JobInfo> tell) {
 void Core::shutdown() {
   if (is_forked_copy()) return;
   std::call_once(shut_down_, [this] {
-    const auto give_up_at = os::from_now(leaving_grace + tidying_time);
+    auto give_up_at = os::from_now(time_to_leave);
     {
       const std::lock_guard lock(loop);
-      registry.shut_down(leaving_grace);
+      registry.shut_down();
     }
     {
       std::unique_lock lock(loop);
       std::condition_variable_any shrunk;
       const auto subscription = registry.shrunk.subscribe([&] { shrunk.notify_one(); });
-      shrunk.wait_until(lock, give_up_at, [&] { return registry.all_gone(); });
+      // The keepers would die with process 1.
+      while (!shrunk.wait_until(lock, give_up_at, [&] { return registry.all_gone(); }) &&
+             os::own_pid() == 1 && registry.has_work_in_progress())
+        give_up_at = os::from_now(time_to_leave);
       registry.abandon_all();
       context.on_note = nullptr;
       closed_ = true;

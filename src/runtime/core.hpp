@@ -53,7 +53,7 @@ class Core {
   }
   /// `done` gets the whole answer on the executor. It must come from `keep`.
   template <class T>
-  void send_to_survey(Draft<T> draft, std::shared_ptr<Callback<T>> done) {
+  void send_to_survey(Draft<T> draft, const std::shared_ptr<Callback<T>>& done) {
     const void* const subject = draft.subject;
     const auto kept = keep(std::move(draft));
     surveyors_.post(

@@ -140,10 +140,10 @@ std::string Job::last_lines(std::size_t count) const {
   return work_->log.last_lines(count);
 }
 
-void Job::stop(const std::string& reason, Requester requester) const {
+void Job::stop(const std::string& reason, Requester requester, std::optional<Duration> grace) const {
   const std::lock_guard lock(core_->loop);
   if (requester == Requester::person && !work_->settled()) work_->note_persons_stop(PersonsStop::whole);
-  work_->stop(StopCause::request, text::one_line(reason));
+  work_->stop(StopCause::request, text::one_line(reason), grace);
 }
 
 Result<void> Job::signal(int signal) const {
@@ -153,6 +153,7 @@ Result<void> Job::signal(int signal) const {
 
 Result<void> Job::send(std::string_view input) const {
   const std::lock_guard lock(core_->loop);
+  work_->discretion.add(input);
   return work_->input().and_then([&](range::Input* open) { return open->send(input); });
 }
 

@@ -30,6 +30,10 @@ void ServerRuntime::reap_orphans() {
   core_->look_up([&] { core_->context.reap_orphans(); });
 }
 
+bool ServerRuntime::has_work_in_progress() const {
+  return core_->look_up([&] { return core_->registry.has_work_in_progress(); });
+}
+
 void ServerRuntime::borrow(const std::string& owner, const std::vector<std::string>& ids) {
   for (const ledger::Record& record : ledger::read_records()) {
     const wire::Name& name = record.name;

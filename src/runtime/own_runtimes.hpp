@@ -17,6 +17,7 @@ class ServerRuntime : public Runtime {
 
   /// Call it on SIGCHLD.
   void reap_orphans();
+  [[nodiscard]] bool has_work_in_progress() const;
   /// Makes what the owner's built-in shell has left running that owner's jobs here too, and likewise any such
   /// job that has one of the ids.
   void borrow(const std::string& owner, const std::vector<std::string>& ids);

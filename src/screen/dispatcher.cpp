@@ -4,6 +4,7 @@
 #include <array>
 
 #include "screen/lines.hpp"
+#include "text/utf8.hpp"
 
 namespace paddock::screen {
 namespace {
@@ -41,7 +42,8 @@ void Dispatcher::on_lines(std::string_view lines) {
 }
 
 void Dispatcher::on_character(std::string_view utf8, char32_t code_point) {
-  write(utf8, width_of(code_point));
+  // The screen is drawn again in a person's terminal.
+  if (!text::can_forge_layout(code_point)) write(utf8, width_of(code_point));
 }
 
 void Dispatcher::write(std::string_view utf8, int width) {

@@ -37,7 +37,8 @@ class Offspring {
   agent::Variables before_;
   os::Mark of_agent_;
   os::Mark of_servers_;
-  containment::Spared spared_{{.personal = true, .installers = true}, 0};
+  containment::Spared spared_{containment::with_persons_names({.personal = true, .installers = true}), 0,
+                              before_};
 };
 
 }  // namespace paddock::sentry

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ledger/record.hpp"
+
 namespace paddock::sentry {
 namespace {
 
@@ -77,6 +79,8 @@ os::ProcessTable Offspring::gather(const std::function<bool(const os::ProcessEnt
     return entry.zombie || entry.id.pid == os::own_pid() || lists(kept, entry);
   });
   spared_.take_from(found);
+  for (const containment::SparedProgram& program : spared_.programs())
+    ledger::note_spared(program, {.owner = std::string(agent::word(agent_.kind))});
   return found;
 }
 

@@ -2,9 +2,8 @@
 
 #include <poll.h>
 
-#include <paddock/runtime.hpp>
-
 #include "agent/notes.hpp"
+#include "base/limits.hpp"
 #include "os/file/file.hpp"
 #include "os/host/console.hpp"
 #include "os/host/title.hpp"
@@ -48,7 +47,7 @@ os::ProcessTable outlasting(os::ProcessTable living, Duration time, const Look& 
 void stop(const os::ProcessTable& living, const Look& look) {
   for (const os::ProcessEntry& entry : living)
     os::send(entry.id, {os::Signal::terminate, os::Signal::resume});
-  outlasting(outlasting(living, RuntimeOptions().grace, look), time_to_die, look, {os::Signal::kill});
+  outlasting(outlasting(living, agents_grace, look), time_to_die, look, {os::Signal::kill});
 }
 
 void stand_watch(const Agent& agent, Offspring& offspring) {

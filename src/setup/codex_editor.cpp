@@ -53,7 +53,7 @@ Result<Json> CodexEditor::ask(const std::string& method, Json parameters) {
 // As the settings of a project that is not trusted, which Codex shows and does not apply. Applying them would
 // fail if they named a file beside the real one.
 Result<Json> CodexEditor::read() {
-  const auto answer = start().and_then([&] {
+  auto answer = start().and_then([&] {
     return ask("config/read", {{"includeLayers", true}, {"cwd", text::from_path(home_ / "project")}});
   });
   if (!answer) return answer;
@@ -69,9 +69,7 @@ void CodexEditor::set(const Path& path, Json value) { edits_.push_back(edit_of(p
 Result<std::string> CodexEditor::edited(const Json& edits) {
   const std::filesystem::path copy = home_ / "config.toml";
   return store(copy, text_)
-      .and_then([&] {
-        return ask("config/batchWrite", {{"edits", edits}});
-      })
+      .and_then([&] { return ask("config/batchWrite", {{"edits", edits}}); })
       .and_then([&](const Json& /*status*/) { return load(copy); })
       .map([](const Content& content) { return content.value_or(""); });
 }

@@ -12,7 +12,7 @@ namespace paddock::setup {
 // These read, and change nothing.
 Result<Plan> plan_claude(const Request& request);
 Result<Plan> plan_codex(const Request& request);
-Result<Plan> plan_gemini(const Request& request);
+Result<Plan> plan_gemini(const Request& given);
 Result<Plan> plan_opencode(const Request& request);
 
 // Where each keeps this user's settings.

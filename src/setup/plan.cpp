@@ -18,8 +18,8 @@ Result<void> swap_content(const std::filesystem::path& file, const Content& from
 }
 
 tl::unexpected<Error> roll_back(std::span<const FileChange> done, Error error) {
-  for (auto last = done.rbegin(); last != done.rend(); ++last) {
-    const FileChange& change = *last;
+  for (; !done.empty(); done = done.first(done.size() - 1)) {
+    const FileChange& change = done.back();
     const auto restored = swap_content(change.file, change.after, change.before);
     if (!restored) error.message += "\nA change could not be undone: " + restored.error().message;
   }

@@ -31,7 +31,7 @@ std::optional<std::string> better_shell_than_cmd() {
 
 std::filesystem::path lasting_path(const std::string& invoked_as) {
   namespace fs = std::filesystem;
-  const fs::path real = os::own_program();
+  fs::path real = os::own_program();
   std::error_code unknown;
   for (const fs::path& path : {os::find_program("paddock").value_or(""),
                                fs::absolute(text::to_path(invoked_as), unknown).lexically_normal()}) {

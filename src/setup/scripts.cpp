@@ -79,7 +79,7 @@ Result<bool> plan_start_up_files(const Request& request, agent::Kind host,
         request.holds_shell() ? Content(fill_in(texts::restore, values) + fill_in(form, values)) : Content();
     return plan_script(folder / name, content, "the file that puts " + shell + " under Paddock", plan);
   };
-  const auto bash = plan_one("bash_env", texts::bash_env, "bash");
+  auto bash = plan_one("bash_env", texts::bash_env, "bash");
   if (!bash) return bash;
   return plan_one(".zshenv", texts::zshenv, "zsh").map([&](bool zsh) {
     return *bash && zsh && request.holds_shell();

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
-#include <paddock/runtime.hpp>
 
 #include "base/limits.hpp"
 #include "foreground/messages.hpp"
@@ -19,7 +18,7 @@
 namespace paddock::shell {
 namespace {
 
-/// For what is about to end anyway, such as the `tee` in `> >(tee log)`, whose output the host should get.
+/// For what is about to end anyway.
 constexpr Duration time_to_follow{25};
 
 void send(const os::Handle& channel, const Verdict& verdict) {
@@ -53,7 +52,7 @@ void discard_output(std::vector<Relay>& relays, const std::optional<os::ProcessI
 class Back final : public foreground::Supervisor {
  public:
   Back(const Invocation& invocation, std::vector<Relay>& relays, const os::Handle& channel)
-      : Supervisor(foreground::MainLoop::Role::runner, RuntimeOptions().grace, std::nullopt),
+      : Supervisor(foreground::MainLoop::Role::runner, agents_grace, std::nullopt),
         invocation_(invocation),
         relays_(relays),
         channel_(channel),
@@ -62,7 +61,9 @@ class Back final : public foreground::Supervisor {
 
   /// The front may be waiting for our end, so no time is spent on destructors.
   [[noreturn]] void run() noexcept {
-    const auto end = supervise({.argv = invocation_.argv, .spare = {.personal = true}},
+    const auto end = supervise({.argv = invocation_.argv,
+                                .spare = containment::with_persons_names({.personal = true}),
+                                .expendable = invocation_.treatment == Invocation::Treatment::command},
                                {.name = {.owner = invocation_.owner, .label = invocation_.label},
                                 .grouping = foreground::JobControl::modest_grouping(),
                                 .leftovers = {wire::LeftoverRule::Fate::reported, time_to_follow}});
@@ -74,7 +75,7 @@ class Back final : public foreground::Supervisor {
       if (end) foreground::say_what_went_wrong(*end);
       if (end && end->persons_stop != PersonsStop::none)
         foreground::say("a person has used 'paddock stop' on this command");
-      if (end) foreground::name_each(end->spared, "spared");
+      if (end) name_spared(end->spared);
       answer(stays_for_spared ? Verdict::Kind::ended_and_staying : Verdict::Kind::ended,
              end.value_or(Status()));
     }
@@ -103,6 +104,7 @@ class Back final : public foreground::Supervisor {
 
   void on_leave(int signal) override {
     stopped_by_ = signal;
+    has_reached_command(signal);
     range().stop(StopCause::request);
   }
 
@@ -115,8 +117,17 @@ class Back final : public foreground::Supervisor {
     }
     if (!range().is_published()) return;
     const Status status = range().status();
-    foreground::name_each(status.spared, "spared");
+    foreground::say_what_went_wrong(status);
+    name_spared(status.spared);
+    if (range().is_output_held_back())
+      foreground::say("the output is not whole: a process that is still passing it on has become a job");
     answer(Verdict::Kind::ended_and_staying, status);
+  }
+
+  /// A model reads this.
+  void name_spared(std::vector<Process> spared) const {
+    range::Discretion(invocation_.label, {}).apply(spared);
+    foreground::name_each(spared, "spared");
   }
 
   void on_output(std::string_view bytes) override {

@@ -16,7 +16,7 @@ namespace paddock::shell {
 namespace {
 
 /// How long a host that has told us to leave may keep us waiting to write, before its output is dropped.
-constexpr int patience_when_leaving_ms = 1000;
+constexpr Duration patience_when_leaving{1000};
 
 volatile std::sig_atomic_t channel_to_back = -1;
 volatile std::sig_atomic_t leaving_on = 0;
@@ -48,9 +48,11 @@ void pass_signals_to_back() {
   }
 }
 
+/// Copies each relay by itself, so that a stream which nobody reads holds up no other.
 class Front {
  public:
-  Front(std::vector<Relay>& relays, const os::Handle& channel) : relays_(relays), channel_(channel) {}
+  Front(std::vector<Relay>& relays, const os::Handle& channel)
+      : relays_(relays), channel_(channel), undelivered_(relays.size()) {}
 
   std::optional<Verdict> run(Duration for_late_output) {
     std::optional<Verdict> verdict;
@@ -62,25 +64,22 @@ class Front {
       int waiting = 0;
       ::ioctl(relays_[index].source.fd(), FIONREAD, &waiting);
       for (auto left = static_cast<std::size_t>(waiting); left > 0 && relays_[index].source;)
-        left -= copy(index, left);
+        left -= take(index, left);
     }
+    takes_more_ = false;
+    while (has_undelivered()) copy_some(-1, longest_sleep);
     // The command's own status would vouch for output that was dropped. One that has not run must not now.
-    if (verdict && leaving_on != 0 && (drops_output_ || verdict->kind == Verdict::Kind::not_started))
+    if (verdict && leaving_on != 0 && (has_dropped_output_ || verdict->kind == Verdict::Kind::not_started))
       verdict->signal = leaving_on;
     return verdict;
   }
 
  private:
+  static constexpr Duration longest_sleep = std::chrono::hours(1);
+
   std::optional<Verdict> next_verdict() {
-    std::vector<pollfd> watched;
-    do {
-      watched = {{channel_.fd(), POLLIN, 0}};
-      for (const Relay& relay : relays_) watched.push_back({relay.source.fd(), POLLIN, 0});
-      os::retry([&] { return ::poll(watched.data(), static_cast<nfds_t>(watched.size()), -1); });
-      for (std::size_t index = 0; index < relays_.size() && watched[0].revents == 0; ++index) {
-        if (watched[index + 1].revents != 0) copy(index, buffer_.size());
-      }
-    } while (watched[0].revents == 0);
+    while (!copy_some(channel_.fd(), longest_sleep)) {
+    }
     Verdict verdict;
     const auto count = os::retry([&] { return ::read(channel_.fd(), &verdict, sizeof verdict); });
     return count == sizeof verdict ? std::optional(verdict) : std::nullopt;
@@ -88,48 +87,75 @@ class Front {
 
   void copy_late_output(os::Clock::time_point deadline) {
     const auto is_open = [](const Relay& relay) { return static_cast<bool>(relay.source); };
-    while (std::ranges::any_of(relays_, is_open) && leaving_on == 0) {
-      if (os::Clock::now() >= deadline) {
-        deliver(
-            std::ranges::find_if(relays_, is_open)->streams.front(),
-            "paddock: a process that is still running holds this output. 'paddock follow' shows the rest\n");
-        return;
-      }
-      std::vector<pollfd> watched;
-      for (const Relay& relay : relays_) watched.push_back({relay.source.fd(), POLLIN, 0});
-      ::poll(watched.data(), static_cast<nfds_t>(watched.size()),
-             static_cast<int>(os::until(deadline).count()));
-      for (std::size_t index = 0; index < relays_.size(); ++index) {
-        if (watched[index].revents != 0) copy(index, buffer_.size());
-      }
+    while (std::ranges::any_of(relays_, is_open) && leaving_on == 0 && os::Clock::now() < deadline)
+      copy_some(-1, os::until(deadline));
+    if (const auto held = std::ranges::find_if(relays_, is_open); held != relays_.end() && leaving_on == 0) {
+      undelivered_[static_cast<std::size_t>(held - relays_.begin())] +=
+          "paddock: a process that is still running holds this output. 'paddock follow' shows the rest\n";
     }
   }
 
-  /// The end of either side is passed to the other.
-  std::size_t copy(std::size_t index, std::size_t most) {
+  [[nodiscard]] bool has_undelivered() const {
+    return !std::ranges::all_of(undelivered_, &std::string::empty);
+  }
+
+  /// Waits for something to do, and does it. True if `also` can be read.
+  bool copy_some(int also, Duration timeout) {
+    std::vector<pollfd> watched{{also, POLLIN, 0}};
+    for (std::size_t index = 0; index < relays_.size(); ++index) {
+      const Relay& relay = relays_[index];
+      const bool is_behind = !undelivered_[index].empty();
+      watched.push_back({takes_more_ && !is_behind ? relay.source.fd() : -1, POLLIN, 0});
+      // Even with nothing to write, this tells when the reader has gone.
+      watched.push_back({is_behind || relay.source ? relay.streams.front() : -1,
+                         static_cast<short>(is_behind ? POLLOUT : 0), 0});
+    }
+    const bool was_leaving = leaving_on != 0;
+    if (has_undelivered()) timeout = std::min(timeout, patience_when_leaving);
+    const int ready =
+        ::poll(watched.data(), static_cast<nfds_t>(watched.size()), static_cast<int>(timeout.count()));
+    if (ready == 0 && was_leaving && has_undelivered()) has_dropped_output_ = true;
+    for (std::size_t index = 0; index < relays_.size(); ++index) {
+      const pollfd& source = watched[2 * index + 1];
+      const pollfd& stream = watched[2 * index + 2];
+      if (source.revents != 0) take(index, buffer_.size());
+      if (has_dropped_output_) undelivered_[index].clear();
+      const bool has_lost_reader = (stream.revents & (POLLERR | POLLHUP)) != 0;
+      if (has_lost_reader || ((source.revents != 0 || stream.revents != 0) && !deliver(index)))
+        break_relay(index);
+    }
+    return watched[0].revents != 0;
+  }
+
+  std::size_t take(std::size_t index, std::size_t most) {
     Relay& relay = relays_[index];
     const auto bytes =
         os::read_some(relay.source.native(), std::span(buffer_).first(std::min(most, buffer_.size())));
-    if (!bytes.empty() && deliver(relay.streams.front(), bytes)) return bytes.size();
-    if (!bytes.empty()) tell_back(relay_closed + static_cast<int>(index));
-    relay.source.close();
-    if (started_) close_streams(relay);
+    undelivered_[index] += bytes;
+    if (bytes.empty()) relay.source.close();
     return bytes.size();
   }
 
   /// False if the reader has gone. No write may block, or a stalled reader would make us deaf to TERM.
-  bool deliver(int stream, std::string_view bytes) {
-    while (!bytes.empty() && !drops_output_) {
-      const bool leaving = leaving_on != 0;
-      pollfd room{stream, POLLOUT, 0};
-      const int ready = ::poll(&room, 1, patience_when_leaving_ms);
-      drops_output_ = ready == 0 && leaving;
-      if (ready == 0 || (ready < 0 && errno == EINTR)) continue;
-      const std::string_view piece = bytes.substr(0, PIPE_BUF);
-      if (!os::write_all(stream, piece)) return false;
-      bytes.remove_prefix(piece.size());
+  bool deliver(std::size_t index) {
+    const Relay& relay = relays_[index];
+    std::string_view rest = undelivered_[index];
+    for (pollfd room{relay.streams.front(), POLLOUT, 0}; !rest.empty() && ::poll(&room, 1, 0) == 1;) {
+      const std::string_view piece = rest.substr(0, PIPE_BUF);
+      if (!os::write_all(room.fd, piece)) return false;
+      rest.remove_prefix(piece.size());
     }
+    undelivered_[index].erase(0, undelivered_[index].size() - rest.size());
+    if (!relay.source && undelivered_[index].empty() && started_) close_streams(relay);
     return true;
+  }
+
+  /// The command must find its own pipe broken too.
+  void break_relay(std::size_t index) {
+    tell_back(relay_closed + static_cast<int>(index));
+    undelivered_[index].clear();
+    relays_[index].source.close();
+    if (started_) close_streams(relays_[index]);
   }
 
   static void close_streams(const Relay& relay) {
@@ -141,16 +167,18 @@ class Front {
     started_ = true;
     os::close_inheritable(STDERR_FILENO + 1);
     ::close(STDIN_FILENO);
-    for (const Relay& relay : relays_) {
-      if (!relay.source) close_streams(relay);
+    for (std::size_t index = 0; index < relays_.size(); ++index) {
+      if (!relays_[index].source && undelivered_[index].empty()) close_streams(relays_[index]);
     }
   }
 
   std::vector<Relay>& relays_;
   const os::Handle& channel_;
+  std::vector<std::string> undelivered_;  ///< For each relay.
   std::array<char, std::size_t{64} << 10> buffer_;
   bool started_ = false;
-  bool drops_output_ = false;
+  bool takes_more_ = true;
+  bool has_dropped_output_ = false;
 };
 
 }  // namespace

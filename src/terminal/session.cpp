@@ -14,12 +14,11 @@
 namespace paddock::terminal {
 namespace {
 
-std::string still_there(const os::ProcessTable& processes) {
-  const os::ProcessEntry& first = processes.front();
-  const std::string line = os::command_line(first.id.pid);
+std::string still_there(const os::ProcessTable& processes, const range::Discretion& discretion) {
+  const Process first = containment::describe({processes.front()}).front();
   const std::size_t more = processes.size() - 1;
-  return text::one_line(line.empty() ? first.name : line, 80) + " (pid " + std::to_string(first.id.pid) +
-         ") " + (more == 0 ? "is" : "and " + std::to_string(more) + " more are") + " still there";
+  return text::one_line(discretion.shown(first), 80) + " (pid " + std::to_string(first.pid) + ") " +
+         (more == 0 ? "is" : "and " + std::to_string(more) + " more are") + " still there";
 }
 
 }  // namespace
@@ -155,13 +154,13 @@ void Session::let_go_of_terminal() {
   link_.reset();
 }
 
-void Session::stop(StopCause cause, const std::string& reason) {
+void Session::request_stop(const wire::Stopping& stop) {
   closing_ = true;
   pty_.resume_output();
   // One whose program has exited is ending by itself, and keeps its own end.
   const bool ends_by_itself = has_exited() && lifecycle().phase() != Phase::unconfirmed &&
                               lifecycle().cause().value_or(StopCause::leftovers) == StopCause::leftovers;
-  range().stop(ends_by_itself ? StopCause::leftovers : cause, ends_by_itself ? "" : reason);
+  RangeWork::request_stop(ends_by_itself ? wire::Stopping{StopCause::leftovers} : stop);
   free_if_closed();
 }
 
@@ -195,13 +194,13 @@ std::function<Judgement(os::ProcessTable)> Session::judge() {
 
   // The processes are looked at second, so that any which the shell started before its prompt is there to
   // see.
-  return [found_alone = shell_->when_found_alone(), shell, running,
+  return [found_alone = shell_->when_found_alone(), shell, running, tact = discretion,
           leader = range().leader().pid](os::ProcessTable others) -> Judgement {
     const bool shell_seen =
         std::erase_if(others, [&](const auto& entry) { return entry.id.pid == leader; }) != 0;
     if (others.empty() && shell_seen) found_alone();
     if (shell.activity == Activity::busy && !running) return shell;
-    if (!others.empty()) return {Activity::busy, still_there(others)};
+    if (!others.empty()) return {Activity::busy, still_there(others, tact)};
     if (shell.activity != Activity::idle || shell_seen) return shell;
     return {Activity::unknown, "the range's processes cannot be seen"};
   };
@@ -219,7 +218,6 @@ Draft<TerminalInfo> Session::describe() {
                     .cursor_row = screen_->cursor().row + 1,
                     .cursor_col = screen_->cursor().col + 1,
                     .cwd = folder};
-  info.leftovers = info.range.leftovers;
   if (info.state != TerminalState::open) info.exit_code = info.range.exit_code;
   // With more input still to run, it would be taken for that input's.
   if (info.state == TerminalState::open && shell_ && watch()->in_editor() &&
@@ -230,7 +228,7 @@ Draft<TerminalInfo> Session::describe() {
   const bool at_prompt = info.state == TerminalState::open && lifecycle().phase() == Phase::running &&
                          shell_ && watch()->in_editor();
   const range::Scan scan = members();
-  const auto survey = [scan, verdict = judge(),
+  const auto survey = [scan, verdict = judge(), tact = discretion,
                        shell = at_prompt ? range().leader().pid : 0](TerminalInfo& known) {
     os::ProcessTable table = scan();
     auto [activity, reason] = verdict(table);
@@ -238,9 +236,13 @@ Draft<TerminalInfo> Session::describe() {
     known.activity_reason = std::move(reason);
     std::erase_if(table, [&](const os::ProcessEntry& entry) { return entry.id.pid == shell; });
     if (scan) range::add_members(known.range, table);
+    for (auto* const list : {&known.range.processes, &known.range.spared, &known.range.leftovers})
+      tact.apply(*list);
+    known.leftovers = known.range.leftovers;
   };
+  const bool is_slow = scan || !info.range.spared.empty() || !info.range.leftovers.empty();
   Draft<TerminalInfo> draft(std::move(info));
-  if (scan) {
+  if (is_slow) {
     draft.surveys.emplace_back(survey);
   } else {
     survey(draft.value);

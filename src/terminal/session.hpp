@@ -40,8 +40,6 @@ class Session final : public work::RangeWork {
   Result<void> resize(int cols, int rows);
   /// `members` is a snapshot of its range.
   Result<void> signal(TerminalSignal signal, os::ProcessTable members);
-  /// Closes it.
-  void stop(StopCause cause, const std::string& reason) override;
 
   [[nodiscard]] TerminalState state() const;
   /// It was closed, and nothing more can be done for it, with or without proof.
@@ -65,6 +63,8 @@ class Session final : public work::RangeWork {
   [[nodiscard]] work::Outflow* raw_output() { return raw_ ? &*raw_ : nullptr; }
 
  private:
+  /// Closes it.
+  void request_stop(const wire::Stopping& stop) override;
   friend class InputEstimate;
 
   // session.cpp

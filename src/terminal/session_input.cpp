@@ -124,6 +124,7 @@ Result<std::shared_ptr<void>> Session::send(const Input& input) {
   }
   const auto line = text_to_send(input);
   if (!line) return fail(line.error());
+  if (input.text) discretion.add(*input.text);
   const bool submits = input.text && input.submit;
   if (submits) keys.insert(keys.begin(), "\r");
 

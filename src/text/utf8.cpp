@@ -3,15 +3,12 @@
 #include "text/strings.hpp"
 
 namespace paddock::text {
-namespace {
 
 bool can_forge_layout(char32_t c) {
   const bool control = c < 0x20 || (c >= 0x7F && c <= 0x9F);
   const bool separator_or_direction = (c >= 0x2028 && c <= 0x202E) || (c >= 0x2066 && c <= 0x2069);
   return control || separator_or_direction;
 }
-
-}  // namespace
 
 Decoded decode(std::string_view bytes) {
   const auto lead = static_cast<unsigned char>(bytes[0]);
@@ -55,6 +52,17 @@ std::string one_line(std::string_view bytes, std::size_t max_bytes) {
     bytes.remove_prefix(next.size);
   }
   return line;
+}
+
+std::string printable(std::string_view bytes) {
+  std::string safe;
+  while (true) {
+    const std::size_t end = bytes.find_first_of("\n\t");
+    safe += one_line(bytes.substr(0, end), std::string::npos);
+    if (end == std::string_view::npos) return safe;
+    safe += bytes[end];
+    bytes.remove_prefix(end + 1);
+  }
 }
 
 }  // namespace paddock::text

@@ -19,11 +19,17 @@ Decoded decode(std::string_view bytes);
 
 inline bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
 
+/// A control, a line separator or an override of direction.
+bool can_forge_layout(char32_t c);
+
 /// `\xff`
 std::string visible_byte(char byte);
 
 /// Someone else's text, made safe to show within one line: controls, line separators, direction overrides
 /// and invalid bytes are spelt out, and what is past `max_bytes` becomes an ellipsis.
 std::string one_line(std::string_view bytes, std::size_t max_bytes = 200);
+
+/// The same for text of any length, whose lines and tabs stay.
+std::string printable(std::string_view bytes);
 
 }  // namespace paddock::text

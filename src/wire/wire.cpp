@@ -24,12 +24,13 @@ void fields(auto& io, LeftoverRule& m) { io(m.fate, m.linger, m.awaits_reader); 
 void fields(auto& io, Launch& m) {
   io(m.plan, m.attachment, m.spare_readers, m.argv, m.verbatim, m.environment, m.folder, m.scratch,
      m.size, m.grace, m.deadline, m.descriptor_limit, m.last, m.grouping, m.stop_signal, m.spare,
-     m.runs_script, m.name, m.leftovers);
+     m.runs_script, m.name, m.leftovers, m.expendable);
 }
 void fields(auto& io, Stop& m) { io(m.grace, m.cause, m.reason); }
 void fields(auto& io, Resize& m) { io(m.size); }
 void fields(auto& io, Handles& m) { io(m.values); }
 void fields(auto& io, Signal& m) { io(m.signal); }
+void fields(auto& io, Signalled& m) { io(m.signal, m.group); }
 void fields(auto& io, OutputHeld& m) { io(m.held); }
 void fields(auto& io, Held& m) { io(m.plan, m.keeper, m.host, m.attachment, m.grace, m.spare, m.since); }
 void fields(auto& io, Led& m) { io(m.leader); }
@@ -38,13 +39,15 @@ void fields(auto& io, Spawned& m) { io(m.pid); }
 void fields(auto& /*io*/, Started& /*m*/) {}
 void fields(auto& io, NotStarted& m) { io(m.error.code, m.error.message, m.error.cause); }
 void fields(auto& io, Suspended& m) { io(m.signal); }
-void fields(auto& io, Exited& m) { io(m.code, m.signal); }
+void fields(auto& io, Exited& m) { io(m.code, m.signal, m.out_of_memory); }
 void fields(auto& io, Seen& m) { io(m.processes); }
 void fields(auto& io, Spared& m) { io(m.programs); }
-void fields(auto& io, Leftovers& m) { io(m.processes); }
-void fields(auto& io, Stopping& m) { io(m.cause, m.reason); }
+void fields(auto& io, Leftovers& m) { io(m.processes, m.hold_output_back); }
+void fields(auto& io, Stopping& m) { io(m.cause, m.reason, m.grace); }
 void fields(auto& io, Intervened& m) { io(m.extent); }
-void fields(auto& io, Empty& m) { io(m.stopped, m.usage.cpu, m.usage.peak_memory_bytes, m.at, m.confirmed); }
+void fields(auto& io, Empty& m) {
+  io(m.stopped, m.usage.cpu, m.usage.peak_memory_bytes, m.at, m.confirmed, m.forced, m.last);
+}
 // clang-format on
 
 template <class T>
@@ -66,6 +69,11 @@ class Packer {
   void put(const std::vector<T>& items) {
     put(static_cast<Size>(items.size()));
     for (const T& item : items) put(item);
+  }
+  template <class T>
+  void put(const std::optional<T>& item) {
+    put(item.has_value());
+    if (item) put(*item);
   }
   template <class T>
   void put(const T& value) {
@@ -103,6 +111,10 @@ class Unpacker {
     Size count = 0;
     get(count);
     while (!short_ && items.size() < count) get(items.emplace_back());
+  }
+  template <class T>
+  void get(std::optional<T>& item) {
+    if (take(1) == "\1") get(item.emplace());
   }
   template <class T>
   void get(T& value) {

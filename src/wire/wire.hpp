@@ -21,7 +21,7 @@
 namespace paddock::wire {
 
 /// The keeper's first argument. A keeper that speaks another version exits at once.
-inline constexpr std::string_view version = "wire-4";
+inline constexpr std::string_view version = "wire-5";
 
 /// How the command stands to the world.
 enum class Attachment : std::uint8_t {
@@ -57,7 +57,7 @@ struct Name {
 struct LeftoverRule {
   enum class Fate : std::uint8_t { unwatched, reported, named, stopped };  ///< Each includes the one before.
   Fate fate = Fate::unwatched;
-  /// How long they have to end by themselves, like the `tee` in `> >(tee log)`, before they count.
+  /// How long they have to end by themselves before they count. One that finishes the output has longer.
   Duration linger{};
   /// The host reads the output only as fast as its own reader, so the time does not run while that is behind.
   bool awaits_reader = false;
@@ -87,6 +87,7 @@ struct Launch {
   bool runs_script = false;  ///< `argv` is a shell that only stands for the programs in its script.
   Name name{};
   LeftoverRule leftovers{};
+  bool expendable = false;
 };
 /// Ask, then kill. A later one can bring the kill forward. An idle keeper ignores it. One that is
 /// still starting a command, when no other order may be sent, gives that up.
@@ -107,11 +108,16 @@ struct Handles {
 struct Signal {
   os::Signal signal = os::Signal::terminate;
 };
+/// Someone else has sent that signal to the process group that the command shares with its caller.
+struct Signalled {
+  os::Signal signal = os::Signal::terminate;
+  os::Pid group = 0;
+};
 /// Sent once the command has exited, for `LeftoverRule::awaits_reader`, and whenever it changes.
 struct OutputHeld {
   bool held = false;
 };
-using Order = std::variant<Launch, Stop, Resize, Handles, Signal, Name, OutputHeld>;
+using Order = std::variant<Launch, Stop, Resize, Handles, Signal, Name, OutputHeld, Signalled>;
 
 /// Where the range's cgroup is, if the host could not know.
 struct Placed {
@@ -134,6 +140,7 @@ struct Suspended {
 struct Exited {
   int code = 0;
   int signal = 0;  ///< 0 if it exited by itself.
+  bool out_of_memory = false;
 };
 /// Those that only the keeper's memory ties to the range.
 struct Seen {
@@ -147,11 +154,13 @@ struct Spared {
 /// be named.
 struct Leftovers {
   std::vector<Process> processes{};
+  bool hold_output_back = false;  ///< One was still finishing the command's output when its time ran out.
 };
 /// As a report: the keeper has begun a stop without an order.
 struct Stopping {
   StopCause cause = StopCause::timeout;
-  std::string reason{};  ///< Empty for the cause's own.
+  std::string reason{};             ///< Empty for the cause's own.
+  std::optional<Duration> grace{};  ///< By default the range's own.
   bool operator==(const Stopping&) const = default;
 };
 /// A person is about to use `paddock stop` on the range.
@@ -164,6 +173,8 @@ struct Empty {
   containment::Usage usage{};
   os::Clock::time_point at{};  ///< A suspended host hears of it later.
   bool confirmed = true;       ///< False if the keeper sees nobody, but cannot read the whole process table.
+  bool forced = false;
+  bool last = false;  ///< The keeper takes no further range.
 };
 using Report = std::variant<Placed, Spawned, Started, NotStarted, Suspended, Exited, Seen, Stopping, Empty,
                             Spared, Leftovers, Intervened, Name>;

@@ -23,8 +23,8 @@ Status HostWork::status() const {
   return status;
 }
 
-void HostWork::stop(StopCause cause, const std::string& reason) {
-  if (lifecycle_.stop(cause, reason) != Lifecycle::Action::begin_stop) return;
+void HostWork::request_stop(const wire::Stopping& stop) {
+  if (lifecycle_.stop(stop.cause, stop.reason) != Lifecycle::Action::begin_stop) return;
   ask_host();
   overdue_.start(patience_, [this] {
     lifecycle_.on(Lifecycle::Event::proof_overdue,
@@ -38,7 +38,7 @@ void HostWork::ask_host() {
   if (on_stop_ && !id().empty() && lifecycle_.state() == State::stopping) on_stop_(id(), lifecycle_.reason());
 }
 
-void HostWork::shut_down(Duration /*grace*/) {
+void HostWork::shut_down() {
   stop(StopCause::shutdown, {});
   settle(State::failed, "the runtime has shut down", {});
 }

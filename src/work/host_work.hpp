@@ -13,16 +13,16 @@ class HostWork final : public Work {
 
   [[nodiscard]] const Lifecycle& lifecycle() const override { return lifecycle_; }
   [[nodiscard]] Status status() const override;
-  void stop(StopCause cause, const std::string& reason) override;
   void note_persons_stop(PersonsStop extent) override { persons_stop_ = extent; }
   Result<void> signal_command(int /*signal*/) override { return no_process(); }
   Result<range::Input*> input() override { return no_process(); }
-  void shut_down(Duration grace) override;
+  void shut_down() override;
 
   using Work::append;
   void settle(State state, const std::string& reason, const std::string& detail);
 
  private:
+  void request_stop(const wire::Stopping& stop) override;
   void on_id() override { ask_host(); }
   /// A request names the job, so it waits for the id.
   void ask_host();

@@ -64,13 +64,15 @@ Draft<JobReply> JobRead::take(WaitEnd why) {
   draft.include(work_->info(), [](JobReply& reply) -> JobInfo& { return reply; });
   if (why != WaitEnd::elapsed) return draft;
   if (options_.wait > Duration(0)) draft.value.silent_for = work_->silent_for();
-  draft.then([scan = work_->members(), port = options_.until_port](JobReply& reply) {
-    if (port && has_port(reply.status.ports, *port)) {
-      reply.wait = WaitEnd::listening;
-      reply.silent_for.reset();
-    }
-    if (reply.silent_for) reply.running = containment::describe(scan());
-  });
+  draft.then(
+      [scan = work_->members(), discretion = work_->discretion, port = options_.until_port](JobReply& reply) {
+        if (port && has_port(reply.status.ports, *port)) {
+          reply.wait = WaitEnd::listening;
+          reply.silent_for.reset();
+        }
+        if (reply.silent_for) reply.running = containment::describe(scan());
+        discretion.apply(reply.running);
+      });
   return draft;
 }
 

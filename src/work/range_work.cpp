@@ -22,7 +22,10 @@ RangeWork::RangeWork(range::Context& its_context, Kind its_kind, std::string its
 
 void RangeWork::launch(range::Request request) {
   folder = text::to_path(request.order.folder);
-  if (kind != Kind::range) request.order.name = name();
+  if (kind != Kind::range) {
+    request.order.name = name();
+    discretion = request.discretion;
+  }
   range_->launch(std::move(request));
 }
 

@@ -22,14 +22,16 @@ class RangeWork : public Work {
   [[nodiscard]] bool has_exited() const override { return range_->has_exited(); }
   [[nodiscard]] bool lingering() const override { return range_->lingering(); }
 
-  void stop(StopCause cause, const std::string& reason) override { range_->stop(cause, reason); }
   void note_persons_stop(PersonsStop extent) override { range_->note_persons_stop(extent); }
   Result<void> signal_command(int signal) override { return range_->signal(signal); }
   Result<range::Input*> input() override { return &range_->input(); }
-  void shut_down(Duration grace) override { range_->stop(StopCause::shutdown, {}, grace); }
+  void shut_down() override { range_->stop(StopCause::shutdown); }
   void abandon() override { range_->abandon(); }
 
  protected:
+  void request_stop(const wire::Stopping& stop) override {
+    range_->stop(stop.cause, stop.reason, stop.grace);
+  }
   virtual void on_output(Stream /*stream*/, std::string_view bytes) { append(bytes); }
   /// Comes before `changed` tells of it.
   virtual void on_range_changed();

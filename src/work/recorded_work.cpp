@@ -21,6 +21,7 @@ RecordedWork::RecordedWork(range::Context& its_context, ledger::RecordFile file)
       spool_(ledger::spool_path(record_.path.parent_path(), record_.held.host)),
       next_look_(context.loop) {
   folder = text::to_path(record_.name.folder);
+  discretion = {label, folder};
   lifecycle_.on(Lifecycle::Event::started);
   changed.on_subscribe = [this] {
     stirred_at_ = os::Clock::now();
@@ -36,6 +37,8 @@ Status RecordedWork::status() const {
                 .started_at = std::chrono::system_clock::now() - os::since(record_.held.since),
                 .persons_stop = record_.persons_stop};
   lifecycle_.describe(status);
+  status.forced = record_.end && record_.end->forced;
+  status.out_of_memory = record_.exit && record_.exit->out_of_memory;
   if (const auto& exit = record_.exit) {
     (exit->signal != 0 ? status.signal : status.exit_code) = exit->signal != 0 ? exit->signal : exit->code;
   } else if (!settled() && record_.leader.pid != 0) {
@@ -96,13 +99,14 @@ void RecordedWork::judge(bool keeper_lives) {
   }
   if (keeper_lost_at_ && (file_.is_removed() || os::since(*keeper_lost_at_) >= range::proof_time))
     return settle(Event::lost, range::keeper_lost(std::nullopt));
-  if (stop_asked_at_ && os::since(*stop_asked_at_) - range::proof_time >= record_.held.grace)
+  const Duration grace = record_.stop.value_or(wire::Stopping()).grace.value_or(record_.held.grace);
+  if (stop_asked_at_ && os::since(*stop_asked_at_) - range::proof_time >= grace)
     lifecycle_.on(Event::proof_overdue, {.detail = range::unconfirmed(range::why_unconfirmed({}))});
 }
 
-void RecordedWork::stop(StopCause cause, const std::string& reason) {
+void RecordedWork::request_stop(const wire::Stopping& stop) {
   if (settled()) return;
-  file_.tell_keeper(wire::Stopping{cause, reason});
+  file_.tell_keeper(stop);
   if (!stop_asked_at_) stop_asked_at_ = os::Clock::now();
   refresh();
 }

@@ -20,14 +20,14 @@ class RecordedWork final : public Work {
   [[nodiscard]] bool has_exited() const override { return record_.exit.has_value(); }
   void refresh() override;
 
-  void stop(StopCause cause, const std::string& reason) override;
   void note_persons_stop(PersonsStop extent) override { file_.tell_keeper(wire::Intervened{extent}); }
   Result<void> signal_command(int /*signal*/) override { return not_ours(); }
   Result<range::Input*> input() override { return not_ours(); }
-  void shut_down(Duration /*it does not end with this runtime*/) override {}
+  void shut_down() override {}  // It does not end with this runtime.
   void abandon() override;
 
  private:
+  void request_stop(const wire::Stopping& stop) override;
   void poll();
   void take_output();
   /// `keeper_lives` was found before the record was read.

@@ -207,7 +207,7 @@ Result<WorkPtr> Registry::find(const std::string& id, const std::optional<std::s
   if (owner && found->second->owner != *owner) {
     return fail(ErrorCode::wrong_owner, noun + " " + id + " belongs to another session");
   }
-  const WorkPtr work = found->second;
+  WorkPtr work = found->second;
   work->refresh();
   return work;
 }
@@ -247,17 +247,24 @@ std::vector<WorkPtr> Registry::archive(const std::string& owner) {
   return in_progress;
 }
 
-void Registry::shut_down(Duration grace) {
+void Registry::shut_down() {
   closed_ = true;
   context_.reuse_keepers = false;
-  for (const auto& work : entries(std::nullopt)) work->shut_down(grace);
+  for (const auto& work : entries(std::nullopt)) work->shut_down();
   context_.keepers.dismiss_idle();
   logs_.remove_all();
+}
+
+bool Registry::has_work_in_progress() const {
+  return std::ranges::any_of(rows_, [](const auto& row) {
+    return row.second.work->kind != Kind::recorded && !row.second.work->lifecycle().at_rest();
+  });
 }
 
 void Registry::abandon_all() {
   ids_.shut_down();
   std::vector<WorkPtr> all;
+  all.reserve(rows_.size());
   for (const auto& [serial, row] : rows_) all.push_back(row.work);
   for (const auto& work : all) work->abandon();
   context_.keepers.abandon_all();

@@ -52,10 +52,12 @@ class Registry {
   /// Asks all the owner's work to stop, in start order. Answers with what was in progress.
   std::vector<WorkPtr> archive(const std::string& owner);
 
-  /// Refuses new work, and stops all with at most this much grace.
-  void shut_down(Duration grace);
+  /// Refuses new work, and begins to stop all.
+  void shut_down();
   /// Whether every range has settled and every keeper is reaped.
   [[nodiscard]] bool all_gone() const { return live_ranges_ == 0 && context_.keepers.empty(); }
+  /// Whether any is neither settled nor unconfirmed.
+  [[nodiscard]] bool has_work_in_progress() const;
   /// Settles what is left, and drops the host's function.
   void abandon_all();
   /// Tells when `all_gone` may have changed.

@@ -37,9 +37,14 @@ void Work::remove_log() {
 
 Draft<Status> Work::full_status() const {
   Draft<Status> draft(status());
-  if (auto scan = members())
-    draft.surveys.emplace_back(
-        [scan = std::move(scan)](Status& known) { range::add_members(known, scan()); });
+  range::Scan scan = members();
+  const Status& known = draft.value;
+  const bool names_any = !known.spared.empty() || !known.leftovers.empty() || !known.processes.empty();
+  if (!scan && !(names_any && discretion.hides())) return draft;
+  draft.surveys.emplace_back([scan = std::move(scan), tact = discretion](Status& status) {
+    if (scan) range::add_members(status, scan());
+    for (auto* const list : {&status.processes, &status.spared, &status.leftovers}) tact.apply(*list);
+  });
   return draft;
 }
 

@@ -7,6 +7,7 @@
 #include "lifecycle/lifecycle.hpp"
 #include "output/log.hpp"
 #include "range/context.hpp"
+#include "range/discretion.hpp"
 #include "range/input.hpp"
 #include "range/scan.hpp"
 #include "work/condition.hpp"
@@ -44,15 +45,17 @@ class Work : public std::enable_shared_from_this<Work> {
   /// Takes in the news that nothing announces.
   virtual void refresh() {}
 
-  /// An empty reason means the cause's own.
-  virtual void stop(StopCause cause, const std::string& reason) = 0;
+  /// An empty reason means the cause's own. For `grace`, see `LiveRange::stop`.
+  void stop(StopCause cause, const std::string& reason, std::optional<Duration> grace = std::nullopt) {
+    request_stop({cause, reason, grace});
+  }
   /// Call it before a stop that a person has asked for.
   virtual void note_persons_stop(PersonsStop extent) = 0;
   virtual Result<void> signal_command(int signal) = 0;
   virtual Result<range::Input*> input() = 0;
-  /// The runtime is shutting down, and can give it this long.
-  virtual void shut_down(Duration grace) = 0;
-  /// That time is over. It settles now, without proof.
+  /// The runtime is shutting down.
+  virtual void shut_down() = 0;
+  /// It can wait no longer. The work settles now, without proof.
   virtual void abandon() {}
 
   /// The ways in which a read ends that are peculiar to this kind of work.
@@ -84,6 +87,7 @@ class Work : public std::enable_shared_from_this<Work> {
   const std::string owner;
   const std::string label;
   std::filesystem::path folder;
+  range::Discretion discretion;
   output::Log log;
   Notifier changed;
   Notifier grew;
@@ -94,6 +98,7 @@ class Work : public std::enable_shared_from_this<Work> {
  protected:
   /// In pieces, so that a wait for some text sees all of it before any is dropped.
   void append(std::string_view bytes);
+  virtual void request_stop(const wire::Stopping& stop) = 0;
   virtual void on_id() {}
   virtual void hold_output(bool /*held*/) {}
 

@@ -110,7 +110,7 @@ test('stop and archive end work, with proof', async (t) => {
   await mine.tool('terminal_open', { argv: ['bash', '--norc'] });
   const alive = () => witnesses.map((witness) => witness.anyoneAlive());
 
-  assertFields(await user.says('stop', 'bash-1'), { status: 0, stdout: 'bash-1 killed (stopped)\n' });
+  assertFields(await user.says('stop', 'bash-1'), { status: 0, stdout: 'bash-1 killed (stopped), after its grace period ran out\n' });
   assert.deepEqual(alive(), [false, true, true]);
   assertFields(await user.says('stop', 'term-1'), { status: 0, stdout: 'term-1 closed (stopped)\n' });
   assertFields(await user.says('archive', 'mine'), {

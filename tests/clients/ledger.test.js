@@ -62,7 +62,10 @@ test("a suspended server's work is listed, stopped and archived, and it hears of
   assertFields(table, { status: 0, stderr: '' });
   assert.match(table.stdout, /bash-1 .*\n.*sleep 60\nbash-2 /);
 
-  assertFields(await user.says('stop', 'bash-1'), { status: 0, stdout: 'bash-1 killed (stopped)\n' });
+  assertFields(await user.says('stop', 'bash-1'), {
+    status: 0,
+    stdout: 'bash-1 killed (stopped), after its grace period ran out\n',
+  });
   assert.deepEqual(
     witnesses.map((witness) => witness.anyoneAlive()),
     [false, true, true],
@@ -91,7 +94,10 @@ test('a wrapped agent that is suspended can be stopped', async (t) => {
   await eventually(async () => (await user.ps()).jobs.length === 1);
   await suspend(child.pid);
   await eventually(async () => (await user.ps()).jobs.length === 1);
-  assertFields(await user.says('stop', 'wrap-1'), { status: 0, stdout: 'wrap-1 killed (stopped)\n' });
+  assertFields(await user.says('stop', 'wrap-1'), {
+    status: 0,
+    stdout: 'wrap-1 killed (stopped), after its grace period ran out\n',
+  });
   assert.equal(witness.anyoneAlive(), false);
   child.kill('SIGCONT');
   assert.match((await ended()).stderr, /'paddock stop' was used/);

@@ -32,11 +32,11 @@ test('delivers a character that is read in two halves once', async (t) => {
   assertFields(await tool('job_read', { job_id: first.job_id, wait_ms: 10_000 }), { output: '€\n', next_offset: 5 });
 });
 
-test('shows only the last state of a progress line', async (t) => {
+test('shows the first and the last state of a progress line, and counts the rest', async (t) => {
   const { tool } = await agent(t);
   const reply = await tool('run', { command: String.raw`for i in $(seq 5000); do printf '\r\033[K%d/5000' $i; done` });
-  assertFields(reply, { output: '5000/5000', job_id: undefined });
-  assert.match(reply.text, /^5000\/5000\n\[completed, exit 0[^\n]*\]$/);
+  assertFields(reply, { output: String.raw`1/5000\r[... 4998 redraws left out ...]\r5000/5000`, job_id: undefined });
+  assert.match(reply.text, /r5000\/5000\n\[completed, exit 0[^\n]*\]$/);
 });
 
 test('keeps the reply to 20 MB without a newline small', async (t) => {

@@ -127,7 +127,7 @@ async function startStubbornWork(t, server) {
 
 for (const [name, end] of Object.entries(endings)) {
   test(`exits within 1 s of ${name} and leaves nothing, though its output is clogged`, async (t) => {
-    const server = await RawServer.initialized(t, ['--grace', '1m']);
+    const server = await RawServer.initialized(t, ['--grace', '1500ms']);
     await clog(t, server);
     const witnesses = await startStubbornWork(t, server);
     const asked = performance.now();

@@ -18,11 +18,11 @@ for (const flags of [[], ['--structured']]) {
 test('gives the tools their arguments and true annotations', async (t) => {
   const { tools } = await agent(t);
   for (const [name, names, readOnly] of [
-    ['run', 'command argv cwd env stdin keep_stdin background wait_ms until until_port quiet_ms timeout_ms memory_mb label max_bytes', false],
+    ['run', 'command argv cwd env stdin keep_stdin background wait_ms until until_port quiet_ms timeout_ms grace_ms memory_mb label max_bytes', false],
     ['job_read', 'job_id wait_ms until until_port quiet_ms offset max_bytes', true],
     ['job_send', 'job_id text close signal wait_ms until max_bytes', false],
     ['job_wait', 'job_ids all wait_ms', true],
-    ['job_stop', 'job_id reason wait_ms', false],
+    ['job_stop', 'job_id reason grace_ms wait_ms', false],
     ['list', '', true],
     ['terminal_open', 'argv cwd env cols rows term', false],
     ['terminal_send', 'terminal_id text submit keys wait_ms until until_port quiet_ms max_bytes', false],

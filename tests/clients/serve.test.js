@@ -99,7 +99,8 @@ for (const [what, offend, status, complaint] of [
     });
     await witness.heard(/ready/);
     offend(client);
-    assert.deepEqual([await client.exit, witness.anyoneAlive()], [[status, null], false]);
+    assert.deepEqual(await client.exit, [status, null]);
+    await witness.allGone();
     if (complaint) assert.match(client.frames.find((message) => message.method === 'fault').params.text, complaint);
   });
 }

@@ -174,7 +174,7 @@ for (const [when, beside] of [
     const editor = `: >up; ${go.wait}; head -c 1000000 /dev/zero && echo wrote >&9; ${chatter}`;
     fs.writeFileSync(path.join(cwd, 'editor'), editor);
     const script = witness.script(`${beside} mkfifo up; ./gedit editor & cat up`);
-    const host = underAgent(user, [script], { cwd });
+    const host = underAgent(user, [script], { cwd, env: { PADDOCK_SPARE: 'gedit' } });
     assert.match((await host.ended).stderr, /spared: .*gedit/);
     if (beside) {
       await listedJob(user);

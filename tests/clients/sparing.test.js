@@ -1,12 +1,25 @@
 // What is the person's own outlives the agent, and nothing else does.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
+import net from 'node:net';
 import path from 'node:path';
 import { test } from 'node:test';
 import { eventually } from './support/eventually.js';
-import { execute, paddock, stubbornDaemon, tempFolder, Witness } from './support/harness.js';
+import {
+  execute,
+  launch,
+  paddock,
+  privateEnvironment,
+  skip,
+  stubbornDaemon,
+  tempFolder,
+  Witness,
+} from './support/harness.js';
+import { agent, gate } from './support/jobs.js';
 import { person } from './support/person.js';
+import { listening, startSshd } from './support/sshd.js';
 
 const containments = ['subreaper', 'process-group', ...(process.env.PADDOCK_TEST_CGROUP ? ['cgroup'] : [])];
 
@@ -42,52 +55,222 @@ async function wrapped(t, script, ...flags) {
   return { ...ending, report: JSON.parse(fs.readFileSync(report, 'utf8')) };
 }
 
-for (const containment of containments) {
-  for (const ending of ['exit 3', 'kill -TERM $$']) {
-    test(`${containment}, ${ending}: windows are spared with their children, and driven browsers are not`, async (t) => {
-      const kept = [lookAlike(t, 'code', '.'), lookAlike(t, 'firefox', 'http://localhost'), lookAlike(t, 'sccache')];
-      const stopped = [
-        lookAlike(t, 'chromium', `${'--disable-something '.repeat(200)} --headless=new`),
-        lookAlike(t, 'chrome', '--remote-debugging-pipe'),
-        lookAlike(t, 'firefox', '-marionette'),
-        lookAlike(t, 'codec'),
-      ];
-      const script = `${[...kept, ...stopped].map(({ start }) => start).join('; ')}; ${ending}`;
-      const { report, stderr } = await wrapped(t, script, '--containment', containment, '--spare', 'sccache');
-      assert.equal(report.proof, containment === 'process-group' ? 'observed' : 'kernel');
-      for (const { witness } of stopped) assert.equal(witness.anyoneAlive(), false);
-      const pids = await Promise.all(kept.map((program) => program.pids()));
-      for (const pid of pids.flat()) assert.match(fs.readFileSync(`/proc/${pid}/stat`, 'utf8'), /\) [RSD] /);
-      assert.deepEqual(report.spared.map(({ pid }) => pid).sort(), pids.map(([pid]) => pid).sort());
-      assert.equal(stderr.match(/spared: /g).length, 3);
-    });
-  }
+const has = (program) => process.env.PATH.split(':').some((folder) => fs.existsSync(path.join(folder, program)));
+const lacksDesktop = (t) =>
+  !['Xvfb', 'xedit', 'xclip', 'chromium'].every(has) && !skip(t, 'needs Xvfb, xedit, xclip and Chromium');
+
+// Its first start reads hundreds of megabytes from the disk, which can take longer than a test waits.
+if (has('chromium')) {
+  const options = ['--headless', '--no-sandbox', '--dump-dom', 'about:blank'];
+  execFileSync('chromium', options, { env: privateEnvironment(), stdio: 'ignore', timeout: 120_000 });
 }
 
+/** Resolves to its name. */
+async function startDisplay(t) {
+  const server = launch(t, ['Xvfb', '-displayfd', '1', '-noreset', '-nolisten', 'tcp']);
+  return `:${(await eventually(() => server.output.stdout.match(/(\d+)\n/)))[1]}`;
+}
+
+/** Shell words that start the editor, and go on once it has a window. */
+const editor = (title) => `xedit -title ${title} & until xlsclients -l | grep -q 'Name: *${title}'; do sleep .02; done`;
+
+/** Each runs a script for an agent, and then ends that agent. `meanwhile` comes in between. */
+const ways = {
+  async wrap(user, script, env, meanwhile) {
+    const program = user.starts([paddock, 'wrap', '--grace', '200ms', 'bash', '-c', `${script}\necho ran; read -r`], {
+      env,
+    });
+    await eventually(() => program.output.stdout.includes('ran'));
+    await meanwhile();
+    program.child.stdin.end();
+    await once(program.child, 'exit');
+  },
+  async 'paddock-shell'(user, script, env, meanwhile) {
+    const host = user.starts(['bash', '-c', '"$PADDOCK-shell" "$0" </dev/null; echo ran; read -r', script], { env });
+    await eventually(() => host.output.stdout.includes('ran'));
+    await meanwhile();
+    host.child.stdin.end();
+  },
+  async run(user, script, env, meanwhile) {
+    const server = await agent(user.t, { env: { ...user.env, ...env } });
+    assert.equal((await server.tool('run', { command: script })).exit_code, 0);
+    await meanwhile();
+    await server.client.close();
+  },
+};
+
+/** `kept` and `stopped` are scripts. What the first kind starts must outlive the agent, and be there to be stopped. */
+async function endAgent(t, way, { kept, stopped, env, meanwhile = () => {}, afterwards = () => {} }) {
+  const user = { ...person(t), t };
+  const witnessed = (scripts) => scripts.map((script) => [new Witness(t), script]);
+  const [persons, agents] = [witnessed(kept), witnessed(stopped)];
+  const lines = [...persons, ...agents].map(([witness, script]) => `(${witness.script(script)}) >/dev/null 2>&1`);
+  await ways[way](user, lines.join('\n'), env, meanwhile);
+  for (const [witness, script] of agents) await witness.allGone().catch(() => assert.fail(`${script} survives`));
+  await eventually(async () => (await user.ps()).jobs.length === 0);
+  await afterwards();
+  const { spared = [] } = await user.ps();
+  assert.equal(spared.length, kept.length, JSON.stringify(spared));
+  assert.match((await user.says('ps')).stdout, new RegExp(`^${spared[0].pid} .* spared `, 'm'));
+  for (const { pid } of spared) assert.match((await user.says('stop', String(pid))).stdout, /^stopped /);
+  for (const [witness] of persons) assert.equal(witness.anyoneAlive(), false);
+  assert.equal((await user.ps()).spared, undefined);
+}
+
+for (const way of Object.keys(ways)) {
+  test(`${way}: a window and the clipboard outlive the agent, and what the person cannot see does not`, async (t) => {
+    if (lacksDesktop(t)) return;
+    const env = { DISPLAY: await startDisplay(t) };
+    const folder = tempFolder();
+    fs.copyFileSync('/bin/sleep', `${folder}/code`);
+    const browser = `chromium --no-sandbox --no-first-run --remote-debugging-port=0 --user-data-dir=${folder}`;
+    const awaitFile = (file) => `until test -s ${folder}/${file}; do sleep .05; done`;
+    const placeholder = await listening(t);
+    const { port } = placeholder.address();
+    await once(placeholder.close(), 'close');
+    await endAgent(t, way, {
+      env,
+      kept: [editor('mine'), 'echo copied | xclip -selection clipboard'],
+      stopped: [
+        `${folder}/code 60 &`,
+        `${browser}/a --headless about:blank & ${awaitFile('a/DevToolsActivePort')}`,
+        `Xvfb -displayfd 1 -nolisten tcp >${folder}/own & ${awaitFile('own')}; export DISPLAY=:$(<${folder}/own); ${editor('tested')}`,
+        `python3 -m http.server -b 127.0.0.1 ${port} & until : </dev/tcp/127.0.0.1/${port}; do sleep .05; done`,
+      ],
+      async meanwhile() {
+        const client = net.connect(port, '127.0.0.1').on('error', () => {});
+        t.after(() => client.destroy());
+        await once(client, 'connect');
+      },
+      async afterwards() {
+        assert.equal((await execute(t, ['xclip', '-o', '-selection', 'clipboard'], { env })).stdout, 'copied\n');
+      },
+    });
+  });
+
+  test(`${way}: a multiplexer or key agent is spared if the person would find it, or uses it`, async (t) => {
+    if (!has('screen') || !has('gpg-agent')) return skip(t, 'needs screen and gpg-agent');
+    const folder = tempFolder();
+    const env = { TMUX_TMPDIR: folder, HOME: folder, SCREENDIR: `${folder}/screens`, SSH_AUTH_SOCK: `${folder}/keys` };
+    // tmux closes the witness, so its pane opens that anew.
+    const tmux = (options) => `tmux -f /dev/null ${options} new -d "exec sleep 60 9>$(readlink /proc/self/fd/9)"`;
+    await endAgent(t, way, {
+      env,
+      kept: [
+        tmux(''),
+        tmux('-L joined'),
+        'screen -dm sleep 60',
+        'ssh-agent -a $SSH_AUTH_SOCK',
+        'mkdir -m 700 ~/.gnupg; gpg-agent --daemon',
+      ],
+      stopped: [tmux('-L team'), tmux(`-S ${folder}/private`), 'ssh-agent -s', `TMUX_TMPDIR=$(mktemp -d) ${tmux('')}`],
+      async meanwhile() {
+        const client = launch(t, ['tmux', '-L', 'joined', '-C', 'attach'], { env });
+        await eventually(() => client.output.stdout.includes('%session-changed'));
+      },
+    });
+  });
+
+  test(`${way}: an ssh connection lives on if the person has joined it, or would`, async (t) => {
+    if (!process.env.PADDOCK_TEST_PID_NAMESPACE) return skip(t, 'needs root and a pid namespace, to run sshd');
+    const { port, folder } = await startSshd(t, []);
+    fs.mkdirSync(`${folder}/.ssh`);
+    fs.writeFileSync(`${folder}/.ssh/config`, `Host *\r\n\tControlPath="~/shared-%p"\r\n`);
+    const options = `-F none -i ${folder}/user -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -p ${port}`;
+    const ssh = (socket) =>
+      `ssh ${options} -o ControlMaster=auto -o ControlPersist=60 -S ${folder}/${socket} 127.0.0.1`;
+    let persons;
+    await endAgent(t, way, {
+      env: { HOME: folder },
+      kept: [`${ssh('joined')} true`, `${ssh('shared-%p')} true`],
+      stopped: [`${ssh('private')} true`],
+      async meanwhile() {
+        persons = launch(t, ['sh', '-c', `exec ${ssh('joined')} cat`]);
+        persons.child.stdin.write('before\n');
+        await eventually(() => persons.output.stdout.includes('before'));
+      },
+      async afterwards() {
+        persons.child.stdin.write('after\n');
+        await eventually(() => persons.output.stdout.includes('after'));
+        assert.equal(fs.existsSync(`${folder}/private`), false);
+      },
+    });
+  });
+}
+
+for (const containment of containments) {
+  test(`${containment}: a stop ends a window below the command, and spares one that has left it`, async (t) => {
+    if (lacksDesktop(t)) return;
+    const [env, left, below] = [{ DISPLAY: await startDisplay(t) }, new Witness(t), new Witness(t)];
+    const { tool } = await agent(t, { env, flags: ['--structured', '--grace', '100ms', '--containment', containment] });
+    const command = `(${left.script(editor('left'))}); trap '' TERM; (${below.script(`${editor('below')}; echo up; wait`)}); :`;
+    const { job_id } = await tool('run', { command, background: true, until: ['up'] });
+    const { proof, spared, text } = await tool('job_stop', { job_id });
+    assert.equal(proof, containment === 'process-group' ? 'observed' : 'kernel');
+    assert.deepEqual([left.anyoneAlive(), below.anyoneAlive()], [true, false]);
+    assert.match(text, /Left running, as the user's own: xedit -title left/);
+    assert.equal((await tool('run', { command: 'echo next' })).state, 'completed');
+    process.kill(spared[0].pid);
+  });
+}
+
+test("a browser that a program drives is stopped even with a window, and so is a client of another job's display", async (t) => {
+  if (lacksDesktop(t)) return;
+  const [folder, witness] = [tempFolder(), new Witness(t)];
+  const { tool, client } = await agent(t, { env: { DISPLAY: await startDisplay(t) } });
+  const browser = `chromium --no-sandbox --no-first-run --remote-debugging-port=0 --user-data-dir=${folder} about:blank`;
+  const shown = 'until xwininfo -root -tree | grep -q Chromium; do sleep .05; done';
+  const own = await tool('run', {
+    command: 'Xvfb -displayfd 1 -nolisten tcp 2>/dev/null',
+    background: true,
+    until: ['\n'],
+  });
+  const elsewhere = `export DISPLAY=:${own.output.trim()}; ${editor('tested')}`;
+  for (const command of [`${browser} & ${shown}`, elsewhere]) {
+    const { job_id, text } = await tool('run', { command: witness.script(command) });
+    assert.ok(job_id, text);
+    assert.equal((await tool('job_stop', { job_id })).spared, undefined);
+  }
+  await client.close();
+  await witness.allGone();
+});
+
+test('a window on a display that ssh forwards is spared', async (t) => {
+  if (lacksDesktop(t)) return;
+  const socket = `/tmp/.X11-unix/X${(await startDisplay(t)).slice(1)}`;
+  const forward = net.createServer((near) =>
+    near.pipe(net.connect(socket).on('error', () => {})).pipe(near.on('error', () => {})),
+  );
+  t.after(() => forward.close());
+  await once(forward.listen(6077, '127.0.0.1'), 'listening');
+  await endAgent(t, 'run', { env: { DISPLAY: '127.0.0.1:77.0' }, kept: [editor('far')], stopped: ['sleep 60 &'] });
+});
+
+test('a spared program can go on printing after the agent has gone', async (t) => {
+  const [witness, go] = [new Witness(t), gate(t)];
+  const file = path.join(tempFolder(), 'talker');
+  fs.writeFileSync(file, `#!/bin/bash\necho; ${go.wait}; seq 100000 >&2 && echo printed >&9\n`, { mode: 0o755 });
+  const { tool, client } = await agent(t, { env: { PADDOCK_SPARE: 'other, talker' } });
+  const reply = await tool('run', { command: witness.script(`read -r < <(exec ${file})`) });
+  assert.deepEqual([reply.state, reply.spared.length], ['completed', 1]);
+  await client.close();
+  go.open();
+  await witness.heard(/printed/);
+});
+
 for (const containment of containments.filter((name) => name !== 'process-group')) {
-  test(`${containment}: a real tmux server and ssh-agent outlive even the kill of wrap`, async (t) => {
-    const [folder, witness] = [tempFolder(), new Witness(t)];
-    const tmux = (...args) => execFileSync('tmux', ['-S', `${folder}/tmux`, ...args], { encoding: 'utf8' });
-    const script = `tmux -S ${folder}/tmux -f /dev/null new -d sleep 30; ssh-agent -a ${folder}/agent >${folder}/env
+  test(`${containment}: the person's tmux server outlives even the kill of wrap`, async (t) => {
+    const [env, witness] = [{ PATH: process.env.PATH, TMUX_TMPDIR: tempFolder() }, new Witness(t)];
+    const tmux = (...args) => execFileSync('tmux', args, { encoding: 'utf8', env });
+    const script = `tmux -f /dev/null new -d sleep 30
       read -ra keeper </proc/$PPID/stat; ${witness.script(stubbornDaemon)}; kill -KILL \${keeper[3]}; sleep 60`;
-    const { signal } = await execute(t, [
-      paddock,
-      'wrap',
-      '--grace',
-      '50ms',
-      '--containment',
-      containment,
-      'bash',
-      '-c',
-      script,
-    ]);
+    const flags = ['--grace', '50ms', '--containment', containment];
+    const { signal } = await execute(t, [paddock, 'wrap', ...flags, 'bash', '-c', script], { env });
     assert.equal(signal, 'SIGKILL');
     await witness.allGone();
     // tmux does not wait for its pane to become the program.
     await eventually(() => tmux('list-panes', '-F', '#{pane_current_command}') === 'sleep\n');
     tmux('kill-server');
-    const agent = await execute(t, ['bash', '-c', `. ${folder}/env; ssh-add -l; ssh-agent -k`]);
-    assert.match(agent.stdout, /no identities/);
   });
 }
 
@@ -105,11 +288,11 @@ test("an update finishes, and a service that an agent's windows share keeps all 
 });
 
 test('what is started in a spared tmux server is spared, even if it loses its parent', async (t) => {
-  const [user, socket, agents] = [person(t), path.join(tempFolder(), 'tmux'), new Witness(t)];
-  const tmux = (...args) => execFileSync('tmux', ['-S', socket, ...args]);
+  const [user, env, agents] = [person(t), { TMUX_TMPDIR: tempFolder() }, new Witness(t)];
+  const tmux = (...args) => execFileSync('tmux', args, { env: { PATH: process.env.PATH, ...env } });
   const persons = lookAlike(t, 'server');
-  const script = `tmux -S ${socket} -f /dev/null new -d sleep 30; ${agents.script('sleep 60 &')}`;
-  await user.starts([`${paddock}-shell`, script]).ended();
+  const script = `tmux -f /dev/null new -d sleep 30; ${agents.script('sleep 60 &')}`;
+  assert.match((await user.starts([`${paddock}-shell`, script], { env }).ended()).stderr, /^paddock: spared: tmux/);
   t.after(() => tmux('kill-server'));
   tmux('new-window', 'bash', '-c', `set -m; ${persons.start.replace('exec ', 'exec setsid -f ')}`);
   await persons.pids();
@@ -117,19 +300,16 @@ test('what is started in a spared tmux server is spared, even if it loses its pa
   assert.deepEqual([agents.anyoneAlive(), persons.witness.anyoneAlive()], [false, true]);
 });
 
-test('--spare none spares nothing, and the wrapped program itself is never spared', async (t) => {
-  const editor = lookAlike(t, 'code');
-  const { report } = await wrapped(t, editor.start, '--spare', 'none');
-  assert.deepEqual([editor.witness.anyoneAlive(), report.spared], [false, undefined]);
-  assert.equal(
-    (await execute(t, [paddock, 'wrap', '--spare', 'sleep', '--timeout', '100ms', 'sleep', '60'])).status,
-    124,
+test('a name is spared with its children, none spares nothing else, and the program itself never is', async (t) => {
+  const [cache, other] = [lookAlike(t, 'sccache'), lookAlike(t, 'codex', 'app-server --managed-daemon')];
+  const script = `${cache.start}; ${other.start}`;
+  const { report, stderr } = await wrapped(t, script, '--spare', 'none', '--spare', 'sccache');
+  assert.deepEqual([cache.witness.anyoneAlive(), other.witness.anyoneAlive()], [true, false]);
+  assert.deepEqual(
+    report.spared.map(({ pid }) => pid),
+    [(await cache.pids())[0]],
   );
-});
-
-test('paddock-shell spares too, and makes no job of it', async (t) => {
-  const editor = lookAlike(t, 'code');
-  const { status, stderr } = await execute(t, [`${paddock}-shell`, editor.start]);
-  assert.deepEqual([status, editor.witness.anyoneAlive()], [0, true]);
-  assert.match(stderr, /^paddock: spared: .*code/);
+  assert.match(stderr, /spared: .*sccache/);
+  const timed = await execute(t, [paddock, 'wrap', '--spare', 'sleep', '--timeout', '100ms', 'sleep', '60']);
+  assert.equal(timed.status, 124);
 });

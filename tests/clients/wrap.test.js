@@ -145,7 +145,10 @@ test('wrap is in ps, and stop ends it and tells its waiter', async (t) => {
   // The program does not wait for wrap to hear of its start, or to draw its id.
   const listed = await eventually(async () => (await user.ps()).jobs.find((job) => job.job_id && job.pid));
   assertFields(listed, { job_id: 'wrap-1', owner: 'bash', state: 'running', cwd });
-  assertFields(await user.says('stop', 'wrap-1'), { status: 0, stdout: 'wrap-1 killed (stopped)\n' });
+  assertFields(await user.says('stop', 'wrap-1'), {
+    status: 0,
+    stdout: 'wrap-1 killed (stopped), after its grace period ran out\n',
+  });
   assert.equal(witness.anyoneAlive(), false);
   const { signal, stderr } = await command.ended();
   assert.equal(signal, 'SIGTERM');

@@ -100,13 +100,17 @@ TEST_P(Stops, FollowTheDeadline) {
 TEST_P(Stops, AtShutdownShareOneShortWait) {
   std::list<Witness> witnesses(8);
   std::vector<Range> ranges;
-  Runtime runtime(options(endless_grace));
+  constexpr auto grace = 2s;
+  Runtime runtime(options(grace));
   for (auto& witness : witnesses) ranges.push_back(start_and_await_ready(runtime, "stubborn", witness));
 
   const auto asked = Clock::now();
   runtime.shutdown();
   EXPECT_LT(Clock::now() - asked, 2s) << "one wait of 500 ms for each range would take 4 s";
-  for (auto& witness : witnesses) EXPECT_TRUE(witness.await_all_gone());
+  for (auto& witness : witnesses) {
+    EXPECT_TRUE(witness.await_all_gone());
+    EXPECT_GE(Clock::now() - asked, grace - 10ms) << "the keepers give the rest of the grace period";
+  }
 
   const auto late = runtime.start({.argv = child({"exit", "0"})});
   ASSERT_FALSE(late);

@@ -16,7 +16,7 @@ file(GLOB_RECURSE system CONFIGURE_DEPENDS "${src}/os/*.cpp" "${src}/containment
 list(FILTER system EXCLUDE REGEX "_(windows|glibc_linux|static_linux)\\.cpp$|/os/loop/[^/]*$")
 list(FILTER system EXCLUDE REGEX "/(containment|keeper|os/process|os/terminal)/[^/]*_linux\\.cpp$")
 list(FILTER system EXCLUDE REGEX "/os/(file|host|ipc|system|thread)/[^/]*_macos\\.cpp$")
-list(TRANSFORM system REPLACE "ports_macos" "ports_linux")
+list(TRANSFORM system REPLACE "(ports|sockets)_macos" "\\1_linux")
 list(APPEND system "${src}/os/process/proc_numbers_linux.cpp")
 set(keeper ${system})
 list(FILTER keeper INCLUDE REGEX "/keeper/[^/]*$")

@@ -57,6 +57,9 @@ struct pipe_fdinfo {
   struct {
     std::uint64_t pipe_handle;
     std::uint64_t pipe_peerhandle;
+    struct {
+      std::int64_t vst_size;
+    } pipe_stat{};
   } pipeinfo;
 };
 int proc_pidinfo(int pid, int flavor, std::uint64_t argument, void* record, int size);

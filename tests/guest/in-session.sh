@@ -49,6 +49,17 @@ expect 'a greedy command' "$(call run '{"command":"'"$greedy"'","memory_mb":64,"
 expect 'the job beside it' "$(call job_read '{"job_id":"bash-1"}')" '"state":"running"'
 expect 'the same keeper, uncapped' "$(call run '{"command":"head -c 100M /dev/zero | tail | wc -c","wait_ms":50000}')" 104857600
 expect 'and capped again' "$(call run '{"command":"true","memory_mb":64}')" '"state":"completed"'
+# This shell stands for the agent, and is larger than any worker.
+# shellcheck disable=SC2034
+ballast=$(head -c 40M /dev/zero | tr '\0' x)
+# shellcheck disable=SC2016
+workers='mkfifo full$$; exec 3<>full$$; for _ in {1..60}; do dd if=/dev/zero bs=20M >&3 & done; wait -n'
+for trial in 1 2 3; do
+  reply=$(call run '{"command":"'"$workers"'","wait_ms":50000}')
+  expect "the agent outlives exhausted memory, trial $trial" "$reply" 'Memory ran out.*"job_id":"(bash-[0-9]+)"'
+  call job_stop '{"job_id":"'"${BASH_REMATCH[1]}"'"}' >/dev/null
+done
+unset ballast
 input=${server[1]}
 exec {input}>&-
 wait

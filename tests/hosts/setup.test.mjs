@@ -161,7 +161,7 @@ for (const [ending, shell] of [
 if (name === 'claude') {
   test('claude: Esc spares the tmux server of a command, and --remove leaves the open window its shell', async (t) => {
     const session = await connected(t);
-    session.model.steps = [host.shell('tmux -L mine new -d sleep 651; setsid -f sleep 652; tail -f /dev/null')];
+    session.model.steps = [host.shell('TMUX= tmux new -d sleep 651; setsid -f sleep 652; tail -f /dev/null')];
     await session.window.enter('request-0');
     await allRunning(['sleep 651', 'sleep 652', 'tail -f /dev/null']);
     session.window.press('Escape');

@@ -66,8 +66,8 @@ TEST(Logs, HoldBackAnUnfinishedCharacterUntilItsRestOrTheEnd) {
 TEST(Logs, BoundTheCleanedTextAndNotTheRawBytes) {
   std::string progress;
   for (int step = 1; step <= 5000; ++step) progress += "\r\x1b[K" + std::to_string(step) + "/5000";
-  const Excerpt excerpt = log_of(progress).read({.max_bytes = 9});
-  EXPECT_EQ(excerpt.text, "5000/5000");
+  const Excerpt excerpt = log_of(progress).read({.max_bytes = 50});
+  EXPECT_EQ(excerpt.text, R"(1/5000\r[... 4998 redraws left out ...]\r5000/5000)");
   EXPECT_FALSE(excerpt.skipped);
   EXPECT_EQ(excerpt.next_offset, progress.size());
 }

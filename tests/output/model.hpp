@@ -81,17 +81,21 @@ inline std::string spell(std::string_view raw) {
 inline std::string clean(std::string_view raw) {
   std::string text;
   std::string piece;
-  std::string last_piece;
+  std::vector<std::string> pieces;
   for (const char byte : spell(raw) + "\n") {
     if (byte != '\r' && byte != '\n') {
       piece += byte;
       continue;
     }
-    if (!piece.empty()) last_piece = piece;
+    if (!piece.empty()) pieces.push_back(piece);
     piece.clear();
     if (byte == '\r') continue;
-    text += last_piece + "\n";
-    last_piece.clear();
+    if (pieces.size() > 11)
+      pieces = {pieces.front(), "[... " + std::to_string(pieces.size() - 2) + " redraws left out ...]",
+                pieces.back()};
+    for (const std::string& each : pieces) text += (&each == pieces.data() ? "" : "\\r") + each;
+    text += "\n";
+    pieces.clear();
   }
   text.pop_back();
   return text;

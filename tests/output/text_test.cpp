@@ -118,7 +118,10 @@ TEST(Cleaner, FollowsEachRule) {
       {"a\0b\377c\n"sv, "a\\x00b\\xffc\n"},
       {"\x1b[1;31mred\x1b[0m \x1b]8;;url\alink\x1b]8;;\a", "red link"},
       {"one\r\ntwo\r\r\n\r\n", "one\ntwo\n\n"},
-      {"kept\n10%\r100%\rdone\n", "kept\ndone\n"},
+      {"kept\n\r10%\r\r100%\rdone\n", "kept\n10%\\r100%\\rdone\n"},
+      {"a\rb\rc\rd\re\rf\rg\rh\ri\rj\rk\rl\nm\rn", "a\\r[... 10 redraws left out ...]\\rl\nm\\rn"},
+      {"a\0\r\0\n\0"sv, "a\\x00\\r\\x00\n\\x00"},
+      {"a\x1bXstray \x1b[1mb\a\x1b_one\ntwo\x1b\\", "astray b\aone\ntwo"},
       {"last\r\x1b[K\r", "last"},
       {"  tab\t bell\a back\b \x7f \n\n\n", "  tab\t bell\a back\b \x7f \n\n\n"},
       {"cut \xe2\x82", "cut \\xe2\\x82"},
@@ -168,7 +171,10 @@ TEST(Cleaner, CutsWhereTheRawRestGivesTheRestOfTheText) {
       ASSERT_TRUE(before.text <= place && place <= after.text && after.text - before.text <= 4)
           << "seed " << seed;
       for (const auto& cut : {before, after}) {
-        ASSERT_EQ(model::clean(raw.substr(cut.raw)), plain.text().substr(cut.text)) << "seed " << seed;
+        // A carriage return is spelt out only after some text.
+        const std::string rest = plain.text().substr(cut.text);
+        ASSERT_EQ(model::clean(raw.substr(cut.raw)), rest.substr(rest.starts_with("\\r") ? 2 : 0))
+            << "seed " << seed;
       }
     }
   }

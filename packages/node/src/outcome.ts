@@ -49,6 +49,7 @@ export function outcomeOf(status: Status): Outcome {
     const words = [status.reason, status.detail].filter(Boolean).join(': ');
     throw Object.assign(new PaddockError(words, status.proof ? 'lost' : 'unconfirmed'), { result: status });
   }
+  if (status.cause === 'leftovers' && status.detail) process.emitWarning(status.detail, 'PaddockWarning');
   return {
     ...exitOf(status),
     proof: status.proof,

@@ -68,7 +68,10 @@ export class Owner {
     return this.call('job_wait', toSnakeCase(options), signal);
   }
 
-  jobStop(jobId: string, options: { reason?: string; waitMs?: number } = {}): Promise<Reply & JobInfo> {
+  jobStop(
+    jobId: string,
+    options: { reason?: string; graceMs?: number; waitMs?: number } = {},
+  ): Promise<Reply & JobInfo> {
     return this.call('job_stop', toSnakeCase({ jobId, ...options }));
   }
 

@@ -26,6 +26,7 @@ export interface JobOptions extends WaitOptions, Place {
   keepStdin?: boolean;
   background?: boolean;
   timeoutMs?: number;
+  graceMs?: number;
   memoryMb?: number;
   label?: string;
 }
@@ -69,6 +70,10 @@ interface WorkInfo {
   containment?: string;
   /** Set once the range is gone. */
   proof?: 'kernel' | 'observed';
+  /** The grace period ran out, so clean-up may have been cut short. */
+  forced?: true;
+  outOfMemory?: true;
+  spared?: ProcessInfo[];
   pid?: number;
   ports?: number[];
   processes?: ProcessInfo[];

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import subprocess
+import warnings
 from typing import Any, TypeVar
 
 from ._connection import Connection
@@ -73,6 +74,8 @@ class Run:
         if code == 0 and cause not in (None, "leftovers"):
             reason = status.get("reason", cause)
             raise PaddockError(f"the command exited with 0, but its range was stopped: {reason}", "stopped", status)
+        if cause == "leftovers" and "detail" in status:
+            warnings.warn(status["detail"], RuntimeWarning, stacklevel=4)
         done = CompletedProcess(args, code, pipes.output(1), pipes.output(2), status)
         if self._check:
             done.check_returncode()

@@ -40,6 +40,7 @@ class _Job(_Waiting, _Place, total=False):
     keep_stdin: bool
     background: bool
     timeout_ms: int
+    grace_ms: int
     memory_mb: int
     label: str
 
@@ -101,8 +102,10 @@ class Tools(ABC, Generic[R]):
     def job_wait(self, job_ids: Sequence[str] | None = None, *, all: bool = False, wait_ms: int | None = None) -> R:
         return self.request("job_wait", job_ids=job_ids, all=all, wait_ms=wait_ms)
 
-    def job_stop(self, job_id: str, *, reason: str | None = None, wait_ms: int | None = None) -> R:
-        return self.request("job_stop", job_id=job_id, reason=reason, wait_ms=wait_ms)
+    def job_stop(
+        self, job_id: str, *, reason: str | None = None, grace_ms: int | None = None, wait_ms: int | None = None
+    ) -> R:
+        return self.request("job_stop", job_id=job_id, reason=reason, grace_ms=grace_ms, wait_ms=wait_ms)
 
     def follow(self, job_id: str, offset: int = 0, *, wait_ms: int | None = None, max_bytes: int | None = None) -> R:
         """Reads without consuming, as soon as there is output."""

@@ -56,6 +56,9 @@ class Reply(TypedDict, total=False):
     processes: list[ProcessInfo]
     running: list[ProcessInfo]
     leftovers: Any
+    spared: list[ProcessInfo]
+    forced: bool
+    out_of_memory: bool
     peak_memory_bytes: int
     unread_input_bytes: int
     log_path: str

@@ -10,7 +10,11 @@
 
 #include "os/process/process.hpp"
 
+struct socket_info;
+
 namespace paddock::os {
+
+std::vector<socket_info> sockets_of(Pid pid);
 
 /// XNU's `proc_uniqidentifierinfo`.
 struct IdentifierRecord {

@@ -4,6 +4,7 @@
 
 #include "os/process/ports.hpp"
 #include "os/process/proc_linux.hpp"
+#include "os/process/sockets.hpp"
 #include "os/system/posix.hpp"
 #include "text/strings.hpp"
 
@@ -12,7 +13,31 @@ namespace {
 
 using Inodes = std::set<std::uint64_t>;
 
-Inodes sockets_of(const ProcessId& process) {
+enum class End { listening, far };
+
+/// In our own network namespace: a port in another is not one that the caller could reach.
+std::set<std::uint16_t> ports_of(const Inodes& sockets, End end) {
+  std::set<std::uint16_t> ports;
+  if (sockets.empty()) return ports;
+  const std::string_view state = end == End::listening ? "0A" : "01";
+  for (const char* name : {"/proc/net/tcp", "/proc/net/tcp6"}) {
+    const std::string table = read_file(name).value_or("");
+    for (const auto row : text::split(table, '\n')) {
+      // `sl local_address:port remote:port st queues timer retransmits uid timeout inode`
+      const auto fields = text::split(row, ' ');
+      if (fields.size() < 10 || fields[3] != state) continue;
+      if (!sockets.contains(text::to_number<std::uint64_t>(fields[9]).value_or(0))) continue;
+      const std::string_view address = fields[end == End::listening ? 1 : 2];
+      if (const auto port = text::to_number<std::uint16_t>(address.substr(address.find(':') + 1), 16))
+        ports.insert(*port);
+    }
+  }
+  return ports;
+}
+
+}  // namespace
+
+Inodes socket_inodes(const ProcessId& process) {
   constexpr std::string_view socket_link = "socket:[";
   const std::string folder = proc_path(process.pid, "fd/");
   Inodes inodes;
@@ -28,29 +53,14 @@ Inodes sockets_of(const ProcessId& process) {
   return inodes.empty() || exists(process) ? inodes : Inodes();
 }
 
-/// A row is `sl local_address:port remote st queues timer retransmits uid timeout inode`.
-void add_if_listening(std::string_view row, const Inodes& sockets, std::set<std::uint16_t>& ports) {
-  constexpr std::string_view listening = "0A";
-  const auto fields = text::split(row, ' ');
-  if (fields.size() < 10 || fields[3] != listening) return;
-  if (!sockets.contains(text::to_number<std::uint64_t>(fields[9]).value_or(0))) return;
-  if (const auto port = text::to_number<std::uint16_t>(fields[1].substr(fields[1].find(':') + 1), 16))
-    ports.insert(*port);
-}
-
-}  // namespace
-
 std::set<std::uint16_t> listening_ports(const ProcessTable& processes) {
   Inodes sockets;
-  for (const auto& process : processes) sockets.merge(sockets_of(process.id));
-  std::set<std::uint16_t> ports;
-  if (sockets.empty()) return ports;
-  // Our own network namespace: a port in another is not one that the caller could reach.
-  for (const char* name : {"/proc/net/tcp", "/proc/net/tcp6"}) {
-    const std::string table = read_file(name).value_or("");
-    for (const auto row : text::split(table, '\n')) add_if_listening(row, sockets, ports);
-  }
-  return ports;
+  for (const auto& process : processes) sockets.merge(socket_inodes(process.id));
+  return ports_of(sockets, End::listening);
+}
+
+std::set<std::uint16_t> ports_reached_by(const ProcessId& process) {
+  return ports_of(socket_inodes(process), End::far);
 }
 
 }  // namespace paddock::os

@@ -2,6 +2,7 @@
 #include <libproc.h>
 #include <sys/proc_info.h>
 
+#include "os/process/libproc_macos.hpp"
 #include "os/process/ports.hpp"
 
 namespace paddock::os {
@@ -18,26 +19,30 @@ std::vector<proc_fdinfo> descriptors_of(int pid) {
   return list;
 }
 
-std::set<std::uint16_t> ports_of(int pid) {
-  std::set<std::uint16_t> ports;
-  for (const proc_fdinfo& descriptor : descriptors_of(pid)) {
-    if (descriptor.proc_fdtype != PROX_FDTYPE_SOCKET) continue;
+}  // namespace
+
+std::vector<socket_info> sockets_of(Pid pid) {
+  std::vector<socket_info> sockets;
+  for (const proc_fdinfo& descriptor : descriptors_of(static_cast<int>(pid))) {
     socket_fdinfo socket{};
     constexpr int size = sizeof socket;
-    if (::proc_pidfdinfo(pid, descriptor.proc_fd, PROC_PIDFDSOCKETINFO, &socket, size) != size) continue;
-    const tcp_sockinfo& tcp = socket.psi.soi_proto.pri_tcp;
-    if (socket.psi.soi_kind == SOCKINFO_TCP && tcp.tcpsi_state == TSI_S_LISTEN)
-      ports.insert(ntohs(static_cast<std::uint16_t>(tcp.tcpsi_ini.insi_lport)));
+    if (descriptor.proc_fdtype == PROX_FDTYPE_SOCKET &&
+        ::proc_pidfdinfo(static_cast<int>(pid), descriptor.proc_fd, PROC_PIDFDSOCKETINFO, &socket, size) ==
+            size)
+      sockets.push_back(socket.psi);
   }
-  return ports;
+  return sockets;
 }
-
-}  // namespace
 
 std::set<std::uint16_t> listening_ports(const ProcessTable& processes) {
   std::set<std::uint16_t> ports;
   for (const auto& process : processes) {
-    auto own = ports_of(static_cast<int>(process.id.pid));
+    std::set<std::uint16_t> own;
+    for (const socket_info& socket : sockets_of(process.id.pid)) {
+      const tcp_sockinfo& tcp = socket.soi_proto.pri_tcp;
+      if (socket.soi_kind == SOCKINFO_TCP && tcp.tcpsi_state == TSI_S_LISTEN)
+        own.insert(ntohs(static_cast<std::uint16_t>(tcp.tcpsi_ini.insi_lport)));
+    }
     // The pid may have come to mean a stranger since it was listed.
     if (!own.empty() && exists(process.id)) ports.merge(own);
   }

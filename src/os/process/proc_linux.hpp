@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <set>
 #include <string_view>
 
 #include "os/process/process.hpp"
@@ -19,6 +20,11 @@ std::optional<ProcessEntry> inspect_listed(Pid pid, const ProcessId& parent = {}
 
 /// Empty where the kernel does not list them.
 ProcessTable children(const ProcessId& parent);
+
+/// False where `descendants` must read the whole table, and that is long.
+bool are_descendants_cheap();
+
+std::set<std::uint64_t> socket_inodes(const ProcessId& process);
 
 /// The pid that was given out last, or 0 if that is not known.
 Pid newest_pid();

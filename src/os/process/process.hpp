@@ -46,17 +46,20 @@ struct ProcessEntry {
   /// The signals up to 31 that it ignores, and those that it has handlers for. Signal N is bit N - 1.
   std::uint32_t ignored = 0;
   std::uint32_t caught = 0;
+  bool busy = false;  ///< It needs only a processor or the disk to go on. Linux only.
 };
 using ProcessTable = std::vector<ProcessEntry>;
 
 bool is_older(const ProcessEntry& one, const ProcessEntry& other);
 
-/// A positive value is the system's own number for any other.
-enum class Signal : int { terminate = -7, kill, resume, hangup, interrupt, suspend, freeze };
+/// A positive value is the system's own number for any other. `dismiss` has a keeper stop its range.
+enum class Signal : int { dismiss = -8, terminate, kill, resume, hangup, interrupt, suspend, freeze };
 /// False on Windows.
 bool has_signals();
 
 Pid own_pid();
+/// The session in which this program began, which it may have left since. 0 on Windows.
+Pid first_session();
 /// A word that two programs share only if each `ProcessId` means the same process to both.
 std::string pid_space();
 /// Nothing if it is outside this pid namespace, or gone.

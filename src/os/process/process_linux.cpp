@@ -72,7 +72,13 @@ ProcessEntry to_entry(Pid pid, const ProcStat& stat) {
       .cpu = Duration((field[14] + field[15]) * 1000 / ticks_per_second()),
       .ignored = static_cast<std::uint32_t>(field[33]),
       .caught = static_cast<std::uint32_t>(field[34]),
+      .busy = stat.state == 'R' || stat.state == 'D',
   };
+}
+
+bool kernel_lists_children() {
+  static const bool lists = ::access("/proc/thread-self/children", R_OK) == 0;
+  return lists;
 }
 
 /// Needs CONFIG_PROC_CHILDREN, and costs nothing for processes outside the tree.
@@ -150,6 +156,14 @@ Snapshot read_listed_processes() {
 Pid newest_pid() {
   const std::string load = read_start("/proc/loadavg");
   return text::to_number<Pid>(text::trim(std::string_view(load).substr(load.rfind(' ') + 1))).value_or(0);
+}
+
+bool are_descendants_cheap() {
+  constexpr Pid few_tasks = 1000;
+  if (kernel_lists_children()) return true;
+  const std::string load = read_start("/proc/loadavg");
+  const std::string_view tasks = std::string_view(load).substr(load.find('/') + 1);
+  return text::to_number<Pid>(tasks.substr(0, tasks.find(' '))) < few_tasks;
 }
 
 std::uint64_t ticks_since_boot() {
@@ -250,9 +264,8 @@ Snapshot take_snapshot(Pid /*group*/) {
 }
 
 ProcessTable descendants(const ProcessId& root) {
-  static const bool kernel_lists_children = ::access("/proc/thread-self/children", R_OK) == 0;
   ProcessTable found;
-  if (!kernel_lists_children) {
+  if (!kernel_lists_children()) {
     found = process_table();
   } else if (auto entry = inspect(root.pid); entry && entry->id == root) {
     const Pid newest_before = newest_pid();

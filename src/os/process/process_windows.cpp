@@ -117,6 +117,8 @@ std::string argument_block(Pid pid, std::size_t most_bytes) {
   return narrow(line);
 }
 
+Pid first_session() { return 0; }
+
 // No process can become another program.
 std::string image_of(Pid /*pid*/) { return {}; }
 

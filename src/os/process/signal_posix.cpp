@@ -22,6 +22,8 @@ constexpr auto signal_names = std::to_array<std::pair<int, std::string_view>>({
     {SIGCONT, "CONT"}, {SIGCHLD, "CHLD"}, {SIGURG, "URG"},   {SIGWINCH, "WINCH"},
 });
 
+const pid_t session_at_start = ::getsid(0);
+
 }  // namespace
 
 std::string signal_name(int signal) {
@@ -44,8 +46,11 @@ namespace os {
 
 Pid own_pid() { return ::getpid(); }
 
+Pid first_session() { return session_at_start; }
+
 int signal_number(Signal signal) {
   switch (signal) {
+    case Signal::dismiss: return SIGURG;
     case Signal::terminate: return SIGTERM;
     case Signal::kill: return SIGKILL;
     case Signal::resume: return SIGCONT;

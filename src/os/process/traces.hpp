@@ -1,7 +1,7 @@
 #pragma once
 
 // What ties a process to a range after it has lost its parent, its group and its session. Windows
-// has only those that sparing and setup use, and they find nothing there.
+// has only those that the keeper and setup use, and they find nothing there.
 
 #include <cstdint>
 #include <memory>
@@ -51,6 +51,15 @@ std::optional<std::string> first_environment(Pid pid);
 
 /// The same for both ends of a pipe, and for all who have one terminal open. Empty if it is not known.
 std::string stream_name(Pid pid, int descriptor);
+
+struct PipeState {
+  bool has_writer = false;
+  bool has_unread = false;
+};
+/// Nothing unless its standard input is a pipe that has no name.
+std::optional<PipeState> input_pipe_of(Pid pid);
+/// Whether it has such a pipe beyond its standard streams. Linux only.
+bool holds_further_pipe(Pid pid);
 
 /// Tells when any of some processes forks, execs or exits. It does not tell who was born.
 class ForkWatch {

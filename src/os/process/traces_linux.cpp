@@ -1,8 +1,11 @@
 // A mark is the soft limit on file locks, which Linux has not enforced since 2.4. It survives fork, exec,
 // `env -i` and closed descriptors, and anyone may read it, even of a process that hides all else.
 
+#include <poll.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+#include <algorithm>
 
 #include "os/process/proc_linux.hpp"
 #include "os/process/traces.hpp"
@@ -115,6 +118,21 @@ std::optional<std::string> first_environment(Pid pid) {
 std::string stream_name(Pid pid, int descriptor) {
   std::error_code unknown;
   return std::filesystem::read_symlink(proc_path(pid, "fd/" + std::to_string(descriptor)), unknown);
+}
+
+std::optional<PipeState> input_pipe_of(Pid pid) {
+  if (!stream_name(pid, STDIN_FILENO).starts_with("pipe:")) return std::nullopt;
+  const Handle pipe = open_file(proc_path(pid, "fd/0"), O_RDONLY | O_NONBLOCK);
+  pollfd state{pipe.fd(), POLLIN, 0};
+  if (!pipe || retry([&] { return ::poll(&state, 1, 0); }) < 0) return std::nullopt;
+  return PipeState{.has_writer = (state.revents & POLLHUP) == 0, .has_unread = (state.revents & POLLIN) != 0};
+}
+
+bool holds_further_pipe(Pid pid) {
+  return std::ranges::any_of(list_folder(proc_path(pid, "fd")), [pid](const std::string& name) {
+    const int descriptor = text::to_number<int>(name).value_or(0);
+    return descriptor > STDERR_FILENO && stream_name(pid, descriptor).starts_with("pipe:");
+  });
 }
 
 std::unique_ptr<ForkWatch> ForkWatch::open() { return nullptr; }

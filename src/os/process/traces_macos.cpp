@@ -66,6 +66,17 @@ std::string stream_name(Pid pid, int descriptor) {
   return read(PROC_PIDFDVNODEPATHINFO, file) ? std::data(file.pvip.vip_path) : "";
 }
 
+std::optional<PipeState> input_pipe_of(Pid pid) {
+  pipe_fdinfo pipe{};
+  constexpr int size = sizeof pipe;
+  if (::proc_pidfdinfo(static_cast<int>(pid), STDIN_FILENO, PROC_PIDFDPIPEINFO, &pipe, size) != size)
+    return std::nullopt;
+  return PipeState{.has_writer = pipe.pipeinfo.pipe_peerhandle != 0,
+                   .has_unread = pipe.pipeinfo.pipe_stat.vst_size != 0};
+}
+
+bool holds_further_pipe(Pid /*pid*/) { return false; }
+
 std::unique_ptr<ForkWatch> ForkWatch::open() {
   Handle queue(::kqueue());
   if (!queue || ::fcntl(queue.fd(), F_SETFD, FD_CLOEXEC) != 0) return nullptr;

@@ -34,6 +34,10 @@ export class Terminal {
     return this.#tmux('capture-pane', '-p', '-J');
   }
 
+  modes() {
+    return this.#tmux('display', '-p', 'alternate #{alternate_on}, mouse #{mouse_any_flag}, cursor #{cursor_flag}').trim();
+  }
+
   /** Resolves to the match. */
   shows(pattern) {
     return this.#changes.until(() => this.screen().match(pattern), () => `${pattern} on:\n${this.screen().trimEnd()}`);

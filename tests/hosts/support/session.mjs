@@ -51,6 +51,7 @@ export class Session {
       PATH: `${bin}:${this.links}:/usr/bin:/bin`,
       HOME: home,
       TMPDIR: tmp,
+      TMUX_TMPDIR: tmp,
       SHELL: shell,
       LANG: 'C.UTF-8',
       ...host.environment(this.model.url, this.folders),

@@ -1,0 +1,42 @@
+#include "cli/spared.hpp"
+
+#include <algorithm>
+
+#include "base/limits.hpp"
+#include "containment/lineage.hpp"
+#include "ledger/record.hpp"
+#include "range/branch.hpp"
+
+namespace paddock::cli {
+
+json::Json list_spared() {
+  json::Json rows = json::Json::array();
+  const std::vector<ledger::Record> records = ledger::read_spared();
+  const os::ProcessTable table = records.empty() ? os::ProcessTable() : os::process_table();
+  for (const ledger::Record& record : records) {
+    const auto& [id, command] = record.spared.front();
+    rows.push_back({{"pid", id.pid},
+                    {"state", "spared"},
+                    {"label", command},
+                    {"owner", record.name.owner},
+                    {"cwd", record.name.folder},
+                    {"age_ms", os::since(record.held.since).count()},
+                    {"processes", json::describe_tree(
+                                      containment::describe(ledger::processes_of_spared(record, table)))}});
+  }
+  return rows;
+}
+
+std::optional<StoppedProcesses> stop_spared(std::int64_t pid) {
+  for (const ledger::Record& record : ledger::read_spared()) {
+    const os::ProcessTable members = ledger::processes_of_spared(record, os::process_table());
+    const auto named = std::ranges::find(members, pid, [](const auto& member) { return member.id.pid; });
+    if (named == members.end()) continue;
+    const bool is_whole = named->id == record.spared.front().id;
+    return range::stop_branches(is_whole ? containment::ids(members) : std::vector{named->id},
+                                os::process_table, agents_grace);
+  }
+  return std::nullopt;
+}
+
+}  // namespace paddock::cli

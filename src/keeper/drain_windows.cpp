@@ -1,0 +1,10 @@
+#include "keeper/drain.hpp"
+
+namespace paddock::keeper {
+
+// The host's ends are tied to its completion port, so the keeper can only hold them open.
+void drain_meanwhile(const std::vector<os::Handle>& /*readers*/) {}
+// Nothing is spared.
+void leave_drain_behind(const std::vector<os::Handle>& /*readers*/, os::Pid /*spared*/) {}
+
+}  // namespace paddock::keeper

@@ -105,7 +105,7 @@ Invocation Invocation::from(const std::vector<std::string>& arguments) {
   const auto found = std::find_if_not(argv.begin() + 1, argv.end(), is_option);
   // Without a command line, a host has opened a terminal for the person.
   if (found == argv.end()) return {.argv = std::move(argv)};
-  const std::string& line = *found;
+  const std::string line = *found;  // NOLINT(performance-unnecessary-copy-initialization): `argv` is moved.
   if (found == argv.begin() + 1) argv.insert(found, {"-c", "--"});
   auto caller = named_ancestor();
   if (const auto parent = caller ? std::nullopt : os::own_parent()) caller = Caller{*parent};
@@ -118,7 +118,7 @@ Invocation Invocation::under(Kind agent, std::vector<std::string> argv) {
   const auto caller = agent == Kind::codex ? codex_as_parent() : named_ancestor();
   const auto found = std::find_if_not(argv.begin() + 1, argv.end(), is_option);
   if (!caller || found == argv.end()) return {.argv = std::move(argv)};
-  const std::string& line = *found;
+  const std::string line = *found;  // NOLINT(performance-unnecessary-copy-initialization): `argv` is moved.
   return command_of(caller, std::move(argv), line);
 }
 

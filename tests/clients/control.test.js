@@ -115,7 +115,7 @@ test('stop and archive end work, with proof', async (t) => {
   assertFields(await user.says('stop', 'term-1'), { status: 0, stdout: 'term-1 closed (stopped)\n' });
   assertFields(await user.says('archive', 'mine'), {
     status: 0,
-    stdout: 'bash-2 killed (session archived)\nterm-2 closed (session archived)\n',
+    stdout: 'bash-2 killed (session archived), after its grace period ran out\nterm-2 closed (session archived)\n',
   });
   assert.deepEqual(alive(), [false, false, true]);
 });

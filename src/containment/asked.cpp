@@ -6,9 +6,11 @@
 
 namespace paddock::containment {
 
-void Asked::note(const os::ProcessTable& processes, Duration good_for) {
+void Asked::note(const os::ProcessTable& members, const Filter& is_asked, Duration good_for) {
   if (!any()) processes_.clear();
-  for (const os::ProcessEntry& entry : processes) processes_.push_back(entry.id);
+  for (const os::ProcessEntry& entry : members) {
+    if (is_asked(entry)) processes_.push_back(entry.id);
+  }
   until_ = os::from_now(good_for);
 }
 
@@ -18,6 +20,7 @@ bool Asked::pass_over(os::ProcessTable& members) const {
   for (const os::ProcessId& keeper : take_inner_ranges(members))
     os::send(keeper, {os::Signal::dismiss, os::Signal::resume});
   std::erase_if(members, [&](const os::ProcessEntry& entry) {
+    if (entry.name == "group-witness") return true;  // It would testify that its whole group was asked.
     const bool was_asked = any() && std::ranges::count(processes_, entry.id) != 0;
     if (was_asked) os::send(entry.id, {os::Signal::resume});
     return was_asked;

@@ -9,8 +9,9 @@ namespace paddock::containment {
 /// their clean-up.
 class Asked {
  public:
+  using Filter = std::function<bool(const os::ProcessEntry&)>;
   /// Someone else has asked these. After that time they count as having declined, and may be asked again.
-  void note(const os::ProcessTable& processes, Duration good_for);
+  void note(const os::ProcessTable& members, const Filter& is_asked, Duration good_for);
   [[nodiscard]] bool any() const { return os::Clock::now() < until_; }
 
   /// Has the keepers of inner ranges ask their own, and removes all that need no request of ours. If there

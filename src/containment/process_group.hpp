@@ -1,6 +1,5 @@
 #pragma once
 
-#include "containment/asked.hpp"
 #include "containment/evidence.hpp"
 #include "containment/tracker.hpp"
 #include "os/system/clock.hpp"
@@ -16,7 +15,7 @@ class ProcessGroupTracker final : public Tracker {
   void adopt(Leader leader) override;
   std::optional<LeaderEvent> collect() override;
   void ask(bool hang_up) override;
-  void note_asked(std::optional<os::Pid> group, Duration good_for) override;
+  void note_asked(const Asked::Filter& is_asked, Duration good_for) override;
   void signal_leader(os::Signal signal) override;
   void kill() override;
   bool prove_empty() override;

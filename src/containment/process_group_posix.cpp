@@ -101,11 +101,8 @@ void ProcessGroupTracker::signal_all(const os::ProcessTable& members, bool whole
   }
 }
 
-void ProcessGroupTracker::note_asked(std::optional<os::Pid> group, Duration good_for) {
-  os::ProcessTable asked = snapshot();
-  std::erase_if(asked,
-                [&](const auto& entry) { return group ? entry.group != group : entry.id.pid != leader_; });
-  asked_.note(asked, good_for);
+void ProcessGroupTracker::note_asked(const Asked::Filter& is_asked, Duration good_for) {
+  asked_.note(snapshot(), is_asked, good_for);
 }
 
 // The snapshot comes first: a parent that dies of the signal no longer shows who its children are.

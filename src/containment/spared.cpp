@@ -67,6 +67,11 @@ std::vector<SparedProgram> Spared::choose(const os::ProcessTable& members) {
   // An inner range knows best what belongs to its own command.
   os::ProcessTable outer = living;
   take_inner_ranges(outer);
+  // What a terminal's own shell has in the background is no part of the command that runs there.
+  std::erase_if(outer, [&](const os::ProcessEntry& entry) {
+    return entry.parent == leader_ && entry.session == leader_ && entry.foreground > 0 &&
+           entry.group != entry.foreground && entry.group != leader_;
+  });
   commands_own_ = ids(os::with_descendants(outer, [&](const os::ProcessEntry& entry) {
     return entry.id.pid == leader_ || has(condemned_, entry.id);
   }));

@@ -2,7 +2,6 @@
 
 #include <chrono>
 
-#include "containment/asked.hpp"
 #include "containment/tracker.hpp"
 
 namespace paddock::containment {
@@ -17,7 +16,7 @@ class SubreaperTracker : public Tracker {
   void adopt(Leader leader) override;
   std::optional<LeaderEvent> collect() override;
   void ask(bool hang_up) override;
-  void note_asked(std::optional<os::Pid> group, Duration good_for) override;
+  void note_asked(const Asked::Filter& is_asked, Duration good_for) override;
   void signal_leader(os::Signal signal) override;
   void kill() override;
   bool prove_empty() override;

@@ -102,11 +102,8 @@ void SubreaperTracker::signal_leader(Signal signal) {
   if (leader_.pid != 0) ::kill(static_cast<pid_t>(leader_.pid), os::signal_number(signal));
 }
 
-void SubreaperTracker::note_asked(std::optional<os::Pid> group, Duration good_for) {
-  os::ProcessTable asked = members();
-  std::erase_if(
-      asked, [&](const auto& entry) { return group ? entry.group != group : entry.id.pid != leader_.pid; });
-  asked_.note(asked, good_for);
+void SubreaperTracker::note_asked(const Asked::Filter& is_asked, Duration good_for) {
+  asked_.note(members(), is_asked, good_for);
 }
 
 void SubreaperTracker::signal_all(const os::ProcessTable& processes, std::optional<os::Pid> group,

@@ -5,6 +5,7 @@
 #include <paddock/error.hpp>
 #include <vector>
 
+#include "containment/asked.hpp"
 #include "containment/plan.hpp"
 #include "containment/spared.hpp"
 #include "os/process/process.hpp"
@@ -63,8 +64,8 @@ class Tracker {
   virtual std::optional<LeaderEvent> collect() = 0;
   /// Asks every process to end, once.
   virtual void ask(bool hang_up) = 0;
-  /// Someone else has asked those in that group, or with none, the leader. See `Asked::note`.
-  virtual void note_asked(std::optional<os::Pid> /*group*/, Duration /*good_for*/) {}
+  /// `ask` is to pass these members over. See `Asked::note`.
+  virtual void note_asked(const Asked::Filter& /*is_asked*/, Duration /*good_for*/) {}
   /// Does nothing once the leader has exited.
   virtual void signal_leader(os::Signal /*signal*/) {}
   /// One round of killing. The keeper repeats it until there is proof.

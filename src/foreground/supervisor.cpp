@@ -146,12 +146,15 @@ void Supervisor::on_notice(Notice notice) {
   switch (notice.kind) {
     case Notice::Kind::typed_interrupt:
       may_have_typed_ = true;
+      if (witness_) witness_->has_seen(notice.signal);  // Or it would count for the next that comes.
       job_.share_typed(notice.signal);
       return on_typed_interrupt(notice.signal);
     case Notice::Kind::leave: return on_leave(notice.signal);
     case Notice::Kind::typed_suspend: return job_.on_typed_suspend();
     case Notice::Kind::resumed: return job_.on_resumed();
-    case Notice::Kind::resized: return job_.share_typed(notice.signal);
+    case Notice::Kind::resized:
+      if (witness_) witness_->has_seen(notice.signal);
+      return job_.share_typed(notice.signal);
     case Notice::Kind::child_changed: return context_.reap_orphans();
     case Notice::Kind::for_command: return pass_on(notice.signal);
   }

@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 
 #include "keeper/drain.hpp"
 #include "keeper/posix.hpp"
@@ -55,10 +54,7 @@ void leave_drain_behind(const std::vector<os::Handle>& readers, os::Pid spared) 
   os::close_descriptors(STDERR_FILENO + 1, kept);
   take_name("paddock-drain");
   os::wear({.author = spared});
-  sigset_t none;
-  sigemptyset(&none);
-  ::sigprocmask(SIG_SETMASK, &none, nullptr);
-  discard_all(pipes);
+  discard_all(pipes);  // As deaf to signals as a keeper, since the writers need it for as long as they live.
   ::_exit(0);
 }
 

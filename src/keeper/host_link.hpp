@@ -31,6 +31,9 @@ class HostLink {
   [[nodiscard]] bool gone() const { return gone_ || orders_.broken(); }
   /// True once, after the keeper of an outer range has sent `os::Signal::dismiss`.
   bool take_dismissal();
+  /// Whether a program above the host has sent us TERM. One does that only as it sends it to all its
+  /// descendants, as opencode does when it quits.
+  static bool was_tree_terminated();
 
   /// Reports go out together at `flush`, so that the host hears "exited" and "empty" as one.
   void report(const wire::Report& message) { unsent_ += wire::encode(message); }

@@ -119,7 +119,15 @@ bool HostLink::take_dismissal() {
   if (sender == nobody) return false;
   dismissed_by = nobody;
   const std::string name = os::inspect(sender).value_or(os::ProcessEntry()).name;
-  return sender == 0 || name == "paddock-keeper" || name == "paddock";
+  return sender == 0 || name == "paddock-keeper" || name == "paddock" || name == "paddock-shell";
+}
+
+bool HostLink::was_tree_terminated() {
+  const os::Pid sender = take_pending_termination();
+  const auto is_sender = [&](const os::ProcessEntry& ancestor, int distance) {
+    return distance > 1 && ancestor.id.pid == sender;
+  };
+  return sender != 0 && os::find_ancestor(is_sender);
 }
 
 std::optional<wire::Order> HostLink::next_order() { return orders_.next(); }

@@ -69,6 +69,7 @@ void HostLink::wait(const containment::Wakeup& wakeup) {
 }
 
 bool HostLink::take_dismissal() { return false; }
+bool HostLink::was_tree_terminated() { return false; }
 
 std::optional<wire::Order> HostLink::next_order() {
   auto order = orders_.next();

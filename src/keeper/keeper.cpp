@@ -70,7 +70,8 @@ void Keeper::obey(const wire::Order& next) {
                  [&](const wire::Signal& order) { signal_command(order.signal); },
                  [&](const wire::Signalled& news) {
                    if (step_ == Step::running && is_stop_signal(news.signal))
-                     tracker_->note_asked(news.group, range_.grace);
+                     tracker_->note_asked([&](const auto& member) { return member.group == news.group; },
+                                          range_.grace);
                  },
                  [&](const wire::Name& order) {
                    if (!holds_range()) return;
@@ -144,8 +145,7 @@ void Keeper::attend_to_record() {
   if (step_ == Step::running) stop(news.stop->grace.value_or(range_.grace));
 }
 
-void Keeper::deal_with_leftovers() {
-  using Fate = wire::LeftoverRule::Fate;
+os::ProcessTable Keeper::members() const {
   const auto identify = [](os::Pid pid) { return os::inspect(pid).value_or(os::ProcessEntry()).id; };
   // Only a process group's leader is kept from being reaped, and its pid from being reused.
   const bool has_leader = scribe_->plan().kind == Containment::process_group;
@@ -153,15 +153,27 @@ void Keeper::deal_with_leftovers() {
                              .leader = has_leader ? identify(range_.leader) : os::ProcessId(),
                              .seen = range_.reported,
                              .spared = range_.spared};
-  const os::ProcessTable members = known.view().list();
+  return known.view().list();
+}
+
+void Keeper::deal_with_leftovers() {
+  using Fate = wire::LeftoverRule::Fate;
+  const os::ProcessTable left = members();
   // A terminal's session has been hung up by now.
   wire::Leftovers report{.hold_output_back = range_.attachment != wire::Attachment::terminal &&
-                                             range_.finishers.are_among(members)};
+                                             range_.finishers.are_among(left)};
   // The last of them may have ended during the look.
   if (report.hold_output_back ? range_.leftovers.put_off() : observe()) return;
-  if (range_.leftovers.fate() >= Fate::named) report.processes = name_leftovers(members);
+  if (range_.leftovers.fate() >= Fate::named) report.processes = name_leftovers(left);
   host_.report(report);
   if (range_.leftovers.fate() != Fate::stopped) return;
+  // These get the time to end by themselves, at the end of their input.
+  range_.filters = range_.finishers.filters_among(left);
+  range_.ask_filters_at = os::from_now(std::min<Duration>(range_.grace / 2, std::chrono::seconds(1)));
+  const auto is_filter = [&](const auto& member) {
+    return std::ranges::count(range_.filters, member.id) != 0;
+  };
+  if (!range_.filters.empty()) tracker_->note_asked(is_filter, range_.grace);
   announce({StopCause::leftovers});
   stop(range_.grace);
 }
@@ -171,16 +183,30 @@ bool Keeper::is_stop_signal(os::Signal signal) const {
   return signal == range_.stop_signal || (is_term && range_.stop_signal == os::Signal::terminate);
 }
 
+bool Keeper::notes_terminated_tree() {
+  if (range_.stop_signal != os::Signal::terminate || !HostLink::was_tree_terminated()) return false;
+  tracker_->note_asked([](const os::ProcessEntry& /*member*/) { return true; }, range_.grace);
+  return true;
+}
+
 void Keeper::signal_command(os::Signal signal) {
   if (!holds_range() || range_.exited) return;
   if (range_.attachment == wire::Attachment::caller && is_stop_signal(signal)) {
-    if (step_ != Step::running) return;
-    tracker_->note_asked(std::nullopt, range_.grace);
+    if (step_ != Step::running || notes_terminated_tree()) return;
+    tracker_->note_asked([&](const auto& member) { return member.id.pid == range_.leader; }, range_.grace);
   }
   const SignalRoute route =
       range_.shell.empty() ? SignalRoute() : route_through_shell(range_.leader, range_.shell, signal);
   if (route.to_leader) tracker_->signal_leader(signal);
   for (const os::ProcessId& other : route.others) os::send(other, {signal});
+}
+
+void Keeper::ask_filters() {
+  const auto remaining = range_.filters.empty() ? os::ProcessTable() : members();
+  for (const os::ProcessEntry& member : remaining) {
+    if (std::ranges::count(range_.filters, member.id) != 0) os::send(member.id, {range_.stop_signal});
+  }
+  range_.filters.clear();
 }
 
 void Keeper::kill_now() {
@@ -226,6 +252,7 @@ void Keeper::stop(Duration grace) {
       if (observe()) return;
       step_ = Step::asking;
       range_.kill_at = kill_at;
+      notes_terminated_tree();
       tracker_->ask(range_.attachment == wire::Attachment::terminal);
       spawner_.hang_up();
       return;
@@ -243,6 +270,7 @@ void Keeper::advance() {
       (is_overdue(range_.deadline) || tracker_->blind_spot() == BlindSpot::anywhere))
     stop(range_.grace);
   if (step_ == Step::running && range_.leftovers.strikes()) deal_with_leftovers();
+  if (step_ == Step::asking && Clock::now() >= range_.ask_filters_at) ask_filters();
   if (step_ == Step::asking && Clock::now() >= range_.kill_at) {
     range_.forced = true;
     kill_now();
@@ -316,6 +344,7 @@ containment::Wakeup Keeper::next_wakeup() {
   if (const auto due_in = scribe_->due_in()) sooner(*due_in);
   if (const auto due_in = range_.leftovers.due_in(); due_in && step_ == Step::running) sooner(*due_in);
   if (step_ == Step::asking) sooner(os::until(range_.kill_at));
+  if (step_ == Step::asking && !range_.filters.empty()) sooner(os::until(range_.ask_filters_at));
   if (const Duration killing_for = os::since(range_.kill_at);
       step_ == Step::killing && killing_for < insist_for) {
     sooner(Duration(1) + killing_for / 4);

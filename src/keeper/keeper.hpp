@@ -31,10 +31,15 @@ class Keeper {
   void announce(const wire::Stopping& stop);
   void stop(Duration grace);
   void attend_to_record();
+  /// Without the spared.
+  [[nodiscard]] os::ProcessTable members() const;
   void deal_with_leftovers();
+  void ask_filters();
   [[nodiscard]] bool holds_range() const { return scribe_.has_value(); }
   void obey(const wire::Order& next);
   void on_host_gone();
+  /// True if all have just been asked from above, and so are not to be asked again.
+  bool notes_terminated_tree();
   void signal_command(os::Signal signal);
   [[nodiscard]] bool is_stop_signal(os::Signal signal) const;
   void report_leader(containment::LeaderEvent event);
@@ -64,6 +69,8 @@ class Keeper {
     os::Pid leader = 0;
     LeftoverClock leftovers{};
     Finishers finishers{};
+    std::vector<os::ProcessId> filters{};  ///< Leftovers that have yet to be asked.
+    os::Clock::time_point ask_filters_at{};
     std::optional<std::uint64_t> memory_kills_before{};
     os::Clock::time_point deadline{};
     bool aborted = false;

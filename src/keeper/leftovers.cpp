@@ -52,17 +52,42 @@ bool LeftoverClock::put_off() {
   return true;
 }
 
-bool Finishers::is_finishing(const os::ProcessEntry& process) const {
-  if (process.zombie || (process.session != leader_ && process.session != os::first_session())) return false;
+bool Finishers::is_in_session(const os::ProcessEntry& process) const {
+  return !process.zombie && (process.session == leader_ || process.session == os::first_session());
+}
+
+std::optional<os::PipeState> Finishers::input_of(const os::ProcessEntry& process) const {
   const os::Pid pid = process.id.pid;
-  auto pipe = os::input_pipe_of(pid);
-  if (pipe && !input_.empty() && os::stream_name(pid, 0) == input_) pipe.reset();
-  if (was_sent_to_background(process)) return pipe && !pipe->has_writer && process.busy;
-  // While a daemon holds the pipe open, its reader has finished whenever it has caught up.
-  if (pipe) return !pipe->has_writer || pipe->has_unread || process.busy;
-  const bool has_yet_to_take_its_pipe =
-      process.busy && process.cpu == Duration(0) && os::holds_further_pipe(pid);
-  return has_yet_to_take_its_pipe || std::ranges::count(at_end_of_input_, process.id) != 0;
+  if (!is_in_session(process) || (!input_.empty() && os::stream_name(pid, 0) == input_)) return std::nullopt;
+  return os::input_pipe_of(pid);
+}
+
+bool Finishers::is_finishing(const os::ProcessEntry& process, const os::ProcessTable& members) const {
+  const os::Pid pid = process.id.pid;
+  const auto pipe = input_of(process);
+  if (!pipe) {
+    const bool has_yet_to_take_its_pipe = process.busy && process.cpu == Duration(0) &&
+                                          is_in_session(process) && !was_sent_to_background(process) &&
+                                          os::holds_further_pipe(pid);
+    return has_yet_to_take_its_pipe || std::ranges::count(at_end_of_input_, process.id) != 0;
+  }
+  // It may be the filter of a script that was started so. Then it is at work, or is a shell that will be.
+  if (was_sent_to_background(process)) {
+    const bool is_shell_in_mid_script = std::ranges::count(members, pid, &os::ProcessEntry::parent) != 0;
+    return !pipe->has_writer && (process.busy || (pipe->has_unread && is_shell_in_mid_script));
+  }
+  if (pipe->has_unread || process.busy) return true;
+  // A daemon may have inherited a spent pipe, such as a here-document.
+  const bool has_no_output = os::stream_name(pid, 1) == "/dev/null" && os::stream_name(pid, 2) == "/dev/null";
+  return !pipe->has_writer && !has_no_output;
+}
+
+std::vector<os::ProcessId> Finishers::filters_among(const os::ProcessTable& members) const {
+  std::vector<os::ProcessId> filters;
+  for (const os::ProcessEntry& member : members) {
+    if (input_of(member).value_or(os::PipeState()).has_writer) filters.push_back(member.id);
+  }
+  return filters;
 }
 
 bool Finishers::are_among(const os::ProcessTable& members) {
@@ -71,9 +96,9 @@ bool Finishers::are_among(const os::ProcessTable& members) {
     // Its state is older than the pipe's will be. So one that takes its last input in between is seen again.
     const auto is_still = [&] {
       const auto again = os::inspect(listed.id.pid);
-      return again && again->id == listed.id && is_finishing(*again);
+      return again && again->id == listed.id && is_finishing(*again, members);
     };
-    if ((!is_finishing(listed) && !is_still()) || !os::listening_ports({listed}).empty()) continue;
+    if ((!is_finishing(listed, members) && !is_still()) || !os::listening_ports({listed}).empty()) continue;
     any = true;
     const auto pipe = os::input_pipe_of(listed.id.pid);
     if (pipe && !pipe->has_writer && std::ranges::count(at_end_of_input_, listed.id) == 0)

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "containment/range_view.hpp"
+#include "os/process/traces.hpp"
 #include "wire/wire.hpp"
 
 namespace paddock::keeper {
@@ -40,9 +41,14 @@ class Finishers {
   Finishers(os::Pid leader, std::string input) : leader_(leader), input_(std::move(input)) {}
 
   bool are_among(const os::ProcessTable& members);
+  /// Those that have caught up with a daemon, and may hold output back until it has closed their pipe.
+  [[nodiscard]] std::vector<os::ProcessId> filters_among(const os::ProcessTable& members) const;
 
  private:
-  [[nodiscard]] bool is_finishing(const os::ProcessEntry& process) const;
+  /// Nothing for a process that cannot be finishing anything by its input.
+  [[nodiscard]] std::optional<os::PipeState> input_of(const os::ProcessEntry& process) const;
+  [[nodiscard]] bool is_in_session(const os::ProcessEntry& process) const;
+  [[nodiscard]] bool is_finishing(const os::ProcessEntry& process, const os::ProcessTable& members) const;
 
   os::Pid leader_ = 0;
   std::string input_;

@@ -22,6 +22,8 @@ struct HostLink::Platform {
 /// Blocks all signals but SIGCHLD, SIGCONT and SIGURG, and arranges what the system offers to outlast the
 /// host.
 void shield();
+/// Who has sent the TERM that is pending, which it takes. 0 if there is none, or the system cannot say.
+os::Pid take_pending_termination();
 /// For a copy of this program that has another job. It sets the title, and the name where that can be set.
 void take_name(const char* name);
 

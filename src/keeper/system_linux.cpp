@@ -27,6 +27,15 @@ void shield() {
   ::prctl(PR_SET_NAME, "paddock-keeper");
 }
 
+os::Pid take_pending_termination() {
+  sigset_t only;
+  sigemptyset(&only);
+  sigaddset(&only, SIGTERM);
+  siginfo_t origin{};
+  const timespec no_wait{};
+  return ::sigtimedwait(&only, &origin, &no_wait) == SIGTERM ? origin.si_pid : 0;
+}
+
 void take_name(const char* name) {
   os::set_title(name);
   ::prctl(PR_SET_NAME, name);

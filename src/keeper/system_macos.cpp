@@ -16,6 +16,8 @@ void shield() {
   ::sigprocmask(SIG_SETMASK, &blocked, nullptr);
 }
 
+os::Pid take_pending_termination() { return 0; }
+
 void take_name(const char* name) { os::set_title(name); }
 
 pid_t start_child(os::Native /*cgroup*/, ChildTask& task) {

@@ -172,7 +172,9 @@ os::ProcessTable processes_of_spared(const Record& record, const os::ProcessTabl
   os::ProcessTable found = os::with_descendants(table, [&](const os::ProcessEntry& entry) {
     return entry.id == root || (entry.id.start >= root.start && os::author_of_mark(entry.id.pid) == root.pid);
   });
-  std::erase_if(found, [](const os::ProcessEntry& entry) { return entry.zombie; });
+  // A drain may serve several, and ends by itself.
+  std::erase_if(found,
+                [](const os::ProcessEntry& entry) { return entry.zombie || entry.name == "paddock-drain"; });
   return found;
 }
 

@@ -12,6 +12,10 @@ namespace {
 constexpr std::size_t most_remembered = std::size_t{16} << 10;
 constexpr std::string_view ellipsis = "…";
 
+bool is_plain_name(std::string_view word) {
+  return word.find_first_not_of("abcdefghijklmnopqrstuvwxyz-") == std::string_view::npos && word.size() < 16;
+}
+
 }  // namespace
 
 Discretion::Discretion(std::string_view written, std::filesystem::path folder)
@@ -30,6 +34,8 @@ void Discretion::add(std::string_view written) {
 std::string Discretion::shown(const Process& process) const {
   if (!written_) return process.command;
   const std::filesystem::path present = os::folder_of(process.pid);
+  // A process may have given itself any name.
+  const std::string program = text::one_line(text::from_path(os::program_of(process.pid).filename()));
   const auto may_show = [&](std::string_view word) {
     if (word.ends_with(ellipsis)) word.remove_suffix(ellipsis.size());
     std::error_code absent;
@@ -38,8 +44,10 @@ std::string Discretion::shown(const Process& process) const {
   };
   std::vector<std::string_view> words;
   for (const std::string_view word : text::split(process.command, ' ')) {
-    if (words.empty() || may_show(word)) {
+    if (may_show(word) || (words.empty() && (program.starts_with(word) || is_plain_name(word)))) {
       words.push_back(word);
+    } else if (words.empty()) {
+      words.push_back(program.empty() ? ellipsis : program);
     } else if (words.back() != ellipsis) {
       words.push_back(ellipsis);
     }

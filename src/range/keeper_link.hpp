@@ -64,6 +64,6 @@ class KeeperLink {
 };
 
 /// Sees to it that keepers which have lost their links are reaped when they end. It does not wait.
-void reap_later(std::vector<os::ProcessId> keepers);
+void reap_later(const std::vector<os::ProcessId>& keepers);
 
 }  // namespace paddock::range

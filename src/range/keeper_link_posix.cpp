@@ -219,9 +219,9 @@ Result<std::unique_ptr<KeeperLink>> KeeperLink::attach(os::Loop& loop, NewKeeper
   return os::cannot("watch the keeper", error.code());
 }
 
-void reap_later(std::vector<os::ProcessId> keepers) try {
+void reap_later(const std::vector<os::ProcessId>& keepers) try {
   if (keepers.empty()) return;
-  os::start_thread([keepers = std::move(keepers)] {
+  os::start_thread([keepers] {
     for (const os::ProcessId& keeper : keepers) {
       const auto pid = static_cast<pid_t>(keeper.pid);
       siginfo_t change{};

@@ -115,6 +115,6 @@ Result<std::unique_ptr<KeeperLink>> KeeperLink::attach(os::Loop& loop, NewKeeper
   return os::cannot("watch the keeper", error.code());
 }
 
-void reap_later(std::vector<os::ProcessId> /*there are no zombies*/) {}
+void reap_later(const std::vector<os::ProcessId>& /*there are no zombies*/) {}
 
 }  // namespace paddock::range

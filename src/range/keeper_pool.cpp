@@ -118,7 +118,7 @@ void KeeperPool::abandon_all() {
   for (const auto& [pid, keeper] : all_) unreaped.push_back(keeper->link->id());
   idle_.clear();
   all_.clear();
-  reap_later(std::move(unreaped));
+  reap_later(unreaped);
 }
 
 void KeeperPool::on_gone(const std::shared_ptr<Keeper>& keeper) {

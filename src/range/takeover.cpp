@@ -58,7 +58,8 @@ bool kill_for_lost_keeper(containment::RangeView& view, const Context& context, 
   const bool orphans = containment::orphans::kill(
       view.keeper(), [&](os::Pid pid) { return ask([&] { return context.keepers.is_keeper(pid); }); },
       [&](const os::ProcessEntry& orphan) {
-        return std::ranges::count(spared, orphan.id) != 0 || ask([&] { return context.is_claimed(orphan); });
+        return orphan.name == "paddock-drain" || std::ranges::count(spared, orphan.id) != 0 ||
+               ask([&] { return context.is_claimed(orphan); });
       });
   return orphans || remains;
 }

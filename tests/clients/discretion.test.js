@@ -31,6 +31,7 @@ test('no reply shows an argument unless the model wrote it, or it names a file',
     }),
     await tool('list'),
   ];
+  assert.doesNotMatch((await tool('run', { command: 'exec -a "srv:$TOKEN" sleep 60', wait_ms: 300 })).text, /hunter/);
   for (const reply of replies) {
     assert.ok(!JSON.stringify(reply).includes(secret), reply.text);
     assert.match(reply.text, /perl -e sleep 60 -- -H Bearer … notes.txt/);

@@ -13,6 +13,7 @@ const slowPipes = [
   'echo hi > >(text=$(cat); sleep .3; echo "$text")',
   'echo hi > >(tee >(sleep .3; cat) >/dev/null)',
   'exec > >(sleep .3; cat); sleep 2 & echo hi',
+  '(exec > >(sleep .3; cat); echo hi) & wait',
 ];
 
 for (const [name, front] of Object.entries(fronts)) {
@@ -40,6 +41,7 @@ for (const [name, front] of Object.entries(fronts)) {
       'exec > >(cat); sleep 30 &',
       'echo x | setsid -f sleep 30',
       'perl -e "fork or sleep 30"',
+      'perl >/dev/null 2>&1 <<<"fork or sleep 30"',
     ]) {
       const { stderr } = await execute(t, ['sh', '-c', 'echo unread | "$@"', 'sh', ...front, script]);
       assert.doesNotMatch(stderr, /passing it on/, script);
@@ -56,6 +58,11 @@ for (const [name, front] of Object.entries(fronts)) {
     assert.match(stderr, /the output (is not whole|may be cut short)/);
   });
 }
+
+test('a filter passes on what it has buffered when the daemon beside it is stopped', async (t) => {
+  const { stdout } = await execute(t, [...fronts['paddock run'], 'exec > >(sort); echo hi; sleep 30 &']);
+  assert.equal(stdout, 'hi\n');
+});
 
 test('the tool run replies with the whole output', async (t) => {
   const { tool } = await agent(t);

@@ -246,6 +246,32 @@ test('a window on a display that ssh forwards is spared', async (t) => {
   await endAgent(t, 'run', { env: { DISPLAY: '127.0.0.1:77.0' }, kept: [editor('far')], stopped: ['sleep 60 &'] });
 });
 
+test('a window that a terminal has in the background is spared, and one in its foreground is not', async (t) => {
+  if (lacksDesktop(t)) return;
+  const [behind, front] = [new Witness(t), new Witness(t)];
+  const { tool } = await agent(t, { env: { DISPLAY: await startDisplay(t) } });
+  const { terminal_id } = await tool('terminal_open', { argv: ['bash', '--norc'] });
+  await tool('terminal_send', { terminal_id, text: `${behind.script(editor('behind'))}; disown` });
+  const text = `(${front.script(`${editor('front')}; echo shown; wait`)})`;
+  await tool('terminal_send', { terminal_id, text, until: ['shown'] });
+  const { spared } = await tool('terminal_close', { terminal_id });
+  assert.deepEqual([behind.anyoneAlive(), front.anyoneAlive()], [true, false]);
+  process.kill(spared[0].pid);
+});
+
+test('a spared program that is stopped can print as it cleans up, and so can the other', async (t) => {
+  const [user, witness, file] = [person(t), new Witness(t), path.join(tempFolder(), 'saver')];
+  const script = `trap 'sleep .2; seq 9 >&2 && echo "saved $$" >&9; exit' TERM; echo; sleep 30 & wait`;
+  fs.writeFileSync(file, `#!/bin/bash\n${script}\n`, { mode: 0o755 });
+  const { tool } = await agent(t, { env: { ...user.env, PADDOCK_SPARE: 'saver' } });
+  const { spared } = await tool('run', { command: witness.script(`read -r < <(exec ${file}); `.repeat(2)) });
+  assert.equal(spared.length, 2);
+  for (const { pid } of spared) {
+    assert.equal((await user.says('stop', String(pid))).status, 0);
+    await witness.heard(new RegExp(`saved ${pid}\n`));
+  }
+});
+
 test('a spared program can go on printing after the agent has gone', async (t) => {
   const [witness, go] = [new Witness(t), gate(t)];
   const file = path.join(tempFolder(), 'talker');

@@ -16,8 +16,8 @@ std::string test_name(const testing::TestParamInfo<Containment>& info) {
   return text;
 }
 
-Range start(Runtime& runtime, const Command& command, RangeOptions options) {
-  auto range = runtime.start(command, std::move(options));
+Range start(Runtime& runtime, const Command& command, const RangeOptions& options) {
+  auto range = runtime.start(command, options);
   if (!range) throw std::runtime_error("could not start: " + range.error().message);
   return std::move(*range);
 }

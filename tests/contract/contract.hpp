@@ -32,7 +32,7 @@ std::string why_untestable(Containment containment);
 std::string test_name(const testing::TestParamInfo<Containment>& info);
 
 /// Throws if the command cannot start.
-Range start(Runtime& runtime, const Command& command, RangeOptions options = {});
+Range start(Runtime& runtime, const Command& command, const RangeOptions& options = {});
 /// The status at that event, or once our patience is over.
 Status await(Range& range, Event event = Event::settled);
 Status stop_and_await(Range& range);

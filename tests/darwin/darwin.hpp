@@ -28,6 +28,7 @@ struct kinfo_proc {
   struct {
     pid_t e_ppid;
     pid_t e_pgid;
+    pid_t e_tpgid;
   } kp_eproc;
 };
 int sysctl(int* name, u_int length, void* answer, size_t* size, void* new_value, size_t new_size);

@@ -158,6 +158,29 @@ for (const [ending, shell] of [
   });
 }
 
+test(`${name}: when it quits, work is asked once and has time to clean up`, async (t) => {
+  const session = await connected(t);
+  const counter = session.write(
+    'counter.py',
+    `import signal, sys
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+open(sys.argv[1], "w").write("ready")
+terms = int(bool(signal.sigtimedwait([signal.SIGTERM], 120)))
+while signal.sigtimedwait([signal.SIGTERM], 2.5): terms += 1
+open(sys.argv[1], "w").write(f"got {terms}")
+`,
+  );
+  await session.perform([
+    host.paddock('run', { command: `python3 ${counter} ~/job`, background: true }),
+    host.shell(`setsid -f python3 ${counter} ~/leftover >/dev/null 2>&1`),
+  ]);
+  const said = () => [session.read('job'), session.read('leftover')];
+  await until(() => said().every(Boolean), said);
+  await session.quit();
+  await session.noSurvivors();
+  assert.deepEqual(said(), ['got 1', 'got 1']);
+});
+
 if (name === 'claude') {
   test('claude: Esc spares the tmux server of a command, and --remove leaves the open window its shell', async (t) => {
     const session = await connected(t);

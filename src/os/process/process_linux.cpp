@@ -72,6 +72,7 @@ ProcessEntry to_entry(Pid pid, const ProcStat& stat) {
       .cpu = Duration((field[14] + field[15]) * 1000 / ticks_per_second()),
       .ignored = static_cast<std::uint32_t>(field[33]),
       .caught = static_cast<std::uint32_t>(field[34]),
+      .foreground = static_cast<Pid>(field[8]),
       .busy = stat.state == 'R' || stat.state == 'D',
   };
 }

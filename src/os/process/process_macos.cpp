@@ -83,6 +83,7 @@ ProcessEntry to_entry(const kinfo_proc& facts) {
       .birth = {numbers.serial, numbers.parent_serial, numbers.version, numbers.parent_version},
       .ignored = process.p_sigignore,
       .caught = process.p_sigcatch,
+      .foreground = facts.kp_eproc.e_tpgid,
   };
 }
 

@@ -11,7 +11,7 @@ namespace paddock::os {
 /// The result of work that may hang in the kernel, or nothing if that takes longer. It then goes on by
 /// itself, so it must own all that it uses.
 template <class Work>
-auto within(Duration limit, Work work) -> std::optional<decltype(work())> {
+auto within(Duration limit, const Work& work) -> std::optional<decltype(work())> {
   const auto promise = std::make_shared<std::promise<decltype(work())>>();
   auto result = promise->get_future();
   try {

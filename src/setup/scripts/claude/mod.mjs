@@ -106,7 +106,7 @@ async function hostFor($) {
 /** @type {(input: object) => string} */
 const canonical = (input) => JSON.stringify(Object.entries(input).sort());
 
-/** @type {Hook} */
+/** @type {($: Engine, e: Event, next: Next) => Promise<unknown>} */
 async function check($, e, next) {
   const own = await next(e);
   if (own.decision === 'deny' || !e.tool_use_id) return own;
@@ -123,7 +123,7 @@ async function check($, e, next) {
   return { decision, reason };
 }
 
-/** @type {Hook} */
+/** @type {($: Engine, e: Event, next: Next) => Promise<unknown>} */
 async function run($, e, next) {
   const { tool, tool_use_id: ticket, agentId: _agent, ...input } = e;
   const call = judged.get(ticket);

@@ -50,7 +50,8 @@ kinfo_proc describe(int pid, const Stat& stat) {
   stat.name.copy(facts.kp_proc.p_comm, sizeof facts.kp_proc.p_comm - 1);
   facts.kp_proc.p_sigignore = static_cast<std::uint32_t>(stat.field(33));
   facts.kp_proc.p_sigcatch = static_cast<std::uint32_t>(stat.field(34));
-  facts.kp_eproc = {static_cast<pid_t>(stat.field(4)), static_cast<pid_t>(stat.field(5))};
+  facts.kp_eproc = {static_cast<pid_t>(stat.field(4)), static_cast<pid_t>(stat.field(5)),
+                    static_cast<pid_t>(stat.field(8))};
   return facts;
 }
 

@@ -65,7 +65,7 @@ if (has('chromium')) {
   execFileSync('chromium', options, { env: privateEnvironment(), stdio: 'ignore', timeout: 120_000 });
 }
 
-/** Resolves to its name. */
+/** Resolves to its name. Without `-noreset`, one client's leaving would cut off another that is connecting. */
 async function startDisplay(t) {
   const server = launch(t, ['Xvfb', '-displayfd', '1', '-noreset', '-nolisten', 'tcp']);
   return `:${(await eventually(() => server.output.stdout.match(/(\d+)\n/)))[1]}`;
@@ -134,7 +134,7 @@ for (const way of Object.keys(ways)) {
       stopped: [
         `${folder}/code 60 &`,
         `${browser}/a --headless about:blank & ${awaitFile('a/DevToolsActivePort')}`,
-        `Xvfb -displayfd 1 -nolisten tcp >${folder}/own & ${awaitFile('own')}; export DISPLAY=:$(<${folder}/own); ${editor('tested')}`,
+        `Xvfb -displayfd 1 -noreset -nolisten tcp >${folder}/own & ${awaitFile('own')}; export DISPLAY=:$(<${folder}/own); ${editor('tested')}`,
         `python3 -m http.server -b 127.0.0.1 ${port} & until : </dev/tcp/127.0.0.1/${port}; do sleep .05; done`,
       ],
       async meanwhile() {
@@ -221,7 +221,7 @@ test("a browser that a program drives is stopped even with a window, and so is a
   const browser = `chromium --no-sandbox --no-first-run --remote-debugging-port=0 --user-data-dir=${folder} about:blank`;
   const shown = 'until xwininfo -root -tree | grep -q Chromium; do sleep .05; done';
   const own = await tool('run', {
-    command: 'Xvfb -displayfd 1 -nolisten tcp 2>/dev/null',
+    command: 'Xvfb -displayfd 1 -noreset -nolisten tcp 2>/dev/null',
     background: true,
     until: ['\n'],
   });

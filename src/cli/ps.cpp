@@ -1,4 +1,4 @@
-#include <algorithm>
+#include <map>
 #include <thread>
 
 #include "cli/commands.hpp"
@@ -43,22 +43,23 @@ void measure(control::Client& server, Json& work) {
 
 Survey ask_all_servers() {
   Survey survey;
+  std::map<std::int64_t, std::vector<std::pair<std::string, Json>>> by_server;
   const auto unanswered = control::Client::for_each([&](control::Client& server) {
     const auto listed = server.ask("list", {});
     if (!listed && !server.has_ended()) survey.failures.push_back(listed.error());
     if (!listed) return;
-    for (auto& [kind, list] : survey.all.items()) {
+    for (const char* kind : {"jobs", "commands", "terminals"}) {
       for (Json work : listed->at(kind)) {
         work["server"] = server.pid();
         measure(server, work);
-        list.push_back(std::move(work));
+        by_server[server.pid()].emplace_back(kind, std::move(work));
       }
     }
   });
   survey.failures.insert(survey.failures.end(), unanswered.begin(), unanswered.end());
-  for (Json& list : survey.all)
-    std::stable_sort(list.begin(), list.end(),
-                     [](const Json& one, const Json& other) { return one["server"] < other["server"]; });
+  for (auto& [server, rows] : by_server) {
+    for (auto& [kind, work] : rows) survey.all[kind].push_back(std::move(work));
+  }
   for (Json& spared : list_spared()) {
     add_up_processes(spared);
     survey.all["spared"].push_back(std::move(spared));

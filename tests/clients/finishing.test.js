@@ -24,12 +24,14 @@ for (const [name, front] of Object.entries(fronts)) {
     assert.equal((await execute(t, ['sh', '-c', 'zcat out.gz | wc -l'], { cwd })).stdout, '9\n');
   });
 
-  test(`${name}: tee loses nothing in 1,000 runs under load`, async (t) => {
-    const loop = `for _ in {1..125}; do "$@" 'exec > >(tee log) 2>&1; echo hi' | cat; done`;
+  // Under a sanitizer, each start takes far longer.
+  const runs = process.env.PADDOCK_SANITIZE ? 5 : 125;
+  test(`${name}: tee loses nothing in ${8 * runs} runs under load`, async (t) => {
+    const loop = `for _ in {1..${runs}}; do "$@" 'exec > >(tee log) 2>&1; echo hi' | cat; done`;
     const lanes = Array.from({ length: 8 }, async () => {
       const { child, output } = launch(t, ['bash', '-c', loop, 'bash', ...front]);
       await once(child, 'close');
-      assert.deepEqual(output, { stdout: 'hi\n'.repeat(125), stderr: '' });
+      assert.deepEqual(output, { stdout: 'hi\n'.repeat(runs), stderr: '' });
     });
     await Promise.all(lanes);
   });

@@ -40,8 +40,8 @@ TEST_P(Streams, CanBeFilesOrTheNullDevice) {
   const auto first = folder.path() / "first";
   const auto second = folder.path() / "second";
   Runtime runtime(options());
-  const auto finish = [&](const Arguments& role, RangeOptions modes) {
-    auto range = start(runtime, {.argv = child(role)}, std::move(modes));
+  const auto finish = [&](const Arguments& role, const RangeOptions& modes) {
+    auto range = start(runtime, {.argv = child(role)}, modes);
     EXPECT_EQ(await(range).exit_code, 0);
   };
   finish({"alternate", "replaced"}, {.out = stream::File{first}});

@@ -7,6 +7,7 @@
 #include "setup/hosts.hpp"
 #include "text/path.hpp"
 #include "text/strings.hpp"
+#include "text/utf8.hpp"
 
 namespace paddock::guard {
 namespace {

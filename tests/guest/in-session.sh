@@ -49,20 +49,24 @@ expect 'a greedy command' "$(call run '{"command":"'"$greedy"'","memory_mb":64,"
 expect 'the job beside it' "$(call job_read '{"job_id":"bash-1"}')" '"state":"running"'
 expect 'the same keeper, uncapped' "$(call run '{"command":"head -c 100M /dev/zero | tail | wc -c","wait_ms":50000}')" 104857600
 expect 'and capped again' "$(call run '{"command":"true","memory_mb":64}')" '"state":"completed"'
-# This shell stands for the agent, and is larger than any worker.
-# shellcheck disable=SC2034
-ballast=$(head -c 40M /dev/zero | tr '\0' x)
-# shellcheck disable=SC2016
-workers='mkfifo full$$; exec 3<>full$$; for _ in {1..60}; do dd if=/dev/zero bs=20M >&3 & done; wait -n'
-for trial in 1 2 3; do
-  reply=$(call run '{"command":"'"$workers"'","wait_ms":50000}')
-  expect "the agent outlives exhausted memory, trial $trial" "$reply" 'Memory ran out.*"job_id":"(bash-[0-9]+)"'
-  call job_stop '{"job_id":"'"${BASH_REMATCH[1]}"'"}' >/dev/null
-done
-unset ballast
 input=${server[1]}
 exec {input}>&-
 wait
+
+# An agent that is larger than any worker, in a scope that they exhaust. A whole emulated machine would thrash for minutes.
+agent_among_workers() {
+  local ballast
+  ballast=$(head -c 30M /dev/zero | tr '\0' x)
+  coproc server { exec ./paddock mcp --containment subreaper; }
+  # shellcheck disable=SC2016
+  call run '{"command":"mkfifo /tmp/$$; exec 3<>/tmp/$$; for _ in {1..20}; do dd if=/dev/zero bs=8M >&3 & done; wait -n","wait_ms":50000}'
+  echo "alive with ${#ballast} bytes"
+}
+for trial in 1 2 3; do
+  said=$(systemd-run --user --scope --quiet --property MemoryMax=160M --property MemorySwapMax=0 \
+    bash -c "$(declare -f call agent_among_workers); agent_among_workers" || true)
+  expect "the agent outlives exhausted memory, trial $trial" "$said" 'Memory ran out.*alive with'
+done
 
 # This kernel lists each process's children, which gives the subreaper another way to find them.
 # An emulated processor cannot be relied on to make every escape before a timeout.

@@ -63,7 +63,7 @@ agent_among_workers() {
   echo "alive with ${#ballast} bytes"
 }
 for trial in 1 2 3; do
-  said=$(systemd-run --user --scope --quiet --property MemoryMax=160M --property MemorySwapMax=0 \
+  said=$(systemd-run --user --scope --quiet --property MemoryMax=160M --property MemorySwapMax=0 --property OOMPolicy=continue \
     bash -c "$(declare -f call agent_among_workers); agent_among_workers" || true)
   expect "the agent outlives exhausted memory, trial $trial" "$said" 'Memory ran out.*alive with'
 done

@@ -28,8 +28,10 @@ json::Json list_spared() {
 }
 
 std::optional<StoppedProcesses> stop_spared(std::int64_t pid) {
-  for (const ledger::Record& record : ledger::read_spared()) {
-    const os::ProcessTable members = ledger::processes_of_spared(record, os::process_table());
+  const std::vector<ledger::Record> records = ledger::read_spared();
+  const os::ProcessTable table = records.empty() ? os::ProcessTable() : os::process_table();
+  for (const ledger::Record& record : records) {
+    const os::ProcessTable members = ledger::processes_of_spared(record, table);
     const auto named = std::ranges::find(members, pid, [](const auto& member) { return member.id.pid; });
     if (named == members.end()) continue;
     const bool is_whole = named->id == record.spared.front().id;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "containment/lineage.hpp"
 #include "ledger/record.hpp"
 
 namespace paddock::sentry {
@@ -73,11 +74,9 @@ os::ProcessTable Offspring::gather(const std::function<bool(const os::ProcessEnt
     return entry.id != agent_.process && entry.id.start >= agent_.process.start && is_root(entry);
   });
   // A keeper stops its range when its own host has gone. It needs no help, and would ask a second time.
-  const os::ProcessTable kept = os::with_descendants(
-      found, [](const os::ProcessEntry& entry) { return entry.name == "paddock-keeper"; });
-  std::erase_if(found, [&](const os::ProcessEntry& entry) {
-    return entry.zombie || entry.id.pid == os::own_pid() || lists(kept, entry);
-  });
+  containment::take_inner_ranges(found);
+  std::erase_if(found,
+                [&](const os::ProcessEntry& entry) { return entry.zombie || entry.id.pid == os::own_pid(); });
   spared_.take_from(found);
   for (const containment::SparedProgram& program : spared_.programs())
     ledger::note_spared(program, {.owner = std::string(agent::word(agent_.kind))});

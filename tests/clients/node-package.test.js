@@ -209,6 +209,13 @@ test('a file that would not mean what it says is refused', async (t) => {
   }
 });
 
+test('output that is cut short is no success', async () => {
+  await assert.rejects(run(['bash', '-c', 'echo early; exec > >(sleep 30; cat); echo late']), ({ code, result }) => {
+    assert.deepEqual([code, result.exitCode, result.stdout], ['cut_short', 0, 'early\n']);
+    return true;
+  });
+});
+
 test('a leftover that waits for a busy app is not cut short', async (t) => {
   const [witness, go, exiting] = [new Witness(t), gate(t), `${tempFolder()}/exiting`];
   // A leftover that is not waiting has only 100 ms. So the command stays until the first credit and the server's

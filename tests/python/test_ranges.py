@@ -176,6 +176,11 @@ class Local(TestCase):
             except paddock.PaddockError as error:
                 self.assertEqual((error.code, self.command), ("relay_failed", RELAYED))
 
+    def test_output_that_is_cut_short_is_no_success(self):
+        with self.assertRaises(paddock.PaddockError) as raised:
+            self.runtime.run(["bash", "-c", "exec > >(sleep 30; cat); echo hi"], capture_output=True)
+        self.assertEqual(raised.exception.code, "cut_short")
+
 
 class Relayed(Local):
     command = RELAYED

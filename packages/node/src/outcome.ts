@@ -43,13 +43,19 @@ export function exitOf({ exit_code, signal }: Status): Exit {
   return { exitCode: exit_code ?? null, signal: signal ? (`SIG${signal}` as NodeJS.Signals) : null };
 }
 
+/** @internal Nothing, unless a leftover was stopped while it was passing on the output. */
+export function whyCutShort({ cause, detail }: Status): string | undefined {
+  return cause === 'leftovers' ? detail : undefined;
+}
+
 /** @internal Throws unless the range is known to be gone, and Paddock followed it to its end. */
 export function outcomeOf(status: Status): Outcome {
   if (!status.proof || status.state === 'failed') {
     const words = [status.reason, status.detail].filter(Boolean).join(': ');
     throw Object.assign(new PaddockError(words, status.proof ? 'lost' : 'unconfirmed'), { result: status });
   }
-  if (status.cause === 'leftovers' && status.detail) process.emitWarning(status.detail, 'PaddockWarning');
+  const cut = whyCutShort(status);
+  if (cut) process.emitWarning(cut, 'PaddockWarning');
   return {
     ...exitOf(status),
     proof: status.proof,

@@ -3,7 +3,7 @@ import { type ChannelReadable, ChannelWritable, Credit } from './channels.js';
 import type { Connection } from './connection.js';
 import { abortError, badArgument, ignore, onAbort, PaddockError } from './errors.js';
 import { type Command, commandArguments, type RunOptions, refuseUnknown, spawnOptionNames, words } from './options.js';
-import { type Outcome, outcomeOf, type Status, startError } from './outcome.js';
+import { type Outcome, outcomeOf, type Status, startError, whyCutShort } from './outcome.js';
 import { planStream, relay, streamNames } from './streams.js';
 import { copyOf, Surroundings } from './surroundings.js';
 
@@ -125,6 +125,8 @@ export async function run(
   };
   const result = { ...outcome, stdout: decode(gathered.stdout), stderr: decode(gathered.stderr) };
   if (signal?.aborted) throw Object.assign(abortError(signal), { result });
+  const cut = whyCutShort(await answer);
+  if (cut && result.exitCode === 0) throw Object.assign(new PaddockError(cut, 'cut_short'), { result });
   const overflowed = Object.entries(gathered).find(([, output]) => output.overflowed)?.[0];
   if (!overflowed) return result;
   const tooMuch = new PaddockError(`${overflowed} maxBuffer length exceeded`, 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER');

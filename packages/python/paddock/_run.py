@@ -75,6 +75,8 @@ class Run:
             reason = status.get("reason", cause)
             raise PaddockError(f"the command exited with 0, but its range was stopped: {reason}", "stopped", status)
         if cause == "leftovers" and "detail" in status:
+            if code == 0:
+                raise PaddockError(f"the command exited with 0, but {status['detail']}", "cut_short", status)
             warnings.warn(status["detail"], RuntimeWarning, stacklevel=4)
         done = CompletedProcess(args, code, pipes.output(1), pipes.output(2), status)
         if self._check:

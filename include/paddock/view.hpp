@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <paddock/callback.hpp>
 #include <paddock/status.hpp>
 #include <utility>
 #include <vector>
@@ -22,6 +23,7 @@ class WorkView {
 
   /// One snapshot of all that is in its range now.
   [[nodiscard]] std::vector<Process> processes() const;
+  Pending processes(Callback<std::vector<Process>> done) const;
 
  protected:
   std::shared_ptr<Core> core_;

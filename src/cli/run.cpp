@@ -116,6 +116,8 @@ class Runner : public foreground::Supervisor {
     if (leaving_on_ && !ends_as_the_program_did()) return {by_signal + *leaving_on_};
     // A program that was still starting would have died of it.
     if (leaving_on_ && !has_run) return {by_signal + *leaving_on_, leaving_on_};
+    const bool has_lost_output = status.cause == StopCause::leftovers && !status.detail.empty();
+    if (has_lost_output && status.exit_code == 0 && !ends_as_the_program_did()) return {own_failure};
     if (!status.signal) return {status.exit_code.value_or(own_failure)};
     // A calling shell breaks off its loop only if we too die of the interrupt.
     const bool dies = ends_as_the_program_did() || (status.signal == interrupt && may_have_typed());

@@ -59,7 +59,7 @@ class Remains {
   }
 
  private:
-  const Record& record() { return file_.read(); }
+  [[nodiscard]] const Record& record() const { return record_; }
 
   os::ProcessTable look() {
     os::ProcessTable members = view_.list();
@@ -71,6 +71,7 @@ class Remains {
   }
 
   RecordFile file_;
+  const Record& record_ = file_.read();
   containment::RangeView view_;
   containment::Spared spared_;
   os::Clock::time_point kill_at_;
@@ -86,8 +87,8 @@ void sweep() {
     // On Windows a job dies with its keeper, and a record may be the word of a less privileged program.
     if (file->read().end || !os::has_signals()) {
       file->remove();
-    } else if (os::inspect(
-                   os::own_pid())) {  // Who cannot find itself in the table would find no member either.
+    } else if (os::inspect(os::own_pid())) {
+      // Who cannot find itself in the table would find no member either.
       if (!abandoned.emplace_back(std::move(*file)).ask()) abandoned.pop_back();
     }
   }

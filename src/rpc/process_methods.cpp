@@ -201,9 +201,14 @@ Pending stop_range(const Request& request) {
 Pending process_status(const Request& request) {
   const RangePtr range = named_range(request);
   if (!range) return request.conclude(fail(ErrorCode::unknown_id, "no process with this id is in progress"));
-  Json fields = describe_process(*range, range->status());
-  fields["processes"] = json::describe(range->processes());
-  return request.conclude(Answer{std::move(fields)});
+  range->processes([range, answer = request.answer](const std::vector<Process>& members) {
+    range->wait({.timeout = Duration(0)}, [=](const Status& status) {
+      Json fields = describe_process(*range, status);
+      fields["processes"] = json::describe(members);
+      answer(Answer{std::move(fields)});
+    });
+  });
+  return {};
 }
 
 }  // namespace

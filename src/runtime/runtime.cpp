@@ -12,8 +12,27 @@ bool Pending::cancel() const {
   return call && call->cancel();
 }
 
+namespace {
+
+std::unique_ptr<Call<std::vector<Process>>> processes_call(const work::WorkPtr& work) {
+  return detail::wait_call<std::vector<Process>>(
+      [] { return nullptr; },
+      [work](WaitEnd /*why*/) {
+        Draft<std::vector<Process>> draft;
+        draft.surveys.emplace_back(
+            [scan = work->members()](auto& all) { all = containment::describe(scan()); });
+        return draft;
+      });
+}
+
+}  // namespace
+
 std::vector<Process> detail::WorkView::processes() const {
-  return containment::describe(core_->look_up([&] { return work_->members(); })());
+  return detail::wait_for(*core_, processes_call(work_));
+}
+
+Pending detail::WorkView::processes(Callback<std::vector<Process>> done) const {
+  return detail::call_back(core_, processes_call(work_), std::move(done));
 }
 
 Runtime::Runtime(RuntimeOptions options, const char* keeper_hint)

@@ -48,7 +48,7 @@ for (const [name, front] of Object.entries(fronts)) {
       const { stderr } = await execute(t, ['sh', '-c', 'echo unread | "$@"', 'sh', ...front, script]);
       assert.doesNotMatch(stderr, /passing it on/, script);
     }
-    const { stdout, stderr } = await execute(t, [
+    const { stdout, stderr, status } = await execute(t, [
       'sh',
       '-c',
       '"$@"; exit',
@@ -57,6 +57,8 @@ for (const [name, front] of Object.entries(fronts)) {
       'exec > >(sleep 30; cat); echo hi',
     ]);
     assert.equal(stdout, '');
+    // Under paddock-shell nothing is lost, since the rest goes to the job.
+    assert.equal(status, name === 'paddock run' ? 125 : 0);
     assert.match(stderr, /the output (is not whole|may be cut short)/);
   });
 }

@@ -7,6 +7,9 @@ import { launch, paddock, tempFolder, Witness } from '../tests/clients/support/h
 /** @typedef {{ after(cleanUp: () => void): void }} Scope */
 /** @typedef {(scope: Scope, command: string[]) => () => unknown} Tool Starts a command, and returns its stop. */
 
+const root = path.resolve(import.meta.dirname, '..');
+/** execa needs it. */
+const newestNode = path.join(root, 'build/tools/nodejs/bin/node');
 const escapes = ['plain', 'background', 'nohup', 'setsid', 'daemon', 'ignores-signals', 'stopped', 'own-group', 'bare-setsid', 'chain', 'setsid-chain'];
 /** In `background` and `nohup` the command itself exits meanwhile. */
 const timeToEscape = 100;
@@ -18,6 +21,23 @@ const byTerm = (...wrapper) => (scope, command) => {
   return () => child.kill('SIGTERM');
 };
 
+/**
+ * An app that starts the command, and ends it when it reads a line.
+ * @type {(...argv: string[]) => Tool}
+ */
+const byApp = (...argv) => (scope, command) => {
+  const env = { PADDOCK_PROGRAM: paddock, PADDOCK_GRACE: '200ms', PYTHONPATH: path.join(root, 'packages/python') };
+  const { child } = launch(scope, [...argv, ...command], { cwd: path.join(root, 'bench'), env });
+  return () => child.stdin.write('\n');
+};
+/** @type {(start: string, stop: string) => Tool} */
+const byNode = (start, stop) =>
+  byApp(newestNode, '-e', `const [, file, ...args] = process.argv; ${start}; process.stdin.on('data', () => { ${stop} })`);
+const plainSpawn = "const child = require('child_process').spawn(file, args)";
+/** @type {(first: string, stop: string) => Tool} */
+const byPython = (first, stop) =>
+  byApp('/usr/bin/python3', '-Bc', `import subprocess, sys\n${first}\nchild = subprocess.Popen(sys.argv[1:])\ninput()\n${stop}\ninput()`);
+
 /** @type {Record<string, Tool>} */
 const tools = {
   'timeout -k': byTerm('timeout', '-k', '0.2', '60'),
@@ -28,7 +48,12 @@ const tools = {
     return () => execFileSync('tmux', [...tmux, 'kill-server']);
   },
   'Node kill()': byTerm(),
-  Paddock: byTerm(paddock, 'run', '--grace', '200ms', '--leftovers', 'wait', '--'),
+  execa: byNode("const child = require('execa').execa(file, args, { killDescendants: true, reject: false })", 'child.kill()'),
+  'tree-kill': byNode(plainSpawn, "require('tree-kill')(child.pid)"),
+  psutil: byPython('import psutil', 'for each in [*psutil.Process(child.pid).children(recursive=True), child]: each.kill()'),
+  register: byNode(`require('../packages/node/dist/register.js'); ${plainSpawn}`, 'child.kill()'),
+  'install()': byPython('import paddock; paddock.install()', 'child.kill()'),
+  'paddock run': byTerm(paddock, 'run', '--grace', '200ms', '--leftovers', 'wait', '--'),
 };
 
 /** @type {(tool: Tool, escape: string) => Promise<boolean>} */

@@ -16,7 +16,7 @@ else
   test_packages=(libgtest-dev nodejs:node npm:npm systemd openssh-server openssh-client:ssh tmux:tmux zsh:zsh
     vim-tiny:vi gdb:gdb python3:python3 direnv:direnv make:make bsdutils:script util-linux:setpriv mount:mount
     fish:fish zsh-autosuggestions zsh-syntax-highlighting vim ipython3 sqlite3:sqlite3 sudo:sudo git:git procps:ps
-    faketime:faketime)
+    faketime:faketime python3-minimal)
 fi
 # Large, so only CI installs them. The tests of sparing skip without them.
 desktop_packages=(xvfb:Xvfb x11-apps:xedit x11-utils:xlsclients xclip:xclip chromium:chromium gpg-agent:gpg-agent screen:screen)
@@ -82,9 +82,9 @@ install_with_apt() {
     apt-get -qq -o DPkg::Lock::Timeout=120 install --no-install-recommends "$@"
 }
 
-# Puts a package of conda-forge's, given as NAME or NAME=VERSION, into build/tools/NAME.
+# Puts a package of conda-forge's, given as NAME or NAME=VERSION, into build/tools/NAME, or the folder named second.
 fetch_tool() {
-  local prefix=$PWD/build/tools/${1%=*}
+  local prefix=$PWD/build/tools/${2:-${1%=*}}
   if [[ -d $prefix/bin ]]; then return; fi
   if ! command -v micromamba >/dev/null; then
     echo "paddock: this needs $1 in PATH, or else micromamba to fetch it" >&2
@@ -110,4 +110,6 @@ install_npm_packages() {
 build_node_package() {
   install_npm_packages packages/node
   packages/node/node_modules/.bin/tsc --project packages/node >&2
+  # For bundlers, which cannot turn a require into an import.
+  packages/node/node_modules/.bin/tsc --project packages/node/tsconfig.esm.json --outDir packages/node/dist/esm >&2
 }

@@ -47,11 +47,12 @@ paddock_layer(mcp USES guard)
 paddock_layer(control USES rpc runtime)
 paddock_layer(foreground USES keeper work)
 paddock_layer(sentry USES ledger)
+paddock_layer(warden USES keeper work)
 if(NOT WIN32) # No host has a way to use it there.
   set(shell_layer shell)
   paddock_layer(shell USES foreground WITHOUT shell/main.cpp)
 endif()
-paddock_layer(cli USES control foreground mcp sentry serve setup ${shell_layer})
+paddock_layer(cli USES control foreground mcp sentry serve setup warden ${shell_layer})
 
 target_link_libraries(paddock-layer-loop PRIVATE paddock::asio)
 if(NOT WIN32) # Or, but on x86 Linux, Asio would use a thread key that `exit` deletes under the loop's thread.
@@ -120,7 +121,7 @@ target_link_libraries(paddock-keeper PRIVATE tl::expected Threads::Threads ${CMA
 paddock_link_lean(paddock-keeper)
 
 add_executable(paddock-cli)
-paddock_assemble(paddock-cli keeper json rpc guard mcp serve control setup foreground sentry ${shell_layer} cli)
+paddock_assemble(paddock-cli keeper json rpc guard mcp serve control setup foreground sentry warden ${shell_layer} cli)
 set_target_properties(paddock-cli PROPERTIES OUTPUT_NAME paddock)
 target_link_libraries(paddock-cli PRIVATE paddock)
 add_dependencies(paddock-cli paddock-keeper)

@@ -282,6 +282,7 @@ Invocation parse(std::vector<std::string> arguments) {
     if (const auto kind = agent::kind_called(arguments[2]))
       return Shell{*kind, {arguments.begin() + 4, arguments.end()}};
   }
+  if (arguments.size() > 1 && arguments[1] == "app") return ForApp{{arguments.begin() + 2, arguments.end()}};
   CLI::App app("Paddock runs commands, background jobs and terminals, and can stop all that they started.",
                "paddock");
   app.set_version_flag("--version", "paddock " PADDOCK_VERSION);

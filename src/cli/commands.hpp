@@ -124,13 +124,17 @@ struct Shell {
   std::vector<std::string> argv;
 };
 
+struct ForApp {
+  std::vector<std::string> words;
+};
+
 /// Help or a usage error has been printed, and there is nothing more to do.
 struct Exit {
   int status = 0;
 };
 
 using Invocation = std::variant<Exit, Run, Wrap, Mcp, Serve, Doctor, Ps, Follow, Attach, Stop, Wait, Archive,
-                                Setup, Hook, Shell>;
+                                Setup, Hook, Shell, ForApp>;
 
 Invocation parse(std::vector<std::string> arguments);
 
@@ -149,6 +153,7 @@ int execute(const Archive& options);
 int execute(const Setup& options);
 int execute(const Hook& options);
 int execute(const Shell& options);
+int execute(const ForApp& options);
 
 inline int give_up(const Error& error) {
   say(error.message);

@@ -11,6 +11,8 @@ namespace paddock::containment {
 std::uint64_t make_token();
 /// Adds a range's token to the environment of its command. The tokens of the ranges around it stay.
 std::vector<std::string> with_token(std::vector<std::string> environment, std::uint64_t token);
+/// Those that `os::first_environment` holds, the outermost first.
+std::vector<std::uint64_t> tokens_in(std::string_view environment);
 
 /// Finds the members of a `process-group` range, those too that have left its group and lost their parent.
 /// Nobody is taken on suspicion: a name, a folder or a time of birth is no evidence. POSIX only.

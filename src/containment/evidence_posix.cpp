@@ -12,16 +12,18 @@ namespace {
 constexpr std::string_view tokens_entry = "PADDOCK_RANGES=";
 constexpr os::Pid init = 1;
 
-bool carries_token(std::string_view environment, std::uint64_t token) {
+}  // namespace
+
+std::vector<std::uint64_t> tokens_in(std::string_view environment) {
+  std::vector<std::uint64_t> tokens;
   for (const std::string_view entry : text::split(environment, '\0')) {
     if (!entry.starts_with(tokens_entry)) continue;
-    const auto tokens = text::split(entry.substr(tokens_entry.size()), ':');
-    return std::ranges::find(tokens, std::to_string(token)) != tokens.end();
+    for (const std::string_view word : text::split(entry.substr(tokens_entry.size()), ':'))
+      tokens.push_back(text::to_number<std::uint64_t>(word).value_or(0));
+    break;
   }
-  return false;
+  return tokens;
 }
-
-}  // namespace
 
 std::uint64_t make_token() { return std::max(std::stoull(os::random_token(), nullptr, 16), 1ULL); }
 
@@ -78,7 +80,8 @@ bool Evidence::implicates(const os::ProcessEntry& entry) {
 
 bool Evidence::has_traces(os::Pid pid) {
   const auto environment = os::first_environment(pid);
-  if (carries_token(environment.value_or(""), token_) || writes_to_our_output(pid)) return true;
+  if (std::ranges::count(tokens_in(environment.value_or("")), token_) != 0 || writes_to_our_output(pid))
+    return true;
   incomplete_ = incomplete_ || !environment;
   return false;
 }

@@ -47,7 +47,8 @@ std::map<os::Pid, std::vector<ledger::Record>> unattended(const Search& search,
     const wire::Held& held = record.held;
     if (!search.id.empty() && record.name.id != search.id) continue;
     // A server alone has its work's output and screens.
-    const bool is_servers = held.attachment != wire::Attachment::caller;
+    const bool is_servers =
+        held.attachment == wire::Attachment::pipes || held.attachment == wire::Attachment::terminal;
     if (is_servers &&
         (search.wanted != Wanted::any || (os::is_alive(held.host) && !suspended.contains(held.host.pid))))
       continue;

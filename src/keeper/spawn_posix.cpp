@@ -91,7 +91,8 @@ class ChildSetup {
     switch (order_.attachment) {
       case Attachment::pipes: return ::setsid() >= 0;
       case Attachment::terminal: return ::setsid() >= 0 && ::ioctl(handles_[0].fd(), TIOCSCTTY, 0) == 0;
-      case Attachment::caller: break;
+      case Attachment::caller:
+      case Attachment::app: break;
     }
     if (!leads_group(order_)) return true;
     if (::setpgid(0, 0) != 0) return false;

@@ -84,6 +84,10 @@ void sweep() {
   for (const auto& path : record_paths()) {
     auto file = RecordFile::open(path);
     if (!file || !file->try_lock()) continue;
+    // An app goes on using its children, whatever has become of its warden.
+    if (const wire::Held& held = file->read().held;
+        held.attachment == wire::Attachment::app && os::is_alive(held.host))
+      continue;
     // On Windows a job dies with its keeper, and a record may be the word of a less privileged program.
     if (file->read().end || !os::has_signals()) {
       file->remove();

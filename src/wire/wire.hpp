@@ -28,6 +28,7 @@ enum class Attachment : std::uint8_t {
   pipes,     ///< Its own session, no terminal. Handles: input, output, errors, and perhaps a script.
   terminal,  ///< Its own session on a new terminal. Handles: as `os::Pty` gives them.
   caller,    ///< The host's own descriptors, folder, ignored signals and terminal. No handles.
+  app,       ///< In a record only: an app has spawned it for itself, and its keeper is the app's warden.
 };
 
 /// The process group of a command that is attached to its caller. The containment `process-group` always

@@ -40,7 +40,7 @@ endfunction()
 paddock_add_darwin_program(paddock-keeper ${keeper})
 list(FILTER keeper EXCLUDE REGEX "/main\\.cpp$")
 paddock_add_darwin_program(paddock ${keeper})
-paddock_assemble(darwin-paddock json rpc guard mcp serve control setup foreground sentry shell cli)
+paddock_assemble(darwin-paddock json rpc guard mcp serve control setup foreground sentry warden shell cli)
 paddock_add_darwin_program(paddock-test-host ../programs/host.cpp)
 paddock_add_darwin_program(paddock-test-child ../programs/child.cpp ../programs/child_posix.cpp)
 paddock_add_darwin_program(paddock-contract-tests

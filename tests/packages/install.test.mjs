@@ -84,6 +84,14 @@ test('the npm tarballs work offline, with no install script', async (t) => {
   await assertNodeWorks(t, project);
 });
 
+test('pnpm installs the tarballs', async (t) => {
+  const project = nodeProject();
+  const pnpm = path.join(root, 'tests/packages/node_modules/.bin/pnpm');
+  succeed([pnpm, 'add', '--offline', ...filesIn(packages, /\.tgz$/)], project);
+  fs.writeFileSync(path.join(project.cwd, 'import.mjs'), nodeApps['import.mjs']);
+  assertRunsTheJob(t, ['node', '--import', 'paddock-runtime/register', 'import.mjs'], project);
+});
+
 test('the main tarball by itself says what to install, and can use another program', (t) => {
   const project = nodeProject();
   succeed([...npmInstall, '--offline', ...filesIn(packages, /^paddock-runtime-\d.*\.tgz$/)], project);

@@ -74,8 +74,8 @@ def _pidfd_open(pid):
 class Witness:
     """A named pipe that processes hold open. It tells whether any lives, without asking Paddock."""
 
-    def __init__(self, test):
-        self.path = str(test.folder() / "witness")
+    def __init__(self, test, path=None):
+        self.path = str(path or test.folder() / "witness")
         os.mkfifo(self.path)
         self._pipe = os.open(self.path, os.O_RDONLY | os.O_NONBLOCK)
         self.said = ""

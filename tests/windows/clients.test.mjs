@@ -117,6 +117,15 @@ test('ps shows a wrapped program, and stop ends it', async (t) => {
   await ended;
 });
 
+test("an app's job ends with the app, and takes what that has started along", () => {
+  const app = path.join(tempFolder(), 'app.cmd');
+  const quoted = (words) => words.map((word) => `"${word}"`).join(' ');
+  const lines = [`@${quoted([windowsPath(paddock)])} app ward parent || exit 9`, `@start /b "" ${quoted(sleeper.argv)}`];
+  fs.writeFileSync(app, lines.join('\r\n'));
+  // This waits for all that the app has started.
+  assert.equal(says('run', '--leftovers', 'wait', '--timeout', '20s', '--', 'cmd', '/c', windowsPath(app)).status, 0);
+});
+
 test('setup connects a host, and takes that back', () => {
   const home = tempFolder();
   const options = { env: { ...env, GEMINI_CLI_HOME: windowsPath(home) }, encoding: 'utf8', timeout: 2 * patience };

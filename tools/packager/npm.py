@@ -42,11 +42,13 @@ def pack_programs(target: Target, built: Path, output: Path) -> None:
 
 
 def pack_main(targets: list[Target], output: Path) -> None:
-    """It names only these targets' packages, so that npm asks no registry for others."""
+    """The targets' packages are optional peers, for which no installer asks a registry."""
     manifest = {key: value for key, value in MANIFEST.items() if key not in ("devDependencies", "scripts")}
-    manifest["optionalDependencies"] = {name_for(target): MANIFEST["version"] for target in targets}
+    manifest["peerDependencies"] = {name_for(target): MANIFEST["version"] for target in targets}
+    manifest["peerDependenciesMeta"] = {name_for(target): {"optional": True} for target in targets}
     with tempfile.TemporaryDirectory() as folder:
         compiler = NODE_PACKAGE / "node_modules/.bin/tsc"
-        subprocess.run([compiler, "--project", NODE_PACKAGE, "--outDir", Path(folder, "dist")], check=True)
+        for project, built in [("tsconfig.json", "dist"), ("tsconfig.esm.json", "dist/esm")]:
+            subprocess.run([compiler, "--project", NODE_PACKAGE / project, "--outDir", Path(folder, built)], check=True)
         shutil.copy(ROOT / "README.md", folder)
         pack(Path(folder), manifest, output)

@@ -13,6 +13,7 @@ import {
   words,
 } from './options.js';
 import { type Exit, exitOf, type Outcome, outcomeOf, type Status, startError } from './outcome.js';
+import { Overdue } from './overdue.js';
 import { planStream, relay, type StreamName, streamNames } from './streams.js';
 import { copyOf, Surroundings } from './surroundings.js';
 
@@ -27,7 +28,10 @@ export interface Child<In = Writable, Out = Readable, Err = Readable> {
   readonly exited: Promise<Exit>;
   /** The whole range is gone. It rejects if that cannot be confirmed. */
   readonly settled: Promise<Outcome>;
-  /** Signals the command alone; on Windows it stops the range. False if the command is known to have exited. */
+  /**
+   * Signals the command, and is false if that is known to have exited. After SIGTERM, SIGKILL or a signal of which it
+   * dies, the rest of the range is stopped once the command is gone. On Windows it stops the range.
+   */
   kill(signal?: Signal): boolean;
   /** Asks the whole range to end, and kills what is left after the grace period. Gives `settled`. */
   stop(): Promise<Outcome>;
@@ -65,8 +69,12 @@ class RunningChild implements Child<Writable | null, Readable | null, Readable |
   readonly #hasSignals: boolean;
   #phase: 'running' | 'exited' | 'settled' = 'running';
   #release: () => void;
+  readonly #overdue: Overdue;
+  readonly #signalsSent = new Set<string>();
 
-  constructor({ connection, hello }: Surroundings, id: number) {
+  constructor({ connection, hello }: Surroundings, id: number, { grace, timeout }: SpawnOptions) {
+    this.#overdue = new Overdue(grace ?? undefined);
+    if (timeout) this.#overdue.expectStop(timeout);
     this.#connection = connection;
     this.#id = id;
     this.#hasSignals = hello.system === 'posix';
@@ -83,6 +91,7 @@ class RunningChild implements Child<Writable | null, Readable | null, Readable |
         } else if (method === 'process/exited') {
           this.#phase = 'exited';
           onExit(exitOf(fields));
+          this.#stopIfEnded(exitOf(fields).signal);
         }
       };
       const fail = (error: Error): void => {
@@ -90,6 +99,7 @@ class RunningChild implements Child<Writable | null, Readable | null, Readable |
         reject(error);
       };
       connection.subscribers.set(id, { notify, fail });
+      this.#overdue.promise.catch(fail);
     });
     this.settled = status.then(outcomeOf);
     this.exited = Promise.race([exit, this.settled.then(({ exitCode, signal }) => ({ exitCode, signal }))]);
@@ -99,6 +109,8 @@ class RunningChild implements Child<Writable | null, Readable | null, Readable |
 
   kill(signal: Signal = 'SIGTERM'): boolean {
     const name = signal === 0 ? undefined : signalName(signal);
+    if (name) this.#signalsSent.add(name);
+    if (this.#phase === 'exited') this.#stopIfEnded(null);
     if (this.#phase !== 'running') return false;
     if (name && this.#hasSignals) this.#connection.call('process/signal', { id: this.#id, signal: name }).catch(ignore);
     else if (name) this.stop();
@@ -108,8 +120,17 @@ class RunningChild implements Child<Writable | null, Readable | null, Readable |
   stop(): Promise<Outcome> {
     if (this.#phase === 'settled') return this.settled;
     this.ref();
-    this.#connection.call('process/stop', { id: this.#id }).catch(ignore);
+    this.#askToStop();
     return this.settled;
+  }
+
+  #stopIfEnded(diedOf: string | null): void {
+    if (['SIGTERM', 'SIGKILL', diedOf].some((name) => name && this.#signalsSent.has(name))) this.#askToStop();
+  }
+
+  #askToStop(): void {
+    this.#overdue.expectStop();
+    this.#connection.call('process/stop', { id: this.#id }, { overdue: this.#overdue.promise }).catch(ignore);
   }
 
   async inspect(): ReturnType<Child['inspect']> {
@@ -137,6 +158,7 @@ class RunningChild implements Child<Writable | null, Readable | null, Readable |
 
   #end(): void {
     this.#phase = 'settled';
+    this.#overdue.cancel();
     this.#connection.subscribers.delete(this.#id);
     this.#release();
     for (const stream of this.streams) if (stream instanceof ChannelReadable) stream.takeTheRest();
@@ -160,7 +182,7 @@ export async function spawn(
   const id = connection.nextNumber();
   const request: Record<string, unknown> = { id, ...commandArguments(argv, options, surroundings) };
   const plans = streamNames.map((name) => [name, planStream(name, options, 'pipe', surroundings)] as const);
-  const child = new RunningChild(surroundings, id);
+  const child = new RunningChild(surroundings, id, options);
   const { streams } = child;
   for (const [name, plan] of plans) {
     request[name] = plan;

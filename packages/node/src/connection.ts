@@ -59,6 +59,7 @@ export class Connection {
   #greeting!: Waiter<Hello>;
   #lastNumber = 0;
   #holds = 0;
+  #retired = false;
   #trouble?: string;
   #loss?: PaddockError;
 
@@ -68,12 +69,13 @@ export class Connection {
     private readonly onEvent: (method: string, fields: Fields) => void,
   ) {
     const posix = process.platform !== 'win32';
+    const passesStreams = posix && !process.versions.bun && !process.versions.deno;
     // In a session of its own, it leaves Ctrl-C to the app. The last three are for the stream mode `inherit`.
     this.#server = spawn(program, args, {
       // In the root, our own server keeps no folder of the app's from being removed or unmounted.
       cwd: whose === 'ours' ? parse(process.execPath).root : undefined,
       env: this.environment,
-      stdio: ['pipe', 'pipe', 'inherit', ...(posix ? [0, 1, 2] : [])],
+      stdio: ['pipe', 'pipe', 'inherit', ...(passesStreams ? [0, 1, 2] : [])],
       detached: posix,
       windowsHide: true,
     });
@@ -95,7 +97,7 @@ export class Connection {
       });
     });
     this.#read();
-    this.#input.unref();
+    this.#input.unref?.(); // Bun's pipes lack it.
     this.#keepAlive(false);
   }
 
@@ -121,6 +123,7 @@ export class Connection {
     let held = true;
     return () => {
       if (held && --this.#holds === 0) this.#keepAlive(false);
+      if (this.#retired) this.retire();
       held = false;
     };
   }
@@ -137,9 +140,14 @@ export class Connection {
   /**
    * A request is sent once, whatever becomes of it. `onAnswer` runs before any later frame is read.
    * With `signal`, a call that is cancelled too late still gives its answer, which may carry output.
+   * If `overdue` rejects, so does the call, and its answer is not awaited.
    */
-  async call<T>(method: string, params: object, more: { signal?: AbortSignal; onAnswer?(answer: T): void } = {}) {
-    const { signal, onAnswer } = more;
+  async call<T>(
+    method: string,
+    params: object,
+    more: { signal?: AbortSignal; overdue?: Promise<never>; onAnswer?(answer: T): void } = {},
+  ) {
+    const { signal, overdue, onAnswer } = more;
     if (this.#loss) throw this.#loss;
     if (signal?.aborted) throw abortError(signal);
     const id = this.nextNumber();
@@ -155,7 +163,7 @@ export class Connection {
       this.#sendMessage({ method: 'notifications/cancelled', params: { requestId: id } });
     });
     try {
-      return await this.holding(answer);
+      return await this.holding(overdue ? Promise.race([answer, overdue]) : answer);
     } catch (error) {
       throw signal && error instanceof PaddockError && error.code === 'cancelled' ? abortError(signal) : error;
     } finally {
@@ -180,6 +188,15 @@ export class Connection {
     if (this.#input.writable) this.#input.write(body ? Buffer.concat([header, body]) : header);
   }
 
+  /** Ends the server once its calls, processes and terminals are over. */
+  retire(): void {
+    this.#retired = true;
+    // Later, since a call lets go between its greeting and its request.
+    setImmediate(() => {
+      if (this.#holds + this.subscribers.size + this.#channels.size === 0) this.#input.end();
+    });
+  }
+
   /** The server ends all its ranges, and exits. */
   close(): Promise<void> {
     this.#input.end();
@@ -192,7 +209,7 @@ export class Connection {
   }
 
   #keepAlive(alive: boolean): void {
-    for (const handle of [this.#server, this.#output]) handle[alive ? 'ref' : 'unref']();
+    for (const handle of [this.#server, this.#output]) handle[alive ? 'ref' : 'unref']?.();
   }
 
   #read(): void {

@@ -51,6 +51,8 @@ export interface RunOptions extends SpawnOptions {
   encoding?: BufferEncoding | 'buffer' | null;
   /** More bytes than this on one stream stop the range, and the call rejects. 100 MB by default. */
   maxBuffer?: number;
+  /** Milliseconds that what the command leaves has to end by itself: 100. `Infinity` waits for all of it. */
+  linger?: number;
 }
 
 export const spawnOptionNames: readonly (keyof SpawnOptions)[] = [
@@ -103,7 +105,7 @@ export function signalName(signal: Signal): string {
   throw Object.assign(new TypeError(`Unknown signal: ${signal}`), { code: 'ERR_UNKNOWN_SIGNAL' });
 }
 
-function milliseconds(name: string, value: number | undefined): number | undefined {
+export function milliseconds(name: string, value: number | undefined): number | undefined {
   if (value === undefined || value === null) return undefined;
   if (typeof value !== 'number' || !(value >= 0)) throw badArgument(`'${name}' must be 0 or more milliseconds`);
   return Math.min(Math.ceil(value), Number.MAX_SAFE_INTEGER);

@@ -54,8 +54,6 @@ export function outcomeOf(status: Status): Outcome {
     const words = [status.reason, status.detail].filter(Boolean).join(': ');
     throw Object.assign(new PaddockError(words, status.proof ? 'lost' : 'unconfirmed'), { result: status });
   }
-  const cut = whyCutShort(status);
-  if (cut) process.emitWarning(cut, 'PaddockWarning');
   return {
     ...exitOf(status),
     proof: status.proof,

@@ -1,5 +1,6 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { basename, dirname, join, resolve } from 'node:path';
 
 const file = process.platform === 'win32' ? 'paddock.exe' : 'paddock';
 
@@ -10,13 +11,19 @@ function platformPackage(): string {
   return `${name}-${readFileSync('/proc/self/maps', 'latin1').includes('/ld-musl-') ? 'musl' : 'glibc'}`;
 }
 
+/** The file that this code is in. A bundle of modules has no `__filename`, and is the app's main script. */
+function ownFile(): string {
+  if (typeof __filename === 'string') return __filename;
+  return process.argv[1] && existsSync(process.argv[1]) ? realpathSync(process.argv[1]) : resolve('index.js');
+}
+
 function installedProgram(): string {
   // An install from a git URL compiles its own.
-  const compiled = join(__dirname, '..', 'bin', file);
-  if (existsSync(compiled)) return compiled;
+  const compiled = join(dirname(ownFile()), '..', 'bin', file);
+  if (ownFile().endsWith(join('dist', 'program.js')) && existsSync(compiled)) return compiled;
   const name = platformPackage();
   try {
-    return require.resolve(`${name}/bin/${file}`);
+    return createRequire(ownFile()).resolve(`${name}/bin/${file}`);
   } catch (cause) {
     throw new Error(
       `paddock-runtime has no program for this machine. Install the package ${name} of the same version, ` +
@@ -26,11 +33,24 @@ function installedProgram(): string {
   }
 }
 
+/** Only Electron itself can read inside its archives. It keeps programs beside them. */
+function outsideArchive(path: string): string {
+  const unpacked = path.replace(/\.asar(?=[\\/])/, '.asar.unpacked');
+  return unpacked !== path && existsSync(unpacked) ? unpacked : path;
+}
+
 let installed: string | undefined;
+/** A relative path goes on meaning the same after the app has changed its folder. */
+let named: { given: string; path: string } | undefined;
 
 /** The `paddock` program of this package. `PADDOCK_PROGRAM` names another. Throws if there is neither. */
 export function programPath(): string {
-  if (process.env.PADDOCK_PROGRAM) return process.env.PADDOCK_PROGRAM;
-  installed ??= installedProgram();
-  return installed;
+  const given = process.env.PADDOCK_PROGRAM;
+  if (!given) {
+    installed ??= outsideArchive(installedProgram());
+    return installed;
+  }
+  if (named?.given !== given)
+    named = { given, path: basename(given) === given ? given : outsideArchive(resolve(given)) };
+  return named.path;
 }

@@ -2,8 +2,17 @@ import { finished } from 'node:stream/promises';
 import { type ChannelReadable, ChannelWritable, Credit } from './channels.js';
 import type { Connection } from './connection.js';
 import { abortError, badArgument, ignore, onAbort, PaddockError } from './errors.js';
-import { type Command, commandArguments, type RunOptions, refuseUnknown, spawnOptionNames, words } from './options.js';
+import {
+  type Command,
+  commandArguments,
+  milliseconds,
+  type RunOptions,
+  refuseUnknown,
+  spawnOptionNames,
+  words,
+} from './options.js';
 import { type Outcome, outcomeOf, type Status, startError, whyCutShort } from './outcome.js';
+import { Overdue } from './overdue.js';
 import { planStream, relay, streamNames } from './streams.js';
 import { copyOf, Surroundings } from './surroundings.js';
 
@@ -16,7 +25,7 @@ export interface RunResult<Output = string> extends Outcome {
 /** The type of the output that these options give. */
 export type OutputFor<Options extends RunOptions> = Options extends { encoding: 'buffer' | null } ? Buffer : string;
 
-const runOptionNames = [...spawnOptionNames, 'input', 'encoding', 'maxBuffer'];
+const runOptionNames = [...spawnOptionNames, 'input', 'encoding', 'maxBuffer', 'linger'];
 
 /** Gathers all of a channel, up to a bound. */
 class Gathered {
@@ -74,7 +83,11 @@ export async function run(
 
   const { connection } = surroundings;
   const id = connection.nextNumber();
-  const request: Record<string, unknown> = { id, ...commandArguments(argv, options, surroundings) };
+  const request: Record<string, unknown> = {
+    id,
+    ...commandArguments(argv, options, surroundings),
+    linger_ms: milliseconds('linger', options.linger),
+  };
   const plans = streamNames.map((name) => {
     return [
       name,
@@ -83,7 +96,12 @@ export async function run(
   });
   if (input != null && plans[0]?.[1].mode !== 'pipe') throw badArgument("'input' needs 'stdin' to be a pipe");
 
-  const stop = (reason: string): void => void connection.call('process/stop', { id, reason }).catch(ignore);
+  const overdue = new Overdue(options.grace ?? undefined);
+  const patience = { overdue: overdue.promise };
+  const stop = (reason: string): void => {
+    overdue.expectStop();
+    connection.call('process/stop', { id, reason }, patience).catch(ignore);
+  };
   const gathered: { stdout?: Gathered; stderr?: Gathered } = {};
   const streams: (ChannelReadable | ChannelWritable)[] = [];
   let stdin: ChannelWritable | undefined;
@@ -103,7 +121,8 @@ export async function run(
     }
   }
 
-  const answer = connection.call<Status>('process/run', request);
+  const answer = connection.call<Status>('process/run', request, patience);
+  if (options.timeout) overdue.expectStop(options.timeout);
   stdin?.end(inputBytes);
   const stopListening = onAbort(signal, () => stop('aborted'));
   let outcome: Outcome;
@@ -115,6 +134,7 @@ export async function run(
     throw startError(error, argv);
   } finally {
     stopListening();
+    overdue.cancel();
     for (const stream of streams) stream.destroy();
     for (const { channel } of Object.values(gathered)) connection.closeChannel(channel);
   }
@@ -127,6 +147,7 @@ export async function run(
   if (signal?.aborted) throw Object.assign(abortError(signal), { result });
   const cut = whyCutShort(await answer);
   if (cut && result.exitCode === 0) throw Object.assign(new PaddockError(cut, 'cut_short'), { result });
+  if (cut) process.emitWarning(cut, 'PaddockWarning');
   const overflowed = Object.entries(gathered).find(([, output]) => output.overflowed)?.[0];
   if (!overflowed) return result;
   const tooMuch = new PaddockError(`${overflowed} maxBuffer length exceeded`, 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER');

@@ -133,5 +133,8 @@ export function toCamelCase(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(toCamelCase);
   if (typeof value !== 'object' || value === null) return value;
   const camel = (name: string): string => name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
-  return Object.fromEntries(Object.entries(value).map(([name, field]) => [camel(name), toCamelCase(field)]));
+  // A signal is spelt as everywhere in Node.
+  const converted = (name: string, field: unknown): unknown =>
+    name === 'signal' && typeof field === 'string' ? `SIG${field}` : toCamelCase(field);
+  return Object.fromEntries(Object.entries(value).map(([name, field]) => [camel(name), converted(name, field)]));
 }

@@ -2,19 +2,28 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable
 from subprocess import DEVNULL, PIPE, STDOUT, CalledProcessError, SubprocessError, TimeoutExpired
 
-from ._options import Path as _Path
-from ._popen import Popen
+from ._install import install
 from ._program import program_path
-from ._run import CompletedProcess
-from ._runtime import Events, Owner, Runtime, Terminal
-from ._runtime import default_runtime as _default
-from ._types import Event, PaddockError, Reply, Status
 
-__all__ = [
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._api import *  # noqa: F403
+else:
+    # An app that only calls `install` does not wait for the rest to be imported.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from . import _api
+
+        return getattr(_api, name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
+
+
+__all__ = [  # noqa: F405
     "DEVNULL",
     "PIPE",
     "STDOUT",
@@ -35,18 +44,9 @@ __all__ = [
     "check_call",
     "check_output",
     "contain",
+    "getoutput",
+    "getstatusoutput",
+    "install",
     "program_path",
     "run",
 ]
-
-run = _default.run
-call = _default.call
-check_call = _default.check_call
-check_output = _default.check_output
-
-
-def contain(argv: Iterable[_Path]) -> list[str]:
-    """The same command under `paddock wrap`, for another library to start. Its range ends with it, or with the app."""
-    if isinstance(argv, (str, bytes)):
-        raise TypeError("argv must be a list: a program and its arguments")
-    return [program_path(), "wrap", "--", *map(os.fsdecode, argv)]

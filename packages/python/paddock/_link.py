@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import atexit
 import os
-import sys
 import weakref
 from collections.abc import Sequence
 
 from ._connection import Connection, close_all
 from ._descriptor import no_fork, no_fork_off_main
+from ._inheritance import settings, user_and_groups
 from ._program import program_path
 from ._types import Event, PaddockError
 from ._waiting import Mailbox, check_can_wait
@@ -18,10 +18,7 @@ from ._waiting import Mailbox, check_can_wait
 atexit.register(close_all)
 
 
-def _identity() -> object:
-    if sys.platform == "win32":
-        return None
-    return os.getuid(), os.geteuid(), os.getgid(), os.getegid(), os.getgroups()
+_MOST_OTHER_SERVERS = 4
 
 
 def _living(subscribers: set[weakref.ref[Mailbox[Event]]]) -> list[Mailbox[Event]]:
@@ -32,7 +29,10 @@ class Link:
     """Starts a server on first use, and another after a loss, a fork or a change of the app's user or groups."""
 
     def __init__(self, command: Sequence[str | os.PathLike[str]] | None = None) -> None:
-        self._current: tuple[Connection, object] | None = None
+        self._current: tuple[Connection, object, object] | None = None
+        """The main server, which has the owners' work, and the user and the settings with which it began."""
+        self._others: dict[object, Connection] = {}
+        """For commands, by the settings that differ from those. The one that was used last comes last."""
         if isinstance(command, (str, bytes)) or (command is not None and not command):
             raise ValueError("command must be a list: a program and its arguments")
         self._command = None if command is None else [os.fspath(each) for each in command]
@@ -43,23 +43,38 @@ class Link:
     def __del__(self) -> None:
         if self._current:
             self._current[0].retire()
+        self._retire_others()
+
+    def _retire_others(self, keeping: int = 0) -> None:
+        while len(self._others) > keeping:
+            self._others.pop(next(iter(self._others))).retire()
 
     def connection(self) -> Connection:
         """Never waits for the server. Its `hello` may still be to come."""
         check_can_wait()
-        identity = _identity()
+        identity = user_and_groups()
         with no_fork:
             if self._closed:
                 raise PaddockError("the runtime is closed", "shut_down")
             if self._current:
-                connection, began_as = self._current
+                connection, began_as, _ = self._current
                 if began_as != identity:
                     connection.retire()
                 elif connection.usable:
                     return connection
-            connection = self._start()
-            self._connections.add(connection)
-            self._current = connection, identity
+            self._retire_others()
+            self._current = self._start(), identity, settings()
+            return self._current[0]
+
+    def connection_as_now(self) -> Connection:
+        """The same, for a command that is to inherit what it would from the calling thread."""
+        main, now = self.connection(), settings()
+        with no_fork:
+            if self._current and self._current[2] == now:
+                return main
+            known = self._others.pop(now, None)
+            self._others[now] = connection = known if known and known.usable else self._start()
+            self._retire_others(keeping=_MOST_OTHER_SERVERS)
             return connection
 
     def _start(self) -> Connection:
@@ -71,12 +86,11 @@ class Link:
                 for mailbox in _living(subscribers):
                     mailbox.put(event)
 
-        if self._command:
-            return Connection(self._command, None, publish)
-        program = program_path()
-        program = os.path.abspath(program) if os.path.dirname(program) else program
-        # In the root, it keeps no folder of the app's in use.
-        return Connection([program, "serve", "--quiet"], os.sep, publish)
+        # In the root, our own keeps no folder of the app's in use.
+        command, folder = (self._command, None) if self._command else ([program_path(), "serve", "--quiet"], os.sep)
+        connection = Connection(command, folder, publish)
+        self._connections.add(connection)
+        return connection
 
     def subscribe(self) -> Mailbox[Event]:
         mailbox: Mailbox[Event] = Mailbox()

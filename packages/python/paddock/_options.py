@@ -7,7 +7,7 @@ import math
 import os
 import subprocess
 import sys
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import IO, Any, Protocol, TypeAlias, TypedDict
 
 from ._connection import Connection, raw_environment
@@ -41,7 +41,7 @@ class Options(TypedDict, total=False):
     process_group: int | None
     creationflags: int
     pass_fds: Collection[int]
-    preexec_fn: None
+    preexec_fn: Callable[[], object] | None
     startupinfo: None
     user: None
     group: None
@@ -51,6 +51,7 @@ class Options(TypedDict, total=False):
 
 class WaitOptions(Options, total=False):
     timeout: float | None
+    linger: float | None
     bufsize: int
 
 
@@ -66,7 +67,8 @@ _HONOURED = frozenset(
 )
 _NEW_GROUP, _NO_WINDOW = 0x200, 0x8000000
 _HARMLESS: dict[str, tuple[object, ...]] = {
-    "preexec_fn": (None,),
+    # A command has a session and a group of its own anyway.
+    "preexec_fn": (None, getattr(os, "setsid", None), getattr(os, "setpgrp", None)),
     "pass_fds": (None, (), [], set()),
     "restore_signals": (True,),
     "process_group": (None, -1, 0),

@@ -50,12 +50,15 @@ class Pipes:
             self.close()
             raise
 
-    def close(self) -> None:
+    def close(self) -> BaseException | None:
+        """Gives the error, if input was still buffered and nothing is left to read it."""
+        broken_pipe = ignoring_broken_pipe()
         # Output first, so that a command which is blocked on it cannot block the flush of its input.
         for file in reversed(self.files):
             if file:
-                with ignoring_broken_pipe():
+                with broken_pipe:
                     file.close()
+        return broken_pipe.last
 
     def give(self, input: Any) -> None:
         """What `exchange` is to write."""
@@ -160,9 +163,12 @@ class Pipes:
 class ignoring_broken_pipe:
     """A command need not read its input. Windows reports that as EINVAL."""
 
+    last: BaseException | None = None
+
     def __enter__(self) -> None:
         pass
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        self.last = error
         invalid = sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL
         return invalid or isinstance(error, BrokenPipeError)

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 
 class Popen(Generic[AnyStr]):
-    """`wait`, `poll` and the signals concern the command alone. `stop` and `wait_settled` concern its whole range."""
+    """`wait` and `poll` concern the command alone, and `stop` and `wait_settled` its whole range.
+
+    A signal goes to the command. If that ends it, the rest of the range is stopped.
+    """
 
     stdin: IO[AnyStr] | None
     stdout: IO[AnyStr] | None
@@ -52,7 +55,7 @@ class Popen(Generic[AnyStr]):
         link: Link = options.pop("_link", default_link)
         options["bufsize"] = bufsize
         command = Command(args, options)
-        connection = link.connection()
+        connection = link.connection_as_now()
         connection.hello.result()
         self.args = args
         self.returncode: int | None = None
@@ -88,7 +91,7 @@ class Popen(Generic[AnyStr]):
             self._pipes.close()
             return
         try:
-            self._pipes.close()
+            unread_input = self._pipes.close()
             self.wait()
             self._range.settled.wait(LINGER_SECONDS)
         except BaseException as interruption:
@@ -96,6 +99,8 @@ class Popen(Generic[AnyStr]):
             raise
         self.stop()
         self.wait_settled()
+        if unread_input:
+            raise unread_input
 
     def _give_up(self, warn: bool = True) -> None:
         self._range.stop()
@@ -149,6 +154,7 @@ class Popen(Generic[AnyStr]):
         self._signal("SIGKILL")
 
     def _signal(self, signal: int | Literal["SIGTERM", "SIGKILL"]) -> None:
+        self._range.stop_rest_after(signal)
         if self.poll() is None:
             ignore_if_exited(self._range.signal(signal))
 

@@ -21,6 +21,7 @@ RELAY_SECONDS = 1.0
 """How long an exit waits for relayed output to reach its file. What the command left may keep that output open."""
 _ANSWER_SECONDS = 10.0
 _ENDING = ("SIGTERM", "SIGKILL")
+_KILL = 9
 
 
 def exit_code(status: Status) -> int:
@@ -45,6 +46,7 @@ class Range:
         *,
         whole: bool = False,
         timeout: float | None = None,
+        linger: float | None = None,
         make_pipe: MakePipe = plain_pipe,
     ) -> None:
         self.connection = connection
@@ -52,9 +54,12 @@ class Range:
         self._whole = whole
         self._id = connection.new_id()
         self._sent = False
+        self._signals_sent: set[int | str] = set()
         params = command.params(connection)
         if timeout is not None:
             params["timeout_ms"] = max(1, milliseconds(timeout))
+        if linger is not None:
+            params["linger_ms"] = milliseconds(linger)
         self.streams = Streams(connection, command.options, make_pipe)
         params.update(self.streams.modes, id=self._id)
         try:
@@ -82,6 +87,19 @@ class Range:
         """Works after a `start` that was interrupted, too: the writer thread knows whether that came first."""
         if not self.settled.done:
             self.connection.soon(self._stop)
+
+    def stop_rest_after(self, which: int | Literal["SIGTERM", "SIGKILL"]) -> None:
+        """Once the command is gone, if that signal means its end or has caused it."""
+        always = which in (*_ENDING, signal.SIGTERM, _KILL)
+
+        def stop_if_ended() -> None:
+            exit = self.exited.outcome
+            if always or (isinstance(exit, dict) and exit.get("signal_number") == which):
+                self.stop()
+
+        if which not in self._signals_sent and not self.connection.inherited:
+            self._signals_sent.add(which)
+            self.exited.then(stop_if_ended)
 
     def signal(self, which: int | Literal["SIGTERM", "SIGKILL"]) -> Promise[Any]:
         connection = self.connection

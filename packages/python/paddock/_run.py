@@ -31,6 +31,9 @@ class Run:
     def __init__(self, args: Args, options: dict[str, Any]) -> None:
         self._input = options.pop("input", None)
         self._timeout = options.pop("timeout", None)
+        self._linger = options.pop("linger", None)
+        if not (self._linger or 0) >= 0:
+            raise ValueError("linger must not be negative")
         self._check = options.pop("check", False)
         if self._input is not None:
             if options.get("stdin") is not None:
@@ -44,7 +47,7 @@ class Run:
 
     def prepare(self, connection: Connection) -> None:
         # The server keeps the time, so the timeout holds while the app is suspended.
-        self.range = Range(connection, self._command, whole=True, timeout=self._timeout)
+        self.range = Range(connection, self._command, whole=True, timeout=self._timeout, linger=self._linger)
         self.pipes = Pipes(self.range, self._command.options)
         try:
             self.pipes.give(self._input)

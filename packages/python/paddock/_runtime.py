@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from subprocess import PIPE, CalledProcessError
+from subprocess import PIPE, STDOUT, CalledProcessError
 from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
 from ._connection import Connection, Request
@@ -20,8 +20,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
 
-def _connect(link: Link) -> Connection:
-    connection = link.connection()
+def _greeted(connection: Connection) -> Connection:
     connection.hello.result()
     return connection
 
@@ -67,11 +66,11 @@ class Owner(Tools[Reply]):
     """One chat's jobs and terminals. An interrupted call is cancelled."""
 
     def request(self, method: str, /, **arguments: Any) -> Reply:
-        connection = _connect(self._link)
+        connection = _greeted(self._link.connection())
         return _ask(connection, tool_request(connection, self.name, method, arguments))
 
     def raw_terminal(self, argv: Sequence[Path], **options: Unpack[RawOptions]) -> Terminal:
-        terminal = Terminal(_connect(self._link), self.name, argv, options)
+        terminal = Terminal(_greeted(self._link.connection()), self.name, argv, options)
         try:
             terminal._connection.soon(terminal._open)
             terminal._opening.answer.result()
@@ -139,7 +138,7 @@ class Runtime:
     def run(self, args: Args, **options: Any) -> CompletedProcess[Any]:
         """As `subprocess.run`. It stops what the command left, and neither returns nor raises before that is gone."""
         run = Run(args, options)
-        run.prepare(_connect(self._link))
+        run.prepare(_greeted(self._link.connection_as_now()))
         try:
             run.range.start()
             run.gather()
@@ -186,6 +185,13 @@ class Runtime:
         if "input" in options and options["input"] is None:
             options["input"] = "" if is_text(options) else b""
         return self.run(args, stdout=PIPE, check=True, **options).stdout
+
+    def getstatusoutput(self, cmd: str, *, encoding: str | None = None, errors: str | None = None) -> tuple[int, str]:
+        done = self.run(cmd, shell=True, text=True, stdout=PIPE, stderr=STDOUT, encoding=encoding, errors=errors)
+        return done.returncode, done.stdout.removesuffix("\n")
+
+    def getoutput(self, cmd: str, *, encoding: str | None = None, errors: str | None = None) -> str:
+        return self.getstatusoutput(cmd, encoding=encoding, errors=errors)[1]
 
     @overload
     def Popen(self, args: Args, bufsize: int = -1, **options: Unpack[Options]) -> _Popen[bytes]: ...

@@ -73,8 +73,7 @@ async def _get(mailbox: Mailbox[_T]) -> _T | None:
     return item
 
 
-async def _connect(link: Link) -> Connection:
-    connection = link.connection()
+async def _greeted(connection: Connection) -> Connection:
     await _result(connection.hello)
     return connection
 
@@ -219,8 +218,11 @@ class Process:
         self._signal("SIGKILL")
 
     def _signal(self, signal: int | Literal["SIGTERM", "SIGKILL"]) -> None:
+        self._range.stop_rest_after(signal)
         if self._range.exited.done:
             exit_code(self._range.exited.result())
+            if not self._range.settled.done:
+                return
             raise ProcessLookupError
         answer = self._range.signal(signal)
 
@@ -286,11 +288,11 @@ class Owner(Tools[Coroutine[Any, Any, Reply]]):
     """One chat's jobs and terminals. Cancelling a call cancels it in the server."""
 
     async def request(self, method: str, /, **arguments: Any) -> Reply:
-        connection = await _connect(self._link)
+        connection = await _greeted(self._link.connection())
         return await _ask(connection, tool_request(connection, self.name, method, arguments))
 
     async def raw_terminal(self, argv: Sequence[Path], **options: Unpack[RawOptions]) -> Terminal:
-        terminal = Terminal(await _connect(self._link), self.name, argv, options)
+        terminal = Terminal(await _greeted(self._link.connection()), self.name, argv, options)
         try:
             terminal._connection.soon(terminal._open)
             await _result(terminal._opening.answer)
@@ -358,7 +360,7 @@ class Runtime:
     async def run(self, args: Args, **options: Any) -> CompletedProcess[Any]:
         """As `paddock.run`. Cancelling it stops the range, and takes effect once that is gone."""
         run = Run(args, options)
-        run.prepare(await _connect(self._link))
+        run.prepare(await _greeted(self._link.connection_as_now()))
 
         def gather() -> None:
             try:
@@ -398,7 +400,8 @@ class Runtime:
         if limit <= 0:
             raise ValueError("Limit cannot be <= 0")
         command = Command(args, options)
-        process = Process(Range(await _connect(self._link), command, make_pipe=_loop_pipe))
+        connection = await _greeted(self._link.connection_as_now())
+        process = Process(Range(connection, command, make_pipe=_loop_pipe))
         await process._start(limit)
         return process
 

@@ -24,11 +24,16 @@ class Scratch {
  public:
   /// Also removes those that dead hosts have left.
   static Result<Scratch> make();
+  /// The one that others can find by that name. If a living program has it, the cause is `EWOULDBLOCK`.
+  static Result<Scratch> make(const std::string& name);
+  static std::filesystem::path path_for(const std::string& name);
   Scratch(Scratch&&) = default;
   Scratch& operator=(Scratch&&) = delete;
   ~Scratch();
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  /// Leaves it to the child of a fork, which has a copy of this.
+  void disown() { lock_.close(); }
   /// Makes it anew, if it has been removed. False if that fails.
   bool restore();
 

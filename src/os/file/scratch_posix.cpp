@@ -84,6 +84,20 @@ Result<Scratch> Scratch::make() {
   return cannot("make a folder in " + parent->string());
 }
 
+fs::path Scratch::path_for(const std::string& name) {
+  return choose_runtime_folder() / (std::string(prefix) + name);
+}
+
+Result<Scratch> Scratch::make(const std::string& name) {
+  sweep_scratch();
+  fs::path folder = path_for(name);
+  if (::mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST)
+    return cannot("make the folder " + folder.string());
+  Handle lock = claim(folder);
+  if (!lock) return cannot("lock the folder " + folder.string());
+  return Scratch(std::move(folder), std::move(lock));
+}
+
 bool Scratch::restore() {
   if (names_file(path_, lock_)) return true;
   if (!runtime_folder() || ::mkdir(path_.c_str(), 0700) != 0) return false;

@@ -27,6 +27,7 @@ Snapshot take_snapshot(Pid group);
 struct Mark {
   Pid author = 0;  ///< The range's keeper, or the process from which all that wear the mark descend.
   std::uint64_t token = 0;
+  bool operator==(const Mark&) const = default;
 };
 bool has_room_for_marks();
 /// Gives this process the mark, which all its descendants inherit, if there is room for one. It is safe
@@ -37,6 +38,21 @@ void put_mark(const ProcessId& process, Mark mark);
 /// Of the mark that it wears, or 0.
 Pid author_of_mark(Pid pid);
 
+/// A warden's mark has a place of its own, so a process can wear one beside a keeper's. Its token is below
+/// this.
+inline constexpr std::uint64_t wardens_tokens = std::uint64_t{1} << 40;
+/// False if there is no room for it, or if the process is not ours to change. It must not have ended.
+bool put_wardens_mark(Pid pid, Mark mark);
+std::optional<Mark> wardens_mark_on(Pid pid);
+
+struct Marked {
+  ProcessEntry entry{};
+  std::optional<Mark> wardens_mark{};
+};
+/// The living whose `ProcessId::start` is at least `since`. Of a chain in which each forks and exits at once,
+/// it has at least one link.
+std::vector<Marked> marked_processes(std::uint64_t since);
+
 /// Kills those among the very newest processes that wear it. A chain in which each forks and exits at once
 /// has moved on by the time that a whole snapshot has been judged.
 void kill_newborn(Mark mark);
@@ -44,6 +60,8 @@ void kill_newborn(Mark mark);
 enum class Descent { proven, possible, excluded };
 /// Whether it descends from the process that was given this mark, by a child of ours or by ourselves.
 Descent descent_of(Pid pid, Mark mark);
+/// False if the system itself has started it on someone's behalf, as far as the system tells.
+bool may_be_kin(Pid pid);
 
 /// The environment that its program was started with: entries that each end in NUL. Empty if it is hidden.
 /// Nothing if the process seems to be between two programs.

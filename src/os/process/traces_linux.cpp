@@ -1,11 +1,14 @@
 // A mark is the soft limit on file locks, which Linux has not enforced since 2.4. It survives fork, exec,
 // `env -i` and closed descriptors, and anyone may read it, even of a process that hides all else.
+// A warden's mark is the soft limit on resident memory, of which the same is true.
 
 #include <poll.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
+#include <map>
 
 #include "os/process/proc_linux.hpp"
 #include "os/process/traces.hpp"
@@ -31,6 +34,8 @@ bool is_mark(std::uint64_t limit) {
   return is_among(wide_marks) || is_among(narrow_marks);
 }
 
+bool is_wardens_mark(std::uint64_t limit) { return limit / wide_marks == 1; }
+
 rlimit own_limit() {
   rlimit limit{};
   ::getrlimit(RLIMIT_LOCKS, &limit);
@@ -51,16 +56,34 @@ bool is_limit_for(Mark mark, std::optional<std::uint64_t> limit) {
 }
 
 /// From /proc, since `prlimit` answers only for a process whose ids are all ours.
-std::optional<std::uint64_t> soft_limit_of(Pid pid) {
-  constexpr std::string_view key = "\nMax file locks";
-  const std::string limits = read_file(proc_path(pid, "limits")).value_or("");
-  const std::size_t line = limits.find(key);
-  const std::size_t at = line == std::string::npos ? line : limits.find_first_not_of(' ', line + key.size());
-  if (at == std::string::npos) return std::nullopt;
-  const std::string_view word = std::string_view(limits).substr(at, limits.find(' ', at) - at);
-  return word == "unlimited" ? std::optional<std::uint64_t>(RLIM_INFINITY)
-                             : text::to_number<std::uint64_t>(word);
-}
+class SoftLimits {
+ public:
+  explicit SoftLimits(Pid pid) : table_(read_file(proc_path(pid, "limits")).value_or("")) {}
+
+  [[nodiscard]] std::optional<std::uint64_t> locks() const { return find("\nMax file locks"); }
+  [[nodiscard]] std::optional<Mark> wardens_mark() const {
+    const std::uint64_t limit = find("\nMax resident set").value_or(0);
+    if (!is_wardens_mark(limit)) return std::nullopt;
+    return Mark{static_cast<Pid>(limit % (std::uint64_t{1} << pid_bits)), (limit - wide_marks) >> pid_bits};
+  }
+  /// Of either kind.
+  [[nodiscard]] bool has(Mark mark) const {
+    return is_limit_for(mark, locks()) || wardens_mark() == Mark{mark.author, mark.token % wardens_tokens};
+  }
+
+ private:
+  [[nodiscard]] std::optional<std::uint64_t> find(std::string_view key) const {
+    const std::size_t line = table_.find(key);
+    const std::size_t at =
+        line == std::string::npos ? line : table_.find_first_not_of(' ', line + key.size());
+    if (at == std::string::npos) return std::nullopt;
+    const std::string_view word = std::string_view(table_).substr(at, table_.find(' ', at) - at);
+    return word == "unlimited" ? std::optional<std::uint64_t>(RLIM_INFINITY)
+                               : text::to_number<std::uint64_t>(word);
+  }
+
+  std::string table_;
+};
 
 }  // namespace
 
@@ -80,10 +103,54 @@ void put_mark(const ProcessId& process, Mark mark) {
   ::prlimit(pid, RLIMIT_LOCKS, &limit, nullptr);
 }
 
+bool put_wardens_mark(Pid pid, Mark mark) {
+  rlimit limit{};
+  if (::prlimit(static_cast<pid_t>(pid), RLIMIT_RSS, nullptr, &limit) != 0) return false;
+  // Someone has set it, and so someone reads it.
+  if (limit.rlim_cur != RLIM_INFINITY && !is_wardens_mark(limit.rlim_cur)) return false;
+  limit.rlim_cur = wide_marks | mark.token << pid_bits | static_cast<std::uint64_t>(mark.author);
+  return ::prlimit(static_cast<pid_t>(pid), RLIMIT_RSS, &limit, nullptr) == 0;
+}
+
+std::optional<Mark> wardens_mark_on(Pid pid) { return SoftLimits(pid).wardens_mark(); }
+
+std::vector<Marked> marked_processes(std::uint64_t since) {
+  constexpr int most_rounds = 64;
+  constexpr Pid most_looks = 4096;
+  constexpr Pid still_being_born = 4;
+  std::map<Pid, Marked> found;
+  Pid next = newest_pid();
+  for (ProcessEntry& entry : process_table()) {
+    if (entry.zombie || entry.id.start < since) continue;
+    // One that has gone by now may have left a child, which is among the newborn.
+    const auto mark = wardens_mark_on(entry.id.pid);
+    const auto again = mark ? inspect(entry.id.pid) : std::nullopt;
+    if (!again || again->id == entry.id) found[entry.id.pid] = {std::move(entry), mark};
+  }
+  // A look is far quicker than a fork, so they can be caught up with.
+  for (int round = 0; round < most_rounds; ++round) {
+    const Pid newest = newest_pid();
+    if (round != 0 && newest == next - 1) break;
+    for (next = std::clamp(next - still_being_born, newest - most_looks, newest); next <= newest; ++next) {
+      const auto stat = found.contains(next) ? std::nullopt : ProcStat::read(next);
+      const auto mark = stat && stat->fields[38] == SIGCHLD ? wardens_mark_on(next) : std::nullopt;
+      auto entry = mark ? inspect(next) : std::nullopt;
+      if (entry && !entry->zombie && entry->id.start >= since) found[next] = {std::move(*entry), mark};
+    }
+  }
+  std::vector<Marked> all;
+  all.reserve(found.size());
+  for (auto& [pid, marked] : found) all.push_back(std::move(marked));
+  return all;
+}
+
+bool may_be_kin(Pid /*pid*/) { return true; }
+
 Descent descent_of(Pid pid, Mark mark) {
   const rlimit own = own_limit();
-  const auto worn = soft_limit_of(pid);
-  if (is_limit_for(mark, worn)) return Descent::proven;
+  const SoftLimits limits(pid);
+  if (limits.has(mark)) return Descent::proven;
+  const auto worn = limits.locks();
   if (!worn || !limit_for(mark, own.rlim_max)) return Descent::possible;
   // Another range's mark replaces ours if that range lies inside this one.
   return is_mark(*worn) && worn != own.rlim_cur ? Descent::possible : Descent::excluded;
@@ -95,14 +162,16 @@ void kill_newborn(Mark mark) {
   for (int look = 0; look < looks && mark.token != 0; ++look) {
     const Pid newest = newest_pid();
     for (Pid pid = newest; pid > newest - depth; --pid) {
-      const auto entry = inspect(pid);
-      if (entry && is_limit_for(mark, soft_limit_of(pid))) send(entry->id, {Signal::kill});
+      // A thread has a number too, and may be an app's that wears the mark while it forks.
+      const auto stat = ProcStat::read(pid);
+      if (stat && stat->fields[38] == SIGCHLD && SoftLimits(pid).has(mark))
+        send({pid, stat->fields[22]}, {Signal::kill});
     }
   }
 }
 
 Pid author_of_mark(Pid pid) {
-  const std::uint64_t worn = soft_limit_of(pid).value_or(0);
+  const std::uint64_t worn = SoftLimits(pid).locks().value_or(0);
   return is_mark(worn) ? static_cast<Pid>(worn % (std::uint64_t{1} << pid_bits)) : 0;
 }
 

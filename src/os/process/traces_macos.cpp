@@ -41,16 +41,27 @@ bool has_room_for_marks() { return false; }
 void wear(Mark /*mark*/) {}
 void put_mark(const ProcessId& /*process*/, Mark /*mark*/) {}
 Pid author_of_mark(Pid /*pid*/) { return 0; }
+bool put_wardens_mark(Pid /*pid*/, Mark /*mark*/) { return false; }
+std::optional<Mark> wardens_mark_on(Pid /*pid*/) { return std::nullopt; }
 void kill_newborn(Mark /*mark*/) {}
+
+std::vector<Marked> marked_processes(std::uint64_t since) {
+  std::vector<Marked> found;
+  for (ProcessEntry& entry : process_table()) {
+    if (!entry.zombie && entry.id.start >= since) found.push_back({std::move(entry)});
+  }
+  return found;
+}
 
 // A coalition is inherited, and only the privileged can leave it. What launchd starts on a command's behalf,
 // as for `open`, may get that command's environment and streams, but has a coalition of its own.
-Descent descent_of(Pid pid, Mark /*mark*/) {
+bool may_be_kin(Pid pid) {
   const auto ours = read_record<CoalitionRecord>(own_pid());
   const auto theirs = read_record<CoalitionRecord>(pid);
-  return ours && theirs && ours->resource_coalition == theirs->resource_coalition ? Descent::possible
-                                                                                  : Descent::excluded;
+  return ours && theirs && ours->resource_coalition == theirs->resource_coalition;
 }
+
+Descent descent_of(Pid pid, Mark /*mark*/) { return may_be_kin(pid) ? Descent::possible : Descent::excluded; }
 
 std::string stream_name(Pid pid, int descriptor) {
   const auto read = [&](int flavor, auto& record) {

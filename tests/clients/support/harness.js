@@ -60,8 +60,8 @@ export class Witness {
   #changes = new Changes();
   #descriptor;
 
-  constructor(t) {
-    this.path = path.join(tempFolder(), 'witness');
+  constructor(t, folder = tempFolder()) {
+    this.path = path.join(folder, 'witness');
     execFileSync('mkfifo', [this.path]);
     const open = () => fs.openSync(this.path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
     this.#descriptor = open();

@@ -44,7 +44,7 @@ class Lifetime(TestCase):
         witness = Witness(self)
         code = """
             paddock.Popen(sys.argv[1], shell=True)
-            print(paddock._default._link.connection().hello.result()["pid"], flush=True)
+            print(paddock.run.__self__._link.connection().hello.result()["pid"], flush=True)
             sys.stdin.read()
             sys.exit(7)
         """
@@ -176,7 +176,7 @@ class Surroundings(TestCase):
             os.mkdir(folder + "/user", 0o700)
             os.chown(folder + "/user", 65534, 65534)
             os.chdir("/")
-            first = paddock._default._link.connection()
+            first = paddock.run.__self__._link.connection()
             with paddock.Popen(["cat"], stdin=paddock.PIPE) as earlier:
                 os.setgroups([])
                 os.setgid(65534)
@@ -185,7 +185,7 @@ class Surroundings(TestCase):
                 paddock.run("echo $(id -u) $(id -G)", shell=True)
                 earlier.communicate(b"earlier\\n")
             print(first._reaped.wait(30))
-            paddock._default.close()
+            paddock.run.__self__.close()
             shutil.rmtree(folder, ignore_errors=True)
         """
         self.assertEqual(self.app_output(code), "0 65534\n65534 65534\nearlier\nTrue\n")
@@ -261,14 +261,14 @@ class ThreadsAndSignals(TestCase):
                     sys.settrace(None)
 
             from paddock._descriptor import no_fork
-            server = paddock._default._link.connection()
+            server = paddock.run.__self__._link.connection()
             paddock.run(["true"])
             thread = threading.Thread(target=bystander)
             thread.start()
             interrupted = sum(1 for _ in itertools.takewhile(interrupt_at, range(2000)))
             over.set()
             thread.join()
-            print(100 < interrupted < 2000, set(answers), paddock._default._link.connection() is server, flush=True)
+            print(100 < interrupted < 2000, set(answers), paddock.run.__self__._link.connection() is server, flush=True)
             sys.stdin.read()
         """
         app = self.start_app(code, witness.path, stdin=PIPE)
@@ -339,7 +339,7 @@ class Finalizers(TestCase):
                 holder = Holder()
                 holder.cycle = holder
                 del holder
-                paddock._default._link.connection().soon(gc.collect)
+                paddock.run.__self__._link.connection().soon(gc.collect)
                 print(child.wait())
         """
         self.assertEqual(self.app_output(code), "would_block\n" * 3 + "-9\n")
@@ -362,7 +362,7 @@ class Fork(TestCase):
         code = f"""
             {ALLOW_FORK}
             from support import RELAYED, server_pid
-            for runtime in (paddock._default, paddock.Runtime(RELAYED)):
+            for runtime in (paddock.run.__self__, paddock.Runtime(RELAYED)):
                 parents = server_pid(runtime)
                 with runtime.Popen(["cat"], stdin=paddock.PIPE, stdout=paddock.PIPE) as child:
                     if (pid := os.fork()) == 0:

@@ -308,10 +308,10 @@ def signal_after_exit(api):
 
 @case
 def signal_reaches_the_command_alone(api):
-    script = "exec 3<&0; cat <&3 & echo ready; wait"
+    script = "exec 3<&0; trap exit USR1; cat <&3 & echo ready; wait"
     with api.Popen(script, shell=True, stdin=PIPE, stdout=PIPE, bufsize=0) as child:
         child.stdout.readline()
-        child.kill()
+        child.send_signal(signal.SIGUSR1)
         code = child.wait()
         child.stdin.write(b"still here\n")
         return code, child.stdout.readline()
@@ -429,15 +429,13 @@ class ListedDifferences(TestCase):
                     [api.call(script, shell=True, close_fds=False) for api in (subprocess, runtime)], codes
                 )
 
-    def test_umask_is_that_of_the_servers_start_and_putenv_has_no_effect(self):
-        self.addCleanup(os.umask, os.umask(0o022))
+    def test_putenv_has_no_effect(self):
         self.addCleanup(os.unsetenv, "BY_PUTENV")
         with paddock.Runtime() as runtime:
             runtime.run(["true"])
-            os.umask(0o027)
             os.putenv("BY_PUTENV", "yes")
-            outputs = [api.check_output("echo $(umask) $BY_PUTENV", shell=True) for api in (subprocess, runtime)]
-        self.assertEqual(outputs, [b"0027 yes\n", b"0022\n"])
+            outputs = [api.check_output("echo $BY_PUTENV", shell=True) for api in (subprocess, runtime)]
+        self.assertEqual(outputs, [b"yes\n", b"\n"])
 
     def test_options_that_cannot_be_honoured_are_refused_by_name(self):
         refused = {

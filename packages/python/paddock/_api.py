@@ -10,14 +10,13 @@ from ._popen import Popen
 from ._program import program_path
 from ._run import CompletedProcess
 from ._runtime import Events, Owner, Runtime, Terminal, default_runtime
-from ._types import Event, PaddockError, Reply, Status
+from ._types import Event, Reply, Status
 
 __all__ = [
     "CompletedProcess",
     "Event",
     "Events",
     "Owner",
-    "PaddockError",
     "Popen",
     "Reply",
     "Runtime",

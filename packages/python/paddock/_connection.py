@@ -17,8 +17,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 from ._descriptor import Descriptor, no_fork_off_main
+from ._error import PaddockError
 from ._server import Server
-from ._types import Event, Fields, PaddockError, Reply
+from ._types import Event, Fields, Reply
 from ._waiting import Mailbox, Promise, forked, start_thread
 
 _PROTOCOL = 1

@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-import atexit
 import os
 import weakref
 from collections.abc import Sequence
 
-from ._connection import Connection, close_all
+from ._connection import Connection
 from ._descriptor import no_fork, no_fork_off_main
+from ._error import PaddockError
 from ._inheritance import settings, user_and_groups
 from ._program import program_path
-from ._types import Event, PaddockError
+from ._types import Event
 from ._waiting import Mailbox, check_can_wait
-
-# Registered on import, so that it runs after the app's own handlers, which may still start commands.
-atexit.register(close_all)
-
 
 _MOST_OTHER_SERVERS = 4
 

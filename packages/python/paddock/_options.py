@@ -11,7 +11,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import IO, Any, Protocol, TypeAlias, TypedDict
 
 from ._connection import Connection, raw_environment
-from ._types import Fields, PaddockError
+from ._error import PaddockError
+from ._types import Fields
 
 
 class _HasFileno(Protocol):

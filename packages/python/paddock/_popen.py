@@ -5,11 +5,12 @@ from __future__ import annotations
 from subprocess import TimeoutExpired
 from typing import IO, TYPE_CHECKING, Any, AnyStr, Generic, Literal, overload
 
+from ._error import PaddockError
 from ._link import Link, default_link
 from ._options import Args, Command, Options, is_text
 from ._pipes import Pipes
 from ._range import LINGER_SECONDS, RELAY_SECONDS, Range, exit_code, ignore_if_exited
-from ._types import PaddockError, Proof, Status
+from ._types import Proof, Status
 from ._waiting import check_can_wait, deadline_after, time_left
 
 if TYPE_CHECKING:

@@ -10,9 +10,10 @@ import warnings
 from typing import Any, Literal, cast
 
 from ._connection import Connection
+from ._error import PaddockError
 from ._options import DEFAULT_GRACE, Command, milliseconds
 from ._streams import MakePipe, Streams, plain_pipe
-from ._types import Fields, PaddockError, Proof, Status
+from ._types import Fields, Proof, Status
 from ._waiting import Promise, all_done, in_thread
 
 LINGER_SECONDS = 0.1

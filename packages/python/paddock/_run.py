@@ -7,10 +7,11 @@ import warnings
 from typing import Any, TypeVar
 
 from ._connection import Connection
+from ._error import PaddockError
 from ._options import Args, Command
 from ._pipes import Pipes
 from ._range import Range, exit_code
-from ._types import PaddockError, Proof, Status
+from ._types import Proof, Status
 from ._waiting import deadline_after, time_left
 
 T = TypeVar("T")

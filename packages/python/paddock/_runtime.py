@@ -8,12 +8,13 @@ from subprocess import PIPE, STDOUT, CalledProcessError
 from typing import TYPE_CHECKING, Any, Literal, cast, overload
 
 from ._connection import Connection, Request
+from ._error import PaddockError
 from ._link import Link, default_link
 from ._options import Args, Options, Path, RunOptions, WaitOptions, is_text
 from ._popen import Popen as _Popen
 from ._run import CompletedProcess, Run
 from ._tools import RawOptions, RawTerminal, Tools, tool_request
-from ._types import Event, PaddockError, Reply
+from ._types import Event, Reply
 from ._waiting import Mailbox
 
 if TYPE_CHECKING:

@@ -13,7 +13,8 @@ from typing import Any
 
 from ._connection import Channel, Connection
 from ._descriptor import Descriptor
-from ._types import Fields, PaddockError
+from ._error import PaddockError
+from ._types import Fields
 from ._waiting import Promise, in_thread
 
 NAMES = ("stdin", "stdout", "stderr")

@@ -1,8 +1,7 @@
-"""What the server reports, and the error for what it refuses or cannot prove."""
+"""What the server reports."""
 
 from __future__ import annotations
 
-import subprocess
 from typing import Any, Literal, NamedTuple, TypedDict
 
 Fields = dict[str, Any]
@@ -87,17 +86,3 @@ class Event(NamedTuple):
 
     kind: Literal["job_settled", "job_stop_requested", "note", "server_lost"]
     fields: Reply
-
-
-class PaddockError(subprocess.SubprocessError):
-    """Paddock refused a request, lost its server, or cannot prove how a range ended.
-
-    `code` is the server's name for a refusal, or else `server_lost`, `shut_down`, `forked`, `unconfirmed`, `stopped`,
-    `relay_failed` or `would_block`. `status` is the range's last one, if there is any.
-    """
-
-    def __init__(self, message: str, code: str = "system", status: Status | None = None, errno: int | None = None):
-        super().__init__(message)
-        self.code = code
-        self.status = status
-        self.errno = errno

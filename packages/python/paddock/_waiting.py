@@ -16,7 +16,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
-from ._types import PaddockError
+from ._error import PaddockError
 
 T = TypeVar("T")
 

@@ -6,12 +6,11 @@ import os
 import subprocess
 import sys
 
+from ._error import PaddockError
 from ._program import program_path
 
 
 def refusal(why: object) -> Exception:
-    from ._types import PaddockError
-
     return PaddockError(f"Paddock cannot contain this app's children: {why}", "containment_unavailable")
 
 

@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, overload
 
 from ._connection import Connection, Request
 from ._descriptor import Descriptor
+from ._error import PaddockError
 from ._link import Link, default_link
 from ._options import Args, Command, Options, Path, RunOptions
 from ._range import LINGER_SECONDS, RELAY_SECONDS, Range, exit_code, ignore_if_exited
 from ._run import CompletedProcess, Run
 from ._streams import plain_pipe
 from ._tools import RawOptions, RawTerminal, Tools, tool_request
-from ._types import Event, PaddockError, Proof, Reply, Status
+from ._types import Event, Proof, Reply, Status
 from ._waiting import Mailbox, Promise, in_thread
 
 if TYPE_CHECKING:

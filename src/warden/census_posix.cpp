@@ -88,8 +88,7 @@ std::map<Token, os::ProcessTable> Census::take() {
   }
   // A fork of the app that has become no other program may be the app itself, going on as a daemon.
   take_trees(table, [&](const os::ProcessEntry& entry) {
-    return !leaders_.contains(entry.id.pid) && marks_.at(entry.id.pid) &&
-           os::image_of(entry.id.pid) == news_.app_image;
+    return marks_.at(entry.id.pid) && news_.app_images.contains(os::image_of(entry.id.pid));
   });
 
   std::map<os::Pid, Token> token_of;

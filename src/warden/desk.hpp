@@ -3,7 +3,7 @@
 // An app speaks to its warden through three named pipes in one folder, since those are all that Node can wait
 // for synchronously. All its threads share them. It writes lines to `orders`:
 //
-//   attach              At its start. The answer is one byte on `receipts`.
+//   attach [fork]       At its start, or at that of a fork. The answer is one byte on `receipts`.
 //   mark                Before a spawn. The answer is a grant on `grants`, which whoever reads it may use:
 //   `m`
 //                       if the app now wears the mark, or else `v` for "add the token to PADDOCK_RANGES", and
@@ -15,6 +15,7 @@
 #include <filesystem>
 #include <mutex>
 #include <paddock/error.hpp>
+#include <set>
 #include <thread>
 #include <variant>
 
@@ -77,7 +78,7 @@ class Desk {
 
   struct News {
     std::vector<Event> events{};
-    std::string app_image{};  ///< See `os::image_of`.
+    std::set<std::string> app_images{};  ///< Of each program that it has been. See `os::image_of`.
     bool uses_variable = false;
   };
   News take_news();

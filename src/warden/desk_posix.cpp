@@ -65,7 +65,7 @@ void Desk::close() {
 
 Desk::News Desk::take_news() {
   const std::lock_guard lock(mutex_);
-  return {std::exchange(news_.events, {}), news_.app_image, news_.uses_variable};
+  return {std::exchange(news_.events, {}), news_.app_images, news_.uses_variable};
 }
 
 // `poll` does not work on a named pipe of macOS's, where nothing is ever held.
@@ -112,9 +112,14 @@ void Desk::obey(std::string_view order) {
   } else if (words[0] == "ended") {
     tell(Ended{token});
   } else if (words[0] == "attach") {
+    if (words[1] == "fork") {
+      // It is an app of its own, and its parent's warden must not take its children for the parent's.
+      resting_ = tokens_.mark_for(tokens_.resting());
+      os::put_wardens_mark(os::own_pid(), resting_);
+    }
     if (!held_) put(resting_);
     const std::lock_guard lock(mutex_);
-    news_.app_image = os::image_of(app_.pid);
+    news_.app_images.insert(os::image_of(app_.pid));
     os::write_all(pipes_.receipts.native(), "\n");
   } else if (words[0] == farewell) {
     closing_ = true;
@@ -157,10 +162,7 @@ void Desk::check_on_holder() {
     tell(Forked{held_->token, entry.id.pid});
     return take_mark_back();
   }
-  if (waiting_ == 0 || os::since(held_->since) < time_to_fork) return;
-  std::array<char, 1 + token_digits> unclaimed;
-  [[maybe_unused]] const auto taken = ::read(pipes_.grants.fd(), unclaimed.data(), unclaimed.size());
-  take_mark_back();
+  if (waiting_ != 0 && os::since(held_->since) >= time_to_fork) take_mark_back();
 }
 
 void Desk::take_mark_back() {

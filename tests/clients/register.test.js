@@ -176,7 +176,7 @@ test('threads that spawn at once, some of them synchronously, each end only thei
       await once(child.stdout, 'data');
       child.kill();
     }`,
-    { flags: ['--max-old-space-size=500', '--import', 'paddock-runtime/register'] },
+    { flags: ['--title', 'app', '--max-old-space-size=500', '--import', 'paddock-runtime/register'] },
   );
   await eventually(() => app.output.stdout || app.output.stderr);
   assert.equal(app.output.stderr, '');

@@ -1,5 +1,6 @@
 """`paddock.install()` contains all that an app starts, and changes nothing else."""
 
+import contextlib
 import json
 import os
 import select
@@ -17,6 +18,13 @@ from test_escapes import CHILD, ESCAPES
 DAEMON = 'setsid -f sh -c "echo ready >&9; exec sleep 60" >/dev/null 2>&1'
 PREAMBLE = "import asyncio, json, os, signal, subprocess, sys, paddock\npaddock.install(grace=0.2)\n"
 NOBODY = 65534
+
+
+def running(program):
+    for link in Path("/proc").glob("[0-9]*/exe"):
+        with contextlib.suppress(OSError):
+            if os.readlink(link) == program:
+                yield int(link.parent.name)
 
 
 class Install(TestCase):
@@ -79,21 +87,53 @@ class Install(TestCase):
             parents, forks = sys.argv[1:]
             subprocess.run(parents, shell=True)
             if os.fork():
+                input()
                 os._exit(0)
-            input()
             subprocess.run(forks, shell=True)
-            print("alive", flush=True)
-            input()
+            print("started", flush=True)
+            signal.sigwait([signal.SIGUSR1])
         """
         parents, forks = Witness(self), Witness(self)
-        app = self.start(code, parents.script(STUBBORN_DAEMON), forks.script(DAEMON))
-        app.wait()
+        fork = self.folder() / "pid"
+        app = self.start(code, parents.script(STUBBORN_DAEMON), forks.script(f"{DAEMON}; echo $PPID >{fork}"))
+        self.expect(app, "started\n")
+        parents.hear("ready")
+        print(file=app.stdin, flush=True)
         parents.await_all_gone()
-        print(file=app.stdin, flush=True)
-        self.expect(app, "alive\n")
         self.assertTrue(forks.anyone_alive())
-        print(file=app.stdin, flush=True)
+        os.kill(int(fork.read_text()), 9)
         forks.await_all_gone()
+
+    def test_interrupts_and_other_threads_mix_up_no_ranges(self):
+        code = """
+            import random, threading, time
+            kept, ended = sys.argv[1:]
+            signal.signal(signal.SIGALRM, signal.default_int_handler)
+            for _ in range(300):
+                try:
+                    signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-5, 5e-4))
+                    subprocess.Popen(["true"])
+                    time.sleep(1)
+                except KeyboardInterrupt:
+                    pass
+            others = threading.Thread(target=lambda: [os.system(kept) for _ in range(20)])
+            others.start()
+            for _ in range(20):
+                child = subprocess.Popen(ended, shell=True, stdout=subprocess.PIPE)
+                child.stdout.readline(), child.kill(), child.communicate()
+            others.join()
+            print("done", flush=True)
+            input()
+        """
+        kept, ended = Witness(self), Witness(self)
+        # Without a mark they outlive the app, so they end with their witness.
+        daemon = "setsid -f sh -c 'echo $$ >&9; while sleep 1 && echo >&9; do :; done' >/dev/null 2>&1"
+        app = self.start(code, kept.script(daemon), ended.script("setsid -f sleep 60; echo; exec sleep 60"))
+        self.expect(app, "done\n")
+        ended.await_all_gone()
+        kept._await(lambda _: len(kept.said.split()) == 20, "not all have started")
+        for pid in kept.said.split():
+            os.kill(int(pid), 0)
 
     def test_an_app_may_close_all_descriptors_and_use_their_numbers(self):
         code = """
@@ -150,10 +190,14 @@ class Escapes(TestCase):
         for witness in witnesses.values():
             witness.hear("escaped")
             witness.hear("ready")
+        (warden,) = map(os.pidfd_open, running(program))
+        self.addCleanup(os.close, warden)
         print(file=app.stdin, flush=True)
         for escape, witness in witnesses.items():
             with self.subTest(escape):
                 witness.await_all_gone(seconds=10)  # The chains end by themselves in the end.
+        app.kill()
+        self.assertTrue(select.select([warden], [], [], PATIENCE)[0], "the warden outlives its app")
 
     def test_none_survives(self):
         for user in (None, NOBODY) if os.getuid() == 0 else (None,):

@@ -308,7 +308,7 @@ def signal_after_exit(api):
 
 @case
 def signal_reaches_the_command_alone(api):
-    script = "exec 3<&0; trap exit USR1; cat <&3 & echo ready; wait"
+    script = "exec 3<&0; trap 'exit 0' USR1; cat <&3 & echo ready; wait"
     with api.Popen(script, shell=True, stdin=PIPE, stdout=PIPE, bufsize=0) as child:
         child.stdout.readline()
         child.send_signal(signal.SIGUSR1)

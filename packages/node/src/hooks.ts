@@ -90,21 +90,25 @@ function hookAsynchronousCalls(): void {
     return original();
   });
   hook(process as unknown as Record<'kill', Call>, 'kill', (original, [pid, signal]) => {
+    let result: unknown;
     try {
-      return original();
-    } finally {
-      noteSignal(Number(pid), signalNumber(signal));
+      result = original();
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === 'ESRCH') noteSignal(Number(pid), signalNumber(signal));
+      throw error;
     }
+    noteSignal(Number(pid), signalNumber(signal));
+    return result;
   });
 }
 
 /** Puts the token into the options, which come after the command and any array of arguments. */
 function stampOptions(args: unknown[], stamp: NonNullable<Grant['stamp']>, takesArguments: boolean): void {
   const at = takesArguments && (Array.isArray(args[1]) || (args[1] == null && args.length > 2)) ? 2 : 1;
-  const options = (args[at] ?? {}) as SpawnSyncOptions;
-  if (typeof options !== 'object') return;
+  const options = (args[at] === undefined || (at === 1 && args[at] === null) ? {} : args[at]) as SpawnSyncOptions;
+  if (typeof options !== 'object' || options === null || Array.isArray(options)) return; // Node refuses these.
   // Node honours inherited variables.
-  const env: NodeJS.ProcessEnv = Object.create(options.env ?? process.env);
+  const env: NodeJS.ProcessEnv = Object.create(Object(options.env || process.env));
   Object.defineProperty(env, variable, { value: stamp(env[variable]), enumerable: true });
   args[at] = { ...options, env };
 }

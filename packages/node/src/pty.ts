@@ -56,7 +56,8 @@ export interface IPty {
 /** These describe the app's own terminal. */
 const outerTerminal = ['TMUX', 'TMUX_PANE', 'STY', 'WINDOW', 'WINDOWID', 'TERMCAP', 'COLUMNS', 'LINES'];
 
-function environmentFor({ env = process.env, name }: IPtyForkOptions, cwd: string): NodeJS.ProcessEnv {
+function environmentFor({ env: given, name }: IPtyForkOptions, cwd: string): NodeJS.ProcessEnv {
+  const env = given || process.env;
   const copy: NodeJS.ProcessEnv = { ...env, PWD: cwd, TERM: name || env.TERM || 'xterm' };
   if (env === process.env) for (const variable of outerTerminal) delete copy[variable];
   return copy;
@@ -81,7 +82,8 @@ class Pty extends EventEmitter implements IPty {
 
   constructor(file: string, args: string[], options: IPtyForkOptions) {
     super();
-    const { cwd = process.cwd(), encoding = 'utf8', uid = '', gid = '' } = options;
+    const { encoding = 'utf8', uid = '', gid = '' } = options;
+    const cwd = options.cwd || process.cwd();
     this.#file = file;
     this.#options = options;
     this.handleFlowControl = Boolean(options.handleFlowControl);
@@ -140,7 +142,8 @@ class Pty extends EventEmitter implements IPty {
       noteEnded(this.#grant);
       return;
     }
-    process.kill(this.pid, signal);
+    if (!signalNumber(signal)) return;
+    process.kill(this.pid, signalNumber(signal));
     noteSignal(this.pid, signalNumber(signal));
   }
 

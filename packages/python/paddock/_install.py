@@ -25,40 +25,42 @@ class _Hooks:
     def __init__(self, grace: float | None) -> None:
         self._grace = grace
         self._line: Line | None = Line.attach(grace)
+        self._is_fork = False
         self._spawning: set[int] = set()
         """The threads that are inside a hook."""
 
-    def forget_warden(self) -> None:
-        """A fork of the app gets one of its own, when it first spawns."""
-        self._line = None
+    def after_fork(self) -> None:
+        """A fork of the app gets a warden of its own, when it first spawns."""
+        self._line, self._is_fork = None, True
+        self._spawning &= {_thread.get_ident()}
+
+    @property
+    def has_warden(self) -> bool:
+        return self._line is not None
 
     def tell(self, order: str) -> None:
         if line := self._line:
             line.tell(order)
 
-    def _grant(self) -> tuple[Line, int, bool]:
-        while not ((line := self._line) and (grant := line.grant())):
-            self._line = Line.attach(self._grace)
-        return line, *grant
-
-    def spawn(self, original: Callable[..., None], env_at: int, child: Any, *arguments: Any) -> None:
+    def in_new_range(self, fork: Callable[[int | None, bool], Any], pid_in: Callable[[Any], object]) -> Any:
+        """`fork` is given the child's token, and whether that has to go into its environment."""
         thread = _thread.get_ident()
-        if thread in self._spawning:  # It is the warden's own start, or a signal handler's child.
-            return original(child, *arguments)
-        self._spawning.add(thread)
+        if thread in self._spawning:  # One hooked function may call another, and so does the warden's start.
+            return fork(None, False)
+        line = grant = result = None
         try:
-            line, token, needs_variable = self._grant()
-            try:
-                setattr(child, _TOKEN, token)
-                if needs_variable:
-                    stamped = _stamped(arguments[env_at], token)
-                    arguments = (*arguments[:env_at], stamped, *arguments[env_at + 1 :])
-                return original(child, *arguments)
-            finally:
-                pid = getattr(child, "pid", None)
-                line.confirm(f"forked {token} {pid if isinstance(pid, int) else 0}")
+            self._spawning.add(thread)
+            while not ((line := self._line) and (grant := line.grant())):
+                self._line = Line.attach(self._grace, is_fork=self._is_fork)
+            result = fork(*grant)
+            return result
         finally:
-            self._spawning.discard(thread)
+            try:
+                self._spawning.discard(thread)
+            finally:
+                if line and grant and self._line:  # In the child of a fork there is none.
+                    pid = pid_in(result)
+                    line.confirm(f"forked {grant[0]} {pid if isinstance(pid, int) else 0}")
 
 
 def _stamped(env: Mapping[Any, Any] | None, token: int) -> dict[Any, Any]:
@@ -95,7 +97,15 @@ def _hook_subprocess(hooks: _Hooks, env_at: int) -> None:
 
     @functools.wraps(execute_child)
     def spawn(self: Any, *arguments: Any) -> None:
-        hooks.spawn(execute_child, env_at, self, *arguments)
+        def fork(token: int | None, needs_variable: bool) -> None:
+            given = list(arguments)
+            if token:
+                setattr(self, _TOKEN, token)
+            if token and needs_variable:
+                given[env_at] = _stamped(given[env_at], token)
+            execute_child(self, *given)
+
+        hooks.in_new_range(fork, lambda _: getattr(self, "pid", None))
 
     @functools.wraps(send_signal)
     def signal_child(self: Any, sig: int) -> None:
@@ -107,36 +117,49 @@ def _hook_subprocess(hooks: _Hooks, env_at: int) -> None:
     popen._execute_child, popen.send_signal = spawn, signal_child
 
 
+class _Builtin:
+    """Stands in for a function of `os`, which is pickled by its name, and is not bound as a class attribute."""
+
+    def __init__(self, name: str, around: Callable[..., Any]) -> None:
+        self._original, self._around = getattr(os, name), around
+        functools.update_wrapper(self, self._original)
+        self.__module__ = "os"
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        return self._around(lambda: self._original(*arguments, **options), *arguments)
+
+    def __reduce__(self) -> str:
+        return str(self._original.__name__)
+
+
 def _hook_signals(hooks: _Hooks, name: str, sign: int) -> None:
     """`Popen`, asyncio and psutil all signal through these."""
-    original = getattr(os, name)
-
-    @functools.wraps(original)
-    def send(target: int, number: int, /) -> None:
-        try:
-            original(target, number)
-        except ProcessLookupError:
-            note(target, number)
-            raise
-        note(target, number)
 
     def note(target: int, number: int) -> None:
         if number:
             hooks.tell(f"signalled {sign * operator.index(target)} {operator.index(number):d}")
 
-    # As a class attribute, a built-in function is not bound. Neither is this.
-    setattr(os, name, functools.update_wrapper(_Unbound(send), original))
+    def send(original: Callable[[], None], *arguments: int) -> None:
+        try:
+            original()
+        except ProcessLookupError:
+            note(*arguments)
+            raise
+        note(*arguments)
+
+    setattr(os, name, _Builtin(name, send))
 
 
-class _Unbound:
-    def __init__(self, function: Callable[[int, int], None]) -> None:
-        self._function = function
+def _hook_fork(hooks: _Hooks, name: str, pid_in: Callable[[Any], object]) -> None:
+    """Or its child could be born with the mark that the app wears for another thread's."""
 
-    def __call__(self, target: int, number: int, /) -> None:
-        self._function(target, number)
+    def fork(original: Callable[[], Any], *arguments: object) -> Any:
+        if name.startswith("fork") and not hooks.has_warden:
+            return original()
+        return hooks.in_new_range(lambda _token, _needs_variable: original(), pid_in)
 
-    def __reduce__(self) -> str:
-        return self._function.__name__
+    if hasattr(os, name):
+        setattr(os, name, _Builtin(name, fork))
 
 
 _installed = False
@@ -158,8 +181,12 @@ def install(*, grace: float | None = None) -> None:
     else:
         env_at = _place_of_env()
         hooks = _Hooks(grace)
-        os.register_at_fork(after_in_child=hooks.forget_warden)
+        os.register_at_fork(after_in_child=hooks.after_fork)
         _hook_subprocess(hooks, env_at)
+        for name in ("fork", "posix_spawn", "posix_spawnp"):
+            _hook_fork(hooks, name, lambda pid: pid)
+        _hook_fork(hooks, "forkpty", lambda pid_and_terminal: pid_and_terminal and pid_and_terminal[0])
+        _hook_fork(hooks, "system", lambda _status: None)
         _hook_signals(hooks, "kill", 1)
         _hook_signals(hooks, "killpg", -1)
     _installed = True

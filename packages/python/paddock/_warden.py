@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import _thread
+import contextlib
 import os
 import subprocess
 import sys
 
 from ._error import PaddockError
 from ._program import program_path
+
+_GRANT_SIZE = 21
 
 
 def refusal(why: object) -> Exception:
@@ -41,8 +45,8 @@ class _End:
         # An open for reading alone would wait for ever if the warden had just died.
         opened = os.open(path, flags | os.O_NONBLOCK)
         try:
-            os.set_blocking(opened, flags == os.O_RDONLY)
             self._identity = os.fstat(opened)
+            self.turn = _thread.allocate_lock()
             # If the app has closed a standard stream, this must not take its place.
             self.number = fcntl.fcntl(opened, fcntl.F_DUPFD_CLOEXEC, 3)
         finally:
@@ -53,6 +57,15 @@ class _End:
             return os.path.samestat(os.fstat(self.number), self._identity)
         except (OSError, AttributeError):
             return False
+
+    def take_unread(self) -> bytes:
+        os.set_blocking(self.number, False)
+        try:
+            with contextlib.suppress(BlockingIOError):
+                return os.read(self.number, 4096)
+            return b""
+        finally:
+            os.set_blocking(self.number, True)
 
     def __del__(self) -> None:
         if os and self.is_ours():
@@ -69,7 +82,7 @@ class Line:
         self._receipts = _End(folder + b"/receipts", os.O_RDONLY)
 
     @staticmethod
-    def attach(grace: float | None) -> Line:
+    def attach(grace: float | None, *, is_fork: bool = False) -> Line:
         cause: object = "its warden does not stay"
         # Another program's clean-up can take the folder in the instant before it is locked.
         for _ in range(3):
@@ -78,7 +91,7 @@ class Line:
             except OSError as error:
                 cause = error
                 continue
-            if line.confirm("attach"):
+            if line.confirm("attach fork" if is_fork else "attach"):
                 return line
         raise refusal(cause)
 
@@ -88,14 +101,22 @@ class Line:
         except BlockingIOError:
             return False  # The pipe fills up only without a warden.
 
-    def _ask(self, order: str, answers: _End, size: int) -> bytes:
-        return os.read(answers.number, size) if answers.is_ours() and self.tell(order) else b""
+    # An interrupt can come between an order and its answer. So each first takes what an earlier call has left.
 
     def confirm(self, order: str) -> bool:
         """False if the warden has died."""
-        return bool(self._ask(order, self._receipts, 1))
+        with self._receipts.turn:
+            if not self._receipts.is_ours():
+                return False
+            self._receipts.take_unread()
+            return self.tell(order) and bool(os.read(self._receipts.number, 1))
 
     def grant(self) -> tuple[int, bool] | None:
         """Leave to spawn one child: its token, and whether it needs that in `PADDOCK_RANGES`."""
-        answer = self._ask("mark", self._grants, 21)
+        with self._grants.turn:
+            if not self._grants.is_ours():
+                return None
+            while unclaimed := self._grants.take_unread():
+                self.confirm(f"forked {int(unclaimed[1 - _GRANT_SIZE :])} 0")
+            answer = os.read(self._grants.number, _GRANT_SIZE) if self.tell("mark") else b""
         return (int(answer[1:]), answer.startswith(b"v")) if answer else None

@@ -10,7 +10,7 @@ endif()
 install(DIRECTORY include/paddock TYPE INCLUDE)
 install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN *.md)
-install(FILES docs/paddock.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+install(FILES man/paddock.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 
 install(EXPORT paddock-targets NAMESPACE paddock:: DESTINATION "${package_folder}")
 configure_package_config_file(cmake/paddock-config.cmake.in paddock-config.cmake

@@ -13,13 +13,14 @@ if [[ $OSTYPE == darwin* ]]; then
 else
   build_packages=(g++:g++ cmake:cmake ninja-build:ninja ccache:ccache
     libasio-dev nlohmann-json3-dev libcli11-dev libsystemd-dev libexpected-dev libutf8proc-dev)
-  test_packages=(libgtest-dev nodejs:node npm:npm systemd openssh-server openssh-client:ssh tmux:tmux zsh:zsh
+  test_packages=(libgtest-dev nodejs:node npm:npm systemd openssh-client:ssh tmux:tmux zsh:zsh
     vim-tiny:vi gdb:gdb python3:python3 direnv:direnv make:make bsdutils:script util-linux:setpriv mount:mount
     fish:fish zsh-autosuggestions zsh-syntax-highlighting vim ipython3 sqlite3:sqlite3 sudo:sudo git:git procps:ps
     faketime:faketime python3-minimal)
 fi
-# Large, so only CI installs them. The tests of sparing skip without them.
-desktop_packages=(xvfb:Xvfb x11-apps:xedit x11-utils:xlsclients xclip:xclip chromium:chromium gpg-agent:gpg-agent screen:screen)
+# Only CI installs these, since they are large or bring a service along. The tests that need them skip without them.
+ci_packages=(xvfb:Xvfb x11-apps:xedit x11-utils:xlsclients xclip:xclip chromium:chromium gpg-agent:gpg-agent screen:screen
+  openssh-server podman:podman crun:crun busybox-static iproute2)
 cross_packages=(libgtest-dev dpkg-dev)
 mingw_packages=(g++-mingw-w64-x86-64-posix)
 wine_packages=(wine:wine wine64 nodejs:node npm:npm)

@@ -16,7 +16,8 @@ set_source_files_properties(os/host/loaded_posix.cpp PROPERTIES SKIP_UNITY_BUILD
 paddock_layer(agent USES os)
 paddock_layer(containment USES agent)
 paddock_layer(wire USES containment)
-paddock_layer(ledger USES wire)
+paddock_layer(engine USES wire)
+paddock_layer(ledger USES engine)
 
 # A sanitizer cannot follow a child that shares our memory.
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND CMAKE_SIZEOF_VOID_P EQUAL 8
@@ -53,6 +54,13 @@ if(NOT WIN32) # No host has a way to use it there.
   paddock_layer(shell USES foreground WITHOUT shell/main.cpp)
 endif()
 paddock_layer(cli USES control foreground mcp sentry serve setup warden ${shell_layer})
+
+# No byte of output passes through these, and optimising them fully would take a third of the whole build.
+foreach(layer IN ITEMS engine ledger runtime rpc setup guard mcp control sentry warden cli)
+  if(NOT MSVC)
+    target_compile_options(paddock-layer-${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
+endforeach()
 
 target_link_libraries(paddock-layer-loop PRIVATE paddock::asio)
 if(NOT WIN32) # Or, but on x86 Linux, Asio would use a thread key that `exit` deletes under the loop's thread.
@@ -92,7 +100,7 @@ target_include_directories(paddock-layer-setup PRIVATE "${CMAKE_CURRENT_BINARY_D
 
 add_library(paddock STATIC)
 add_library(paddock::paddock ALIAS paddock)
-paddock_assemble(paddock base lifecycle os agent containment wire ledger loop output screen range work terminal runtime)
+paddock_assemble(paddock base lifecycle os agent containment wire engine ledger loop output screen range work terminal runtime)
 target_compile_features(paddock PUBLIC cxx_std_20)
 target_include_directories(paddock PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
                                           "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
@@ -116,7 +124,7 @@ endfunction()
 # It has no loop, and so no Asio.
 add_executable(paddock-keeper keeper/main.cpp)
 target_include_directories(paddock-keeper PRIVATE . ../include)
-paddock_assemble(paddock-keeper base os agent containment wire ledger keeper)
+paddock_assemble(paddock-keeper base os agent containment wire engine ledger keeper)
 target_link_libraries(paddock-keeper PRIVATE tl::expected Threads::Threads ${CMAKE_DL_LIBS})
 paddock_link_lean(paddock-keeper)
 

@@ -11,10 +11,14 @@ permissions:
 jobs:
   linux:
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - name: Install what scripts/test would skip without
+        run: source scripts/packages.sh && install_missing "${ci_packages[@]}"
       - run: sudo env "PATH=$PATH" CI=true scripts/test
+        shell: bash -el {0}
 
   macos:
     runs-on: macos-15

@@ -24,6 +24,9 @@ struct RunOptions {
   /// These two are as in `ReadOptions`.
   std::optional<Duration> quiet{};
   std::optional<std::uint16_t> until_port{};
+  /// Changes the command for this start alone, such as to put it in a sandbox. It runs before the call
+  /// returns.
+  std::function<void(Command&)> adapt{};
 };
 
 /// Work that the host runs itself and reports on, such as a subagent.
@@ -34,22 +37,6 @@ struct HostJob {
   std::function<void(std::string id, std::string reason)> on_stop{};
 };
 
-/// The file that holds a job's raw output from its first byte.
-struct LogFile {
-  enum class End {
-    none,        ///< It has all the output so far.
-    behind,      ///< The disk has yet to take the rest.
-    size_limit,  ///< `RuntimeOptions::log_size`.
-    no_room,     ///< The limit on all of a runtime's logs. A finished job's file is removed for it.
-    slow_disk,
-    failed,  ///< `detail` says why.
-  };
-  std::filesystem::path path{};  ///< Empty if there is no file.
-  std::uint64_t bytes = 0;
-  End end = End::none;  ///< Why it holds less than the job wrote.
-  std::string detail{};
-};
-
 struct JobInfo {
   std::string id{};  ///< Empty for a command that ended without becoming a job.
   std::string owner{};
@@ -58,6 +45,7 @@ struct JobInfo {
   std::filesystem::path cwd{};   ///< Where the command was started.
   bool end_seen = false;         ///< It has settled, and a read or `take_settled` has told its owner.
   std::optional<LogFile> log{};  ///< Once output has been dropped from memory, if logs are on.
+  std::string command{};         ///< Its start, on one line. The label, where no more is known.
 };
 
 struct JobReply : JobInfo {
@@ -75,7 +63,9 @@ struct JobReply : JobInfo {
 };
 
 struct WaitJobsOptions {
-  std::vector<std::string> ids{};     ///< By default, all the owner's jobs that are in progress.
+  /// By default, all the owner's jobs that are in progress, but for services: those that listen on a port, or
+  /// whose command's exit the owner knows of.
+  std::vector<std::string> ids{};
   bool all = false;                   ///< By default the first to finish ends the wait.
   std::optional<Duration> timeout{};  ///< Bounds the wait, and stops nothing.
 };
@@ -83,6 +73,7 @@ struct WaitJobsOptions {
 struct AwaitedJobs {
   std::vector<JobInfo> jobs{};  ///< All that were waited for, finished or not.
   WaitEnd wait = WaitEnd::finished;
+  std::vector<std::string> services{};  ///< The ids of those that were left out.
 };
 
 /// Refers to background work, which goes on without it.
@@ -108,6 +99,14 @@ class Job : public detail::WorkView {
   /// period, and can only shorten a stop that is under way.
   void stop(const std::string& reason = "stopped", Requester requester = Requester::program,
             std::optional<Duration> grace = std::nullopt) const;
+  /// What `Runtime::run` was given. Nothing for other work.
+  [[nodiscard]] std::optional<Command> command() const;
+  /// Stops it, waits for the proof, and runs its command as a new background job with the same label. Without
+  /// the proof, nothing is started.
+  [[nodiscard]] Result<JobReply> restart(const RunOptions& options = {}) const;
+  Pending restart(const RunOptions& options, Callback<Result<JobReply>> done) const;
+  /// Hands it to the person, as `paddock keep` does. Its keeper goes on alone. Windows refuses it.
+  [[nodiscard]] Result<void> keep() const;
   /// Signals the command alone. Refused once that has exited, and on Windows.
   [[nodiscard]] Result<void> signal(int signal) const;
   /// Queues input for a command with `keep_stdin`, and returns at once. It is taken or refused whole: refused

@@ -30,7 +30,15 @@ struct ReadOptions {
   std::optional<Duration> quiet{};
   /// Ends the wait when a process of the range listens on this TCP port; 0 means any. Nothing connects to it.
   std::optional<std::uint16_t> until_port{};
+  /// Gives the lines that hold one of these literal strings, each after its offset. It looks through all that
+  /// is kept, the log file included, or from `offset`.
+  std::vector<std::string> search{};
+  /// Gives that many last lines, or last matches.
+  std::optional<std::size_t> tail{};
+  /// The wait counts only output, or a listener, that comes after the call.
+  bool fresh = false;
 
+  [[nodiscard]] bool consumes() const { return !offset && search.empty() && !tail; }
   /// `wait`, or else its default, in a call that would wait for `otherwise` with nothing to wait for.
   [[nodiscard]] Duration wait_or(Duration otherwise) const {
     return wait.value_or(until.empty() && !quiet && !until_port ? otherwise : standard_wait);
@@ -48,7 +56,31 @@ struct Excerpt {
   std::uint64_t dropped_bytes = 0;  ///< The gap that this read met: output that is no longer kept.
   /// What did not fit between the start and the end, where a one-line marker stands. Read it by offset.
   std::optional<ByteRange> skipped{};
-  std::uint64_t next_offset = 0;
+  std::uint64_t next_offset = 0;  ///< After a search, of the first match that did not fit, or of the end.
+  /// With `search`, how many lines match, and how many of those are in `text`.
+  struct Matches {
+    std::uint64_t found = 0;
+    std::uint64_t shown = 0;
+  };
+  std::optional<Matches> matches{};
+};
+
+/// The file that holds a job's raw output, or a terminal's text, from its first byte.
+struct LogFile {
+  enum class End {
+    none,        ///< It has all the output so far.
+    behind,      ///< The disk has yet to take the rest.
+    size_limit,  ///< `RuntimeOptions::log_size`. See `gap`.
+    no_room,     ///< The limit on all of a runtime's logs. A finished job's file is removed for it.
+    slow_disk,
+    failed,  ///< `detail` says why.
+  };
+  std::filesystem::path path{};  ///< Empty if there is no file.
+  std::uint64_t bytes = 0;
+  End end = End::none;  ///< Why it holds less than the job wrote.
+  std::string detail{};
+  /// A full log keeps its start and its newest part. One line stands for this output, which lay between.
+  std::optional<ByteRange> gap{};
 };
 
 /// Why a call returned.
@@ -59,8 +91,10 @@ enum class WaitEnd {
   input,   ///< A terminal's program seems to wait for input. An estimate.
   exited,  ///< A terminal's program has exited.
   elapsed,
-  quiet,      ///< Output has stopped for a while. It does not prove that the work is done.
-  listening,  ///< With `until_port`.
+  quiet,          ///< Output has stopped for a while. It does not prove that the work is done.
+  listening,      ///< With `until_port`.
+  uninspectable,  ///< With `until_port`: a process may be listening, but the system hides its sockets from
+                  ///< us.
 };
 
 std::string_view name(WaitEnd end);

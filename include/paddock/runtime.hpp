@@ -94,7 +94,8 @@ class Runtime {
   Result<Job> start_job(const std::string& owner, HostJob job);
   Pending start_job(const std::string& owner, HostJob job, Callback<Result<Job>> done);
 
-  /// Refuses another owner's.
+  /// Refuses another owner's. Wherever an owner gives an id, a label will do: of the one such piece of work
+  /// that is in progress, or else of the newest.
   [[nodiscard]] Result<Job> job(const std::string& owner, const std::string& id) const;
   /// Whoever owns it.
   [[nodiscard]] Result<Job> job(const std::string& id) const;
@@ -117,8 +118,8 @@ class Runtime {
   /// The owner's jobs that have settled since this was last asked.
   std::vector<JobInfo> take_settled(const std::string& owner);
 
-  /// Starts `command.argv` on a new terminal. An interactive bash, zsh, fish or PowerShell is watched.
-  /// Cancelling closes it.
+  /// Starts `command.argv`, or else the user's shell, on a new terminal. An interactive bash, zsh, fish or
+  /// PowerShell is watched. Cancelling closes it.
   Result<OpenedTerminal> open_terminal(const std::string& owner, const Command& command,
                                        const TerminalOptions& options = {});
   Pending open_terminal(const std::string& owner, const Command& command, const TerminalOptions& options,

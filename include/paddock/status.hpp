@@ -18,6 +18,7 @@ enum class State {
   completed,  ///< The command exited, in any way, and the range is gone.
   killed,     ///< Paddock stopped it, and the range is gone.
   failed,     ///< Paddock lost track of it, its slow start failed, or the host's own work failed.
+  kept,       ///< A person has taken it over with `paddock keep`. It runs on, and is its owner's no more.
 };
 
 /// How far work has come. It tells apart what `State::running` and `State::stopping` each join.
@@ -61,6 +62,24 @@ struct Process {
   bool suspended = false;  ///< By a signal such as STOP, or by a debugger.
 };
 
+/// One that a range has started through the `docker` or `podman` command.
+struct Container {
+  enum class State {
+    running,
+    exited,   ///< By itself, or by somebody else's doing.
+    stopped,  ///< With the range.
+    left,     ///< It is not the range's to stop, and `detail` says why.
+    unknown,  ///< The engine does not answer.
+  };
+  std::string id{};
+  std::string name{};
+  std::string image{};
+  State state = State::running;
+  std::string detail{};
+  std::vector<std::uint16_t> ports{};  ///< Those that it publishes for TCP, while it runs.
+  bool operator==(const Container&) const = default;
+};
+
 /// What is known of a piece of work at one moment. No field is inferred from another.
 struct Status {
   State state = State::running;
@@ -93,6 +112,9 @@ struct Status {
   bool forced = false;  ///< The grace period ran out, so clean-up may have been cut short.
   /// With `Command::expendable`: it failed, and while it ran the kernel killed a process for lack of memory.
   bool out_of_memory = false;
+  bool exited_before_stop = false;      ///< So the stop met only what the command had left running.
+  bool kept = false;                    ///< It is a person's own, by `paddock keep`.
+  std::vector<Container> containers{};  ///< Only Paddock's own programs follow these, and not the library.
 
   /// Nothing more will change.
   [[nodiscard]] bool settled() const { return state != State::running && state != State::stopping; }
@@ -101,6 +123,7 @@ struct Status {
 /// The names used on the command line and in replies: `process-group`, `completed`.
 std::string_view name(Containment containment);
 std::string_view name(State state);
+std::string_view name(Container::State state);
 std::string_view name(Proof proof);
 std::string_view name(StopCause cause);
 /// `KILL` for 9.

@@ -22,7 +22,10 @@ struct TerminalOptions {
   bool raw_output = false;
   /// Turn this off if the raw output goes to an emulator that answers the programs' queries itself.
   bool answer_queries = true;
-  std::string label{};  ///< By default, the command.
+  std::string label{};                   ///< By default, the command.
+  std::optional<std::string> command{};  ///< Submitted at the first prompt.
+  /// Opening then waits as a send with these does, or without a command as a read. It counts from the call.
+  ReadOptions read{};
 };
 
 enum class TerminalState { open, exited, closed };
@@ -64,6 +67,8 @@ struct TerminalInfo {
   int cursor_col = 1;
   std::filesystem::path cwd{};       ///< Where the program was started.
   std::vector<Process> leftovers{};  ///< What still ran when the program exited, and was stopped.
+  std::optional<LogFile> log{};      ///< As a job's. One with `raw_output` has none.
+  std::string command{};             ///< The program and its arguments, on one line.
 };
 
 struct HighlightedRow {
@@ -142,7 +147,8 @@ class Terminal : public detail::WorkView {
 
 struct OpenedTerminal {
   Terminal terminal;
-  TerminalReply reply;  ///< What it showed as it started.
+  TerminalReply reply;  ///< What it showed as it started, and then the output of `TerminalOptions::command`.
+  std::optional<Error> not_sent{};  ///< Why that command was not sent. The terminal is open all the same.
 };
 
 std::string_view name(TerminalState state);

@@ -22,6 +22,18 @@ std::string_view name(State state) {
     case State::completed: return "completed";
     case State::killed: return "killed";
     case State::failed: return "failed";
+    case State::kept: return "kept";
+  }
+  return {};
+}
+
+std::string_view name(Container::State state) {
+  switch (state) {
+    case Container::State::running: return "running";
+    case Container::State::exited: return "exited";
+    case Container::State::stopped: return "stopped";
+    case Container::State::left: return "left";
+    case Container::State::unknown: return "unknown";
   }
   return {};
 }
@@ -78,6 +90,7 @@ std::string_view name(WaitEnd end) {
     case WaitEnd::elapsed: return "elapsed";
     case WaitEnd::quiet: return "quiet";
     case WaitEnd::listening: return "listening";
+    case WaitEnd::uninspectable: return "uninspectable";
   }
   return {};
 }

@@ -150,15 +150,33 @@ void declare_ps(CLI::App& command, Ps& ps) {
   declare_json(command, ps);
   command.add_flag("--all,-a", ps.all, "Show finished work too");
   command.add_flag("--watch", ps.watch, "Show it anew each second, until Ctrl-C");
+  command.add_flag("--tree", ps.tree, "Show the processes of each");
+  command.add_flag("--orphans", ps.orphans, "Show what agents have left running without Paddock");
+}
+
+void add_server(CLI::App& command, std::optional<std::int64_t>& server) {
+  add(
+      command, "--server", "PID", server,
+      [](const std::string& words) { return text::to_number<std::int64_t>(words); }, "a process id",
+      "Which server, if several have that id");
 }
 
 template <class Options>
 void declare_target(CLI::App& command, Options& options) {
-  command.add_option("id", options.target.id, "As ps shows it")->required()->type_name("");
-  add(
-      command, "--server", "PID", options.target.server,
-      [](const std::string& words) { return text::to_number<std::int64_t>(words); }, "a process id",
-      "Which server, if several have that id");
+  command.add_option("id", options.target.id, "As ps shows it, or a label, or :PORT")
+      ->required()
+      ->type_name("");
+  add_server(command, options.target.server);
+}
+
+void declare_stop(CLI::App& command, Stop& stop) {
+  command.add_option("what", stop.words, "Ids, pids, labels, or :PORT for what listens there")->type_name("");
+  command.add_flag("--all", stop.all, "All that is in progress");
+  command.callback([&stop] {
+    if (stop.all && !stop.words.empty())
+      throw CLI::ValidationError("give --all or what to stop, and not both");
+  });
+  add_server(command, stop.server);
 }
 
 void declare_attach(CLI::App& command, Attach& attach) {
@@ -167,7 +185,9 @@ void declare_attach(CLI::App& command, Attach& attach) {
 }
 
 void declare_archive(CLI::App& command, Archive& archive) {
-  command.add_option("owner", archive.owner, "As ps shows it")->required()->type_name("");
+  command.add_option("owner", archive.owner, "As ps shows it, or the start of that")
+      ->required()
+      ->type_name("");
 }
 
 template <class Target>
@@ -202,7 +222,7 @@ void choose(CLI::App& command, Invocation& chosen) {
   declare(command, chosen.emplace<Options>());
 }
 
-constexpr std::array<Subcommand, 14> subcommands{{
+constexpr std::array<Subcommand, 16> subcommands{{
     {"wrap", "Run an agent or a server, so that nothing that it starts outlives it", "wrap -- claude",
      choose<Wrap, declare_wrap>},
     {"run", "Run a program, and return when all that it started is gone", "run --timeout 10m -- make -j8",
@@ -218,8 +238,10 @@ constexpr std::array<Subcommand, 14> subcommands{{
      choose<Follow, declare_target>},
     {"attach", "Watch a terminal and type into it; Ctrl-] detaches", "attach term-1",
      choose<Attach, declare_attach>},
-    {"stop", "Stop a job, a terminal, or one process by its pid", "stop bash-1",
-     choose<Stop, declare_target>},
+    {"stop", "Stop jobs, terminals or single processes", "stop bash-1 :5173", choose<Stop, declare_stop>},
+    {"keep", "Take a job over, so that it outlives its agent", "keep bash-1", choose<Keep, declare_target>},
+    {"history", "Show what Paddock has stopped, spared or had to kill", "history",
+     choose<History, declare_json>},
     {"wait", "Wait for a job, show its last lines, and exit as it did", "wait bash-1",
      choose<Wait, declare_target>},
     {"archive", "Stop all that one chat has in progress", "archive chat-42",
@@ -252,11 +274,56 @@ std::vector<std::string> take_program(const CLI::App& command, std::vector<std::
   return program;
 }
 
+/// The number of letters to add, drop, change or swap.
+std::size_t distance(std::string_view one, std::string_view other) {
+  std::vector steps(one.size() + 1, std::vector<std::size_t>(other.size() + 1));
+  for (std::size_t i = 0; i <= one.size(); ++i) {
+    for (std::size_t j = 0; j <= other.size(); ++j) {
+      steps[i][j] = i == 0 || j == 0 ? i + j
+                                     : std::min({steps[i - 1][j] + 1, steps[i][j - 1] + 1,
+                                                 steps[i - 1][j - 1] + (one[i - 1] == other[j - 1] ? 0 : 1)});
+      if (i > 1 && j > 1 && one[i - 1] == other[j - 2] && one[i - 2] == other[j - 1])
+        steps[i][j] = std::min(steps[i][j], steps[i - 2][j - 2] + 1);
+    }
+  }
+  return steps.back().back();
+}
+
+/// The subcommand that was probably meant, or empty.
+std::string_view nearest_to(std::string_view word) {
+  constexpr auto other_tools_words =
+      std::to_array<std::pair<std::string_view, std::string_view>>({{"ls", "ps"},
+                                                                    {"list", "ps"},
+                                                                    {"status", "ps"},
+                                                                    {"jobs", "ps"},
+                                                                    {"kill", "stop"},
+                                                                    {"log", "follow"},
+                                                                    {"logs", "follow"},
+                                                                    {"tail", "follow"},
+                                                                    {"exec", "run"},
+                                                                    {"install", "setup"},
+                                                                    {"init", "setup"}});
+  for (const auto& [theirs, ours] : other_tools_words) {
+    if (word == theirs) return ours;
+  }
+  word = word.substr(0, 16);
+  const auto how_far = [&](const Subcommand& each) {
+    return word.size() > 2 && each.word.starts_with(word) ? 0 : distance(word, each.word);
+  };
+  const Subcommand& nearest = *std::ranges::min_element(subcommands, {}, how_far);
+  return how_far(nearest) <= (word.size() > 4 ? 2U : 1U) ? nearest.word : "";
+}
+
 /// Setting a subcommand up takes time, so one that is named first is the only one, and has the only options.
 void add_subcommands(CLI::App& app, std::vector<std::string>& arguments, Invocation& chosen) {
   const auto* const named =
       std::ranges::find(subcommands, arguments.size() > 1 ? arguments[1] : "", &Subcommand::word);
   if (named == subcommands.end()) {
+    if (arguments.size() > 1 && !arguments[1].starts_with('-')) {
+      const std::string meant(nearest_to(arguments[1]));
+      throw CLI::ValidationError("there is no command '" + text::one_line(arguments[1]) + "'" +
+                                 (meant.empty() ? "" : "; you may mean 'paddock " + meant + "'"));
+    }
     for (const Subcommand& each : subcommands) {
       CLI::App& command = add_subcommand(app, each);
       command.preparse_callback([&](std::size_t /*words_left*/) { each.choose(command, chosen); });
@@ -283,6 +350,11 @@ Invocation parse(std::vector<std::string> arguments) {
       return Shell{*kind, {arguments.begin() + 4, arguments.end()}};
   }
   if (arguments.size() > 1 && arguments[1] == "app") return ForApp{{arguments.begin() + 2, arguments.end()}};
+  if (arguments.size() > 1 && arguments[1] == "help") {
+    arguments.erase(arguments.begin() + 1);
+    arguments.resize(std::min<std::size_t>(arguments.size(), 2));
+    arguments.emplace_back("--help");
+  }
   CLI::App app("Paddock runs commands, background jobs and terminals, and can stop all that they started.",
                "paddock");
   app.set_version_flag("--version", "paddock " PADDOCK_VERSION);

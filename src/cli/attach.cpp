@@ -3,8 +3,8 @@
 #include <future>
 
 #include "cli/commands.hpp"
+#include "cli/survey.hpp"
 #include "cli/viewport.hpp"
-#include "control/client.hpp"
 #include "foreground/main_loop.hpp"
 #include "os/host/console.hpp"
 #include "os/thread/thread.hpp"
@@ -114,9 +114,10 @@ class Attachment {
 
 }  // namespace
 
-int execute(const Attach& options) {
+int execute(const Attach& given) {
+  Attach options = given;
   const std::string& id = options.target.id;
-  auto frames = control::Client::find_holder(id, options.target.server, control::Wanted::terminal);
+  auto frames = find_work(options.target, control::Wanted::terminal);
   if (!frames) return give_up(frames.error());
   auto keys = control::Client::find_holder(id, frames->pid());
   if (!keys) return give_up(keys.error());

@@ -77,6 +77,8 @@ struct Ps {
   bool json = false;
   bool all = false;
   bool watch = false;
+  bool tree = false;
+  bool orphans = false;
 };
 
 /// A job or a terminal of one of the user's servers.
@@ -95,7 +97,17 @@ struct Attach {
 };
 
 struct Stop {
+  std::vector<std::string> words;  ///< Ids, pids, labels and ports.
+  bool all = false;
+  std::optional<std::int64_t> server;
+};
+
+struct Keep {
   Target target;
+};
+
+struct History {
+  bool json = false;
 };
 
 struct Wait {
@@ -133,8 +145,8 @@ struct Exit {
   int status = 0;
 };
 
-using Invocation = std::variant<Exit, Run, Wrap, Mcp, Serve, Doctor, Ps, Follow, Attach, Stop, Wait, Archive,
-                                Setup, Hook, Shell, ForApp>;
+using Invocation = std::variant<Exit, Run, Wrap, Mcp, Serve, Doctor, Ps, Follow, Attach, Stop, Keep, History,
+                                Wait, Archive, Setup, Hook, Shell, ForApp>;
 
 Invocation parse(std::vector<std::string> arguments);
 
@@ -148,6 +160,8 @@ int execute(const Ps& options);
 int execute(const Follow& options);
 int execute(const Attach& options);
 int execute(const Stop& options);
+int execute(const Keep& options);
+int execute(const History& options);
 int execute(const Wait& options);
 int execute(const Archive& options);
 int execute(const Setup& options);

@@ -1,11 +1,9 @@
-#include <map>
 #include <thread>
 
 #include "cli/commands.hpp"
 #include "cli/ps_table.hpp"
-#include "cli/rows.hpp"
-#include "cli/spared.hpp"
-#include "control/client.hpp"
+#include "cli/strays.hpp"
+#include "cli/survey.hpp"
 #include "os/host/console.hpp"
 #include "os/host/host.hpp"
 #include "os/terminal/raw_terminal.hpp"
@@ -16,54 +14,11 @@ namespace {
 
 using json::Json;
 
-struct Survey {
-  Json all{{"jobs", Json::array()}, {"commands", Json::array()}, {"terminals", Json::array()}};
-  std::vector<Error> failures;
-};
-
-void add_up_processes(Json& work) {
-  if (!work.contains("processes")) return;
-  for (const char* key : {"memory_bytes", "cpu_ms"}) {
-    std::uint64_t sum = 0;
-    for (const Json& process : work["processes"]) sum += process[key].get<std::uint64_t>();
-    work[key] = sum;
-  }
-}
-
-/// Adds the process tree, and what it uses now. A command without an id comes with its tree.
-void measure(control::Client& server, Json& work) {
-  if (rows::is_gone(work)) return;
-  if (work.contains("job_id") || work.contains("terminal_id")) {
-    const auto reply = server.ask("processes", {{"id", rows::id(work)}});
-    if (!reply || reply->at("processes").empty()) return;
-    work["processes"] = reply->at("processes");
-  }
-  add_up_processes(work);
-}
-
-Survey ask_all_servers() {
-  Survey survey;
-  std::map<std::int64_t, std::vector<std::pair<std::string, Json>>> by_server;
-  const auto unanswered = control::Client::for_each([&](control::Client& server) {
-    const auto listed = server.ask("list", {});
-    if (!listed && !server.has_ended()) survey.failures.push_back(listed.error());
-    if (!listed) return;
-    for (const char* kind : {"jobs", "commands", "terminals"}) {
-      for (Json work : listed->at(kind)) {
-        work["server"] = server.pid();
-        measure(server, work);
-        by_server[server.pid()].emplace_back(kind, std::move(work));
-      }
-    }
-  });
-  survey.failures.insert(survey.failures.end(), unanswered.begin(), unanswered.end());
-  for (auto& [server, rows] : by_server) {
-    for (auto& [kind, work] : rows) survey.all[kind].push_back(std::move(work));
-  }
-  for (Json& spared : list_spared()) {
-    add_up_processes(spared);
-    survey.all["spared"].push_back(std::move(spared));
-  }
+Survey survey_for(const Ps& options) {
+  if (!options.orphans) return Survey(Survey::Depth::with_processes);
+  Survey survey(Survey::Depth::none);
+  survey.all = {{"orphans", list_orphans()}};
+  for (Json& orphan : survey.all["orphans"]) add_up_processes(orphan);
   return survey;
 }
 
@@ -75,8 +30,9 @@ std::string for_a_person(const Survey& survey, const Ps& options) {
   std::string table =
       ps_table(survey.all, {options.all ? TableStyle::Shows::all_work : TableStyle::Shows::live_work,
                             real_width != 0 ? real_width : named_width.value_or(0),
-                            takes_escapes() && !os::variable("NO_COLOR")});
+                            takes_escapes() && !os::variable("NO_COLOR"), options.tree});
   if (!table.empty() || !survey.failures.empty()) return table;
+  if (options.orphans) return "No agent that has gone has left anything running.\n";
   if (survey.all["jobs"].empty() && survey.all["terminals"].empty()) return "No jobs or terminals.\n";
   return "Nothing is running. --all shows what has finished.\n";
 }
@@ -97,7 +53,7 @@ int watch(const Ps& options) {
   if (takes_escapes() && !options.json)
     os::console::write(std::string(static_cast<std::size_t>(os::output_size().rows), '\n'));
   for (;; std::this_thread::sleep_for(std::chrono::seconds(1))) {
-    const auto survey = ask_all_servers();
+    const auto survey = survey_for(options);
     std::string words = options.json ? survey.all.dump(-1, ' ', true) + "\n" : for_a_person(survey, options);
     if (!options.json) {
       for (const Error& failure : survey.failures) words += "paddock: " + failure.message + "\n";
@@ -111,7 +67,7 @@ int watch(const Ps& options) {
 
 int execute(const Ps& options) {
   if (options.watch) return watch(options);
-  const auto survey = ask_all_servers();
+  const auto survey = survey_for(options);
   // In ASCII, since JSON would let through the controls that lie beyond it.
   os::console::write(options.json ? survey.all.dump(2, ' ', true) + "\n" : for_a_person(survey, options));
   for (const Error& failure : survey.failures) say(failure.message);

@@ -11,6 +11,7 @@ struct TableStyle {
   Shows shows = Shows::live_work;
   std::size_t width = 0;  ///< 0 for no limit.
   bool in_colour = false;
+  bool with_processes = false;
 };
 
 /// For a person: what `paddock ps --json` holds. Empty if there is nothing to show.

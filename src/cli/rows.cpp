@@ -9,6 +9,8 @@ std::string words(const json::Json& row, const char* key) { return text::one_lin
 
 }  // namespace
 
+bool has_id(const json::Json& row) { return row.contains("job_id") || row.contains("terminal_id"); }
+
 std::string id(const json::Json& row) {
   if (row.contains("terminal_id")) return words(row, "terminal_id");
   return row.contains("job_id") ? words(row, "job_id") : "a foreground command";
@@ -16,6 +18,7 @@ std::string id(const json::Json& row) {
 
 std::string state(const json::Json& row) {
   std::string state = words(row, "state");
+  if (state == "running" && row.contains("kept")) return "kept";
   if (state == "open") return state + ", " + words(row, "activity");
   if (row.contains("reason")) return state + " (" + text::one_line(row.value("reason", ""), 40) + ")";
   if (row.contains("exit_code")) return state + ", exit " + row["exit_code"].dump();
@@ -36,6 +39,11 @@ std::string outcome(const json::Json& row) {
     lines += "\n  still running: " + process(left);
   for (const auto& spared : row.value("spared", json::Json::array()))
     lines += "\n  spared: " + process(spared);
+  for (const auto& container : row.value("containers", json::Json::array())) {
+    if (container["state"] == "exited") continue;
+    lines += "\n  container " + words(container, "name") + ": " + words(container, "state") +
+             (container.contains("detail") ? " alone, since " + words(container, "detail") : "");
+  }
   return lines;
 }
 

@@ -8,6 +8,7 @@
 
 namespace paddock::cli::rows {
 
+bool has_id(const json::Json& row);
 std::string id(const json::Json& row);
 /// `completed, exit 2`, `killed (timeout)`, `open, idle`
 std::string state(const json::Json& row);

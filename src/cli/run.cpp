@@ -1,5 +1,7 @@
 // `paddock run` and `paddock wrap`.
 
+#include <set>
+
 #include "base/limits.hpp"
 #include "cli/commands.hpp"
 #include "cli/run_report.hpp"
@@ -60,8 +62,13 @@ class Runner : public foreground::Supervisor {
     }
     outcome.status = *end;
     // These only held what is named.
-    std::erase_if(outcome.status.leftovers, [](const Process& left) {
-      return left.command == "paddock-shell" || left.command.starts_with("paddock-keeper");
+    std::set<std::int64_t> watchers;
+    for (const Process& left : end->leftovers) {
+      if (!end->containers.empty() && left.command.starts_with("container")) watchers.insert(left.pid);
+    }
+    std::erase_if(outcome.status.leftovers, [&](const Process& left) {
+      return left.command == "paddock-shell" || left.command.starts_with("paddock-ke") ||
+             watchers.contains(left.pid) || watchers.contains(left.parent);
     });
     tell(outcome.status);
     return ending(*end);
@@ -103,7 +110,15 @@ class Runner : public foreground::Supervisor {
       say("stopped the program, because the process that started it has ended. --outlive-parent keeps it");
     if (status.forced) say("the grace period ran out, so clean-up may be cut short. --grace gives it longer");
     if (!options_.wait_for_leftovers) name_each(status.leftovers, "stopped a leftover");
-    name_each(status.spared, "spared");
+    std::vector<Process> spared = status.spared;
+    std::erase_if(spared,
+                  [](const Process& one) { return one.command.starts_with(containment::kept_title); });
+    name_each(spared, "spared");
+    for (const Container& container : status.containers) {
+      if (container.state == Container::State::stopped) say("stopped the container " + container.name);
+      if (container.state == Container::State::left)
+        say("left the container " + container.name + " alone: " + container.detail);
+    }
   }
 
   [[nodiscard]] Ending ending(const Status& status) const {

@@ -16,6 +16,7 @@
 #include "runtime/own_runtimes.hpp"
 #include "sentry/sentry.hpp"
 #include "serve/server.hpp"
+#include "terminal/dialects/dialect.hpp"
 
 namespace paddock::cli {
 namespace {
@@ -54,6 +55,10 @@ bool wants_heartbeat(const mcp::Server& /*server*/) {
 }
 bool wants_heartbeat(const serve::Server& /*its frames allow no blank*/) { return false; }
 
+bool ends_at_ctrl_c(const mcp::Server& /*server*/) { return true; }
+/// On Windows it shares the console of its app, which decides what the key means.
+bool ends_at_ctrl_c(const serve::Server& /*server*/) { return os::has_signals(); }
+
 control::HelperMethods helper_methods(mcp::Server& server) {
   return std::bind_front(&mcp::Server::answer_helper, &server);
 }
@@ -67,7 +72,8 @@ rpc::Settings settings_for(const ServerFlags& options) {
           .spare = options.spare,
           .grace = options.range.grace,
           .login = options.login,
-          .shell = range::script_shell(options.shell)};
+          .shell = range::script_shell(options.shell),
+          .terminals_shell = terminal::usual_shell()};
 }
 
 /// Standard input and output each have a thread that may block on them. The main thread takes signals.
@@ -117,7 +123,8 @@ class Service {
     int status = 0;
     main_.run([&](Notice notice) {
       if (notice.kind == Notice::Kind::child_changed) runtime_.reap_orphans();
-      if (notice.kind == Notice::Kind::leave || notice.kind == Notice::Kind::typed_interrupt) {
+      if (notice.kind == Notice::Kind::leave ||
+          (notice.kind == Notice::Kind::typed_interrupt && ends_at_ctrl_c(server_))) {
         status = foreground::by_signal + notice.signal;
         main_.quit();
       }
@@ -196,6 +203,7 @@ int execute(const Mcp& options) {
   }
   rpc::Settings settings = settings_for(options);
   settings.structured = options.structured;
+  settings.owner = options.owner;
   mcp::Manners manners;
   if (options.no_notifications) manners.notifications = mcp::Notifications::never;
   if (options.unguarded) manners.guarding = mcp::Guarding::none;

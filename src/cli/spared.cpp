@@ -5,9 +5,19 @@
 #include "base/limits.hpp"
 #include "containment/lineage.hpp"
 #include "ledger/record.hpp"
+#include "os/process/ports.hpp"
 #include "range/branch.hpp"
 
 namespace paddock::cli {
+
+json::Json row_for_program(os::Pid pid, const std::string& command, const os::ProcessTable& processes) {
+  json::Json row{{"pid", pid},
+                 {"label", command},
+                 {"command", command},
+                 {"processes", json::describe_tree(containment::describe(processes))}};
+  if (const auto ports = os::listening_ports(processes); !ports.empty()) row["ports"] = ports;
+  return row;
+}
 
 json::Json list_spared() {
   json::Json rows = json::Json::array();
@@ -15,14 +25,11 @@ json::Json list_spared() {
   const os::ProcessTable table = records.empty() ? os::ProcessTable() : os::process_table();
   for (const ledger::Record& record : records) {
     const auto& [id, command] = record.spared.front();
-    rows.push_back({{"pid", id.pid},
-                    {"state", "spared"},
-                    {"label", command},
-                    {"owner", record.name.owner},
-                    {"cwd", record.name.folder},
-                    {"age_ms", os::since(record.held.since).count()},
-                    {"processes", json::describe_tree(
-                                      containment::describe(ledger::processes_of_spared(record, table)))}});
+    rows.push_back(row_for_program(id.pid, command, ledger::processes_of_spared(record, table)));
+    rows.back().update({{"state", "spared"},
+                        {"owner", record.name.owner},
+                        {"cwd", record.name.folder},
+                        {"age_ms", os::since(record.held.since).count()}});
   }
   return rows;
 }

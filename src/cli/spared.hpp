@@ -5,8 +5,12 @@
 #include <paddock/runtime.hpp>
 
 #include "json/json.hpp"
+#include "os/process/process.hpp"
 
 namespace paddock::cli {
+
+/// The start of a row of `ps`, for a program that is in no range.
+json::Json row_for_program(os::Pid pid, const std::string& command, const os::ProcessTable& processes);
 
 /// One row of `ps` for each spared program.
 json::Json list_spared();

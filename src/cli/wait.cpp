@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/job_end.hpp"
 #include "cli/rows.hpp"
+#include "cli/survey.hpp"
 #include "os/host/console.hpp"
 #include "text/utf8.hpp"
 
@@ -32,9 +33,10 @@ Result<json::Json> await_job_end(control::Client& server, const std::string& id)
 }
 
 int execute(const Wait& options) {
-  const std::string& id = options.target.id;
-  const auto end = control::Client::find_holder(id, options.target.server, control::Wanted::job)
-                       .and_then([&](control::Client&& server) { return await_job_end(server, id); });
+  Target target = options.target;
+  const auto await = [&](control::Client&& server) { return await_job_end(server, target.id); };
+  auto end = find_work(target, control::Wanted::job).and_then(await);
+  if (end && end->at("state") == "kept") end = follow_into_keeping(target.id).and_then(await);
   if (!end) {
     say(end.error().message);
     return own_failure;  // 1 could be the job's own.

@@ -63,7 +63,11 @@ os::ProcessTable CgroupTracker::members() {
 void CgroupTracker::let_out(const os::ProcessTable& spared) {
   const auto keepers = spared.empty() ? std::string() : cgroup::of(os::own_pid()).value_or("");
   if (keepers.empty()) return;
-  for (const auto& entry : spared) os::write_file(keepers + "/cgroup.procs", std::to_string(entry.id.pid));
+  for (const auto& entry : spared) {
+    // One that has been given a cgroup elsewhere, as a container has, stays there.
+    if ((cgroup::of(entry.id.pid).value_or(plan_.path) + "/").starts_with(plan_.path + "/"))
+      os::write_file(keepers + "/cgroup.procs", std::to_string(entry.id.pid));
+  }
 }
 
 void CgroupTracker::kill() {

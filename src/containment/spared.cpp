@@ -21,7 +21,24 @@ bool has(const std::vector<os::ProcessId>& list, const os::ProcessId& id) {
   return std::ranges::find(list, id) != list.end();
 }
 
+bool is_part_of_engine(const os::ProcessEntry& entry) {
+  return text::contains(
+      " conmon conmonrs slirp4netns pasta pasta.avx2 rootlessport aardvark-dns catatonit fuse-overlayfs ",
+      " " + entry.name + " ");
+}
+
 }  // namespace
+
+os::ProcessTable without_engines(os::ProcessTable members) {
+  const std::vector<os::ProcessId> engines = ids(os::with_descendants(members, is_part_of_engine));
+  std::erase_if(members, [&](const os::ProcessEntry& entry) { return has(engines, entry.id); });
+  return members;
+}
+
+bool Spared::uses_engine() const {
+  std::error_code absent;
+  return !sign_of_engine_.empty() && std::filesystem::exists(sign_of_engine_, absent);
+}
 
 void spare_also(Sparing& rules, std::string_view name) {
   if (name == "none") rules.personal = rules.installers = false;
@@ -76,7 +93,7 @@ std::vector<SparedProgram> Spared::choose(const os::ProcessTable& members) {
     return entry.id.pid == leader_ || has(condemned_, entry.id);
   }));
   const auto is_open = [&](const os::ProcessEntry& entry) {
-    return entry.id.pid != leader_ && !has(known_, entry.id);
+    return entry.id.pid != leader_ && !has(known_, entry.id) && !has(engines_, entry.id);
   };
   if (std::ranges::none_of(living, is_open)) return {};
 
@@ -89,7 +106,9 @@ std::vector<SparedProgram> Spared::choose(const os::ProcessTable& members) {
     const Program* root = &program;
     const auto is_named = [&](const std::string& name) { return program.is_called(name); };
     const bool may_be_persons = rules_.personal && is_free(program);
-    if (rules_.personal && agent::is_shared_service(program.line())) {
+    if (program.is_called(kept_title)) {
+      // Its own host is being stopped, and so it may seem to be the command's.
+    } else if (rules_.personal && agent::is_shared_service(program.line())) {
       if (!service_ || os::is_older(program.entry, *service_)) service_ = program.entry;
     } else if (may_be_persons && belonging.is_seen(program)) {
       while (const Program* const launcher = belonging.launcher_of(*root)) root = launcher;
@@ -122,8 +141,13 @@ os::ProcessTable Spared::with_offspring(const os::ProcessTable& members,
 
 os::ProcessTable Spared::take_from(os::ProcessTable& members) {
   if (!has_rules()) return {};
+  const auto is_engines = [&](const os::ProcessEntry& entry) {
+    return entry.id.pid != leader_ && (has(engines_, entry.id) || is_part_of_engine(entry));
+  };
+  if (uses_engine()) engines_ = ids(os::with_descendants(members, is_engines));
   std::vector<SparedProgram> chosen = choose(members);
   std::vector<os::ProcessId> roots = known_;
+  roots.insert(roots.end(), engines_.begin(), engines_.end());
   for (const SparedProgram& program : chosen) roots.push_back(program.id);
   os::ProcessTable spared = with_offspring(members, ids(lineage(members, 0, roots)));
   for (SparedProgram& program : chosen) {
@@ -134,12 +158,17 @@ os::ProcessTable Spared::take_from(os::ProcessTable& members) {
     programs_.push_back(std::move(program));
   }
   // What a spared program has left behind must stay in sight too.
-  if (!spared.empty() && programs().empty())
-    programs_.push_back({spared.front().id, text::one_line(spared.front().name)});
+  const auto first =
+      std::ranges::find_if(spared, [&](const auto& entry) { return !has(engines_, entry.id); });
+  if (first != spared.end() && programs().empty())
+    programs_.push_back({first->id, text::one_line(first->name)});
   const auto known_before = std::exchange(known_, ids(spared));
   std::erase_if(members, [&](const os::ProcessEntry& entry) { return has(known_, entry.id); });
   std::erase_if(spared, [&](const os::ProcessEntry& entry) { return has(known_before, entry.id); });
-  for (const os::ProcessEntry& entry : spared) os::set_sacrifice_rank(entry.id.pid, os::own_sacrifice_rank());
+  const int own_rank = spared.empty() ? 0 : os::own_sacrifice_rank();
+  for (const os::ProcessEntry& entry : spared) {
+    if (!has(engines_, entry.id)) os::set_sacrifice_rank(entry.id.pid, own_rank);
+  }
   return spared;
 }
 

@@ -14,10 +14,16 @@ struct SparedProgram {
   bool operator==(const SparedProgram&) const = default;
 };
 
+/// What a keeper, and any process of ours that serves it, is called once a person has kept its range.
+inline constexpr const char* kept_title = "paddock-kept";
+
 /// Adds a name that the person has given, or for `none` takes away what is spared unasked.
 void spare_also(Sparing& rules, std::string_view name);
 /// With the names in `PADDOCK_SPARE`. Empty where nothing can be spared.
 Sparing with_persons_names(Sparing rules);
+
+/// Without a container engine's monitors and helpers, and all below them.
+os::ProcessTable without_engines(os::ProcessTable members);
 
 /// Those in one range that its end must leave alone.
 class Spared {
@@ -27,14 +33,17 @@ class Spared {
   Spared(Sparing rules, os::Pid leader, agent::Variables users)
       : rules_(std::move(rules)), leader_(leader), users_(std::move(users)) {}
 
-  [[nodiscard]] bool has_rules() const { return rules_.any(); }
+  /// Once that folder exists, the range has started containers. Without a daemon their monitors are in the
+  /// range, and are the engine's to stop.
+  void spare_engines_if_there_is(std::filesystem::path folder) { sign_of_engine_ = std::move(folder); }
+  [[nodiscard]] bool has_rules() const { return rules_.any() || uses_engine(); }
   /// Removes the spared from a snapshot of the range, and answers with those that were not known before.
   os::ProcessTable take_from(os::ProcessTable& members);
   /// The command is being stopped. What the last snapshot showed below it is not spared for outliving it.
   void condemn_command() { condemned_ = commands_own_; }
   /// The killing begins, and must not be slowed by looks that can find no more.
   void close() {
-    if (!any()) rules_ = {};
+    if (!any()) *this = {};
   }
   /// Whether the last snapshot had any. No signal may then go to a whole group, which one of them may be in.
   [[nodiscard]] bool any() const { return !known_.empty(); }
@@ -42,6 +51,7 @@ class Spared {
   [[nodiscard]] std::vector<SparedProgram> programs() const;
 
  private:
+  [[nodiscard]] bool uses_engine() const;
   std::vector<Program> read_programs(const os::ProcessTable& members);
   /// Those that are spared in their own right.
   std::vector<SparedProgram> choose(const os::ProcessTable& members);
@@ -52,9 +62,11 @@ class Spared {
                                                 std::vector<os::ProcessId> roots) const;
 
   Sparing rules_;
+  std::filesystem::path sign_of_engine_;
   os::Pid leader_ = 0;
   agent::Variables users_;
   std::vector<os::ProcessId> known_;
+  std::vector<os::ProcessId> engines_;  ///< Those of them that are an engine's, and go unnamed.
   std::vector<SparedProgram> programs_;
   std::vector<os::ProcessId> commands_own_;  ///< What had not left the command's tree at the last snapshot.
   std::vector<os::ProcessId> condemned_;

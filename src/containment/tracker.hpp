@@ -74,6 +74,8 @@ class Tracker {
   virtual bool prove_empty() = 0;
   /// Valid straight after `prove_empty`.
   [[nodiscard]] virtual BlindSpot blind_spot() const { return BlindSpot::none; }
+  /// False if the system lets this leader's children out of the boundary.
+  [[nodiscard]] virtual bool is_tight() const { return true; }
   virtual Wakeup wakeup() { return {}; }
 
   /// Members that a reader of the process table could not tie to the range.

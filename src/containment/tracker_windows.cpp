@@ -9,11 +9,25 @@
 namespace paddock::containment {
 namespace {
 
+/// As a program from the Store has. The system starts the children of such a one outside its job.
+bool has_package_identity(const os::Handle& process) {
+  using Query = LONG(WINAPI*)(HANDLE, UINT32*, PWSTR);
+  const auto address =
+      reinterpret_cast<void*>(::GetProcAddress(::GetModuleHandleW(L"kernel32.dll"), "GetPackageFullName"));
+  UINT32 size = 0;
+  return address != nullptr &&
+         reinterpret_cast<Query>(address)(os::raw(process), &size, nullptr) == ERROR_INSUFFICIENT_BUFFER;
+}
+
 /// What both trackers do alike: hear of the leader's exit, and ask through the console that the keeper shares
 /// with the range.
 class ConsoleTracker : public Tracker {
  public:
-  void adopt(Leader leader) override { leader_ = std::move(leader); }
+  void adopt(Leader leader) override {
+    is_packaged_ = has_package_identity(leader.process);
+    leader_ = std::move(leader);
+  }
+  [[nodiscard]] bool is_tight() const override { return !is_packaged_; }
 
   std::optional<LeaderEvent> collect() override {
     if (leader_exited_ || !os::is_signalled(leader_.process)) return std::nullopt;
@@ -35,6 +49,7 @@ class ConsoleTracker : public Tracker {
 
  protected:
   Leader leader_;
+  bool is_packaged_ = false;
   bool leader_exited_ = false;
 };
 

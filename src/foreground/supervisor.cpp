@@ -19,7 +19,7 @@ constexpr Duration time_for_keeper{300};
 
 Supervisor::Supervisor(MainLoop::Role role, Duration grace, std::optional<Containment> containment)
     : main_(role),
-      defaults_{.containment = containment, .grace = grace},
+      defaults_{.containment = containment, .grace = grace, .is_own_program = true},
       context_{.loop = main_,
                .keepers = {main_, context_.spawner, {}, {}},
                .fork_keeper = fork_keeper,
@@ -124,6 +124,11 @@ void Supervisor::tie_to(const os::ProcessId& process, const std::string& reason,
   if (os::inspect(os::own_pid()) && !os::is_alive(process)) return end();
   // Linux before 5.3 has no handle to wait on.
   tie_due_.start(std::chrono::seconds(1), [=, this] { tie_to(process, reason, delay); });
+}
+
+void Supervisor::untie() {
+  tie_.reset();
+  tie_due_.cancel();
 }
 
 // A command that has exited gets nothing, as it would not without us.

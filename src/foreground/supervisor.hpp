@@ -45,6 +45,7 @@ class Supervisor {
   void give_id(const std::string& kind);
   /// Stops the range when that process has ended, and the delay has passed.
   void tie_to(const os::ProcessId& process, const std::string& reason, Duration delay);
+  void untie();
   void pass_on(int signal);
   /// Whether the command has got this signal too, as a member of our group. A stop then does not repeat it.
   /// Ask once for each that has come.

@@ -50,22 +50,19 @@ void add_text(Act& act, std::string_view given) {
   if (const std::string_view core = text::trim(given); !core.empty()) act.texts.emplace_back(core);
 }
 
-Act starting(const rpc::Arguments& arguments) {
-  Act act{.cwd = arguments.text("cwd"), .env = arguments.environment("env")};
-  add_text(act, arguments.text("command"));
-  if (arguments.has("argv")) add_text(act, text_of(arguments.list("argv")));
-  // A shell with a blank script still runs its start-up files.
-  if (act.texts.empty())
-    add_text(act, shell_line(arguments.has("argv") ? arguments.list("argv") : Words{"bash"}));
-  const std::string input = arguments.text("stdin");
-  add_text(act, input);
+Act running(const rpc::Arguments& arguments) {
+  return Act::of({}, {.argv = arguments.list("argv"),
+                      .script = arguments.text("command"),
+                      .cwd = text::to_path(arguments.text("cwd")),
+                      .env = arguments.environment("env"),
+                      .input = arguments.text("stdin"),
+                      .keep_stdin = arguments.flag("keep_stdin", false)});
+}
 
-  Words opaque;
-  for (const auto& [name, value] : act.env) {
-    if (value && is_code_for_shells(name)) opaque.push_back(name + "=" + *value);
-  }
-  if (!input.empty() && arguments.flag("keep_stdin", false) && is_unfinished(input)) opaque.push_back(input);
-  if (!opaque.empty()) act.opaque = as_opaque(opaque);
+Act opening(const rpc::Arguments& arguments) {
+  Act act = running(arguments);
+  const std::string typed = text::replace_all(arguments.text("command"), "\r\n", "\n") + "\n";
+  if (is_unfinished(typed) || has_controls(typed)) act.opaque = as_opaque({act.opaque, typed});
   return act;
 }
 
@@ -103,10 +100,29 @@ std::string as_opaque(std::vector<std::string> what) {
 
 std::optional<Act> Act::of(std::string_view tool, const rpc::Arguments& arguments) {
   std::optional<Act> act;
-  if (tool == "run" || tool == "terminal_open") act = starting(arguments);
+  if (tool == "run") act = running(arguments);
+  if (tool == "terminal_open") act = opening(arguments);
   if (tool == "job_send") act = sending_to_job(arguments);
   if (tool == "terminal_send") act = typing(arguments);
   if (act) act->tool = tool;
+  return act;
+}
+
+Act Act::of(std::string_view tool, const Command& command) {
+  Act act{.tool = std::string(tool), .cwd = text::from_path(command.cwd), .env = command.env};
+  if (!command.argv.empty()) add_text(act, text_of(command.argv));
+  add_text(act, command.script);
+  // A shell with a blank script still runs its start-up files.
+  if (act.texts.empty()) add_text(act, shell_line(command.argv.empty() ? Words{"bash"} : command.argv));
+  const std::string input = command.input.value_or("");
+  add_text(act, input);
+
+  Words opaque;
+  for (const auto& [name, value] : act.env) {
+    if (value && is_code_for_shells(name)) opaque.push_back(name + "=" + *value);
+  }
+  if (!input.empty() && command.keep_stdin && is_unfinished(input)) opaque.push_back(input);
+  if (!opaque.empty()) act.opaque = as_opaque(opaque);
   return act;
 }
 

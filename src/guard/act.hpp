@@ -14,6 +14,8 @@ std::string as_opaque(std::vector<std::string> what);
 struct Act {
   /// Nothing for a call that only reads, waits, interrupts or stops.
   static std::optional<Act> of(std::string_view tool, const rpc::Arguments& arguments);
+  /// For a call that starts that command.
+  static Act of(std::string_view tool, const Command& command);
 
   /// The `texts` as they would be given to a shell in another folder, if this one is not empty, and without
   /// `env`.

@@ -79,11 +79,15 @@ std::optional<Kind> host_called(std::string_view client) {
   return client.starts_with("opencode") ? std::optional(Kind::opencode) : std::nullopt;
 }
 
-std::optional<Act> act_in(const Call& call) {
+std::optional<Act> Guard::act_in(const Call& call, const std::string& owner) const {
   const rpc::Method* const tool = rpc::find_method(rpc::Audience::model, call.tool);
   if (tool == nullptr) return std::nullopt;
   const auto arguments = rpc::Arguments::check(tool->parameters, call.arguments);
-  return arguments ? Act::of(call.tool, *arguments) : std::nullopt;
+  if (!arguments) return std::nullopt;
+  if (call.tool != "job_restart") return Act::of(call.tool, *arguments);
+  const auto job = runtime_.job(owner, arguments->text("job_id"));
+  const auto command = job ? job->command() : std::nullopt;
+  return command ? std::optional(Act::of(call.tool, *command)) : std::nullopt;
 }
 
 Guard::Guard(Runtime& runtime, std::string shell, os::SerialQueue& outbox)
@@ -104,7 +108,7 @@ Pending Guard::admit_for_codex(Case call) {
   const auto chat = CodexChat::of(call.meta);
   const auto confinement = chat.and_then([&](const CodexChat& found) { return found.confinement(shell_); });
   if (!confinement) return call.proceed(lacks_verdict(Kind::codex, confinement.error().message), nullptr);
-  if (predates_sandbox(call.act.target, *chat) && *confinement) {
+  if (predates_sandbox(call.act.target, call.owner, *chat) && *confinement) {
     const std::string why = " was not started in the sandbox that applies now, so it takes no input";
     return call.proceed(fail(ErrorCode::refused, text::one_line(call.act.target) + why), nullptr);
   }
@@ -128,17 +132,19 @@ Pending Guard::admit_for_codex(Case call) {
   return Pending(hearing);
 }
 
-bool Guard::predates_sandbox(const std::string& target, const CodexChat& chat) {
+bool Guard::predates_sandbox(const std::string& target, const std::string& owner, const CodexChat& chat) {
   const Json profile = json::member(chat.sandbox, "permissionProfile");
   Sandbox& known = sandboxes_[json::dump(json::member(chat.hook_event, "session_id"))];
   if (known.profile != profile) known = {profile, std::chrono::system_clock::now()};
-  if (const auto terminal = runtime_.terminal(target)) return terminal->info().range.started_at < known.since;
-  const auto job = runtime_.job(target);
-  return job && job->info().status.started_at < known.since;
+  // A job and a terminal may have the same label.
+  const auto terminal = runtime_.terminal(owner, target);
+  const auto job = runtime_.job(owner, target);
+  return (terminal && terminal->info().range.started_at < known.since) ||
+         (job && job->info().status.started_at < known.since);
 }
 
 fs::path Guard::folder_of(const Act& act, const std::string& owner) const {
-  if (const auto terminal = runtime_.terminal(owner, act.target))
+  if (const auto terminal = runtime_.terminal(owner, act.target); terminal && act.tool != "job_send")
     return os::folder_of(terminal->info().range.pid.value_or(0));
   if (const auto job = runtime_.job(owner, act.target))
     return os::folder_of(job->info().status.pid.value_or(0));
@@ -151,7 +157,7 @@ fs::path Guard::folder_of(const Act& act, const std::string& owner) const {
 
 Json Guard::question(const std::string& ticket, const Call& call, const std::string& owner,
                      const fs::path& folder) {
-  const auto act = act_in(call);
+  const auto act = act_in(call, owner);
   if (!act) return Json::object();
   tickets_.issue(ticket, call, *act);
   std::error_code unknown;

@@ -23,6 +23,7 @@ class Guard {
   /// the outbox, unless the call is cancelled first.
   struct Case {
     Act act;
+    std::string owner;
     json::Json meta;
     std::string ticket;  ///< Empty where the host does not name its calls.
     /// Carries out the call, or refuses it. It holds `token` until it has answered, so that it can be
@@ -39,6 +40,8 @@ class Guard {
   /// Shut the runtime down first.
   ~Guard();
 
+  /// The act in a tool's call. Nothing if there is none, or if the call will be refused for its arguments.
+  [[nodiscard]] std::optional<Act> act_in(const Call& call, const std::string& owner) const;
   Pending admit(agent::Kind host, Case call);
 
   /// Issues a ticket for the call, and says what the host must judge: the `texts`, the same as `lines` for a
@@ -57,7 +60,7 @@ class Guard {
 
   Pending admit_for_codex(Case call);
   /// The person can change a chat's sandbox while it has work. Call this for every act.
-  bool predates_sandbox(const std::string& target, const CodexChat& chat);
+  bool predates_sandbox(const std::string& target, const std::string& owner, const CodexChat& chat);
   [[nodiscard]] std::filesystem::path folder_of(const Act& act, const std::string& owner) const;
 
   Runtime& runtime_;
@@ -69,8 +72,5 @@ class Guard {
   /// One call at a time, so that input is typed in the order in which it came.
   os::SerialQueue judging_{os::SerialQueue::Thread::on_demand};
 };
-
-/// The act in a tool's call. Nothing if there is none, or if the call will be refused for its arguments.
-std::optional<Act> act_in(const Call& call);
 
 }  // namespace paddock::guard

@@ -26,6 +26,8 @@ Json describe(const std::vector<Process>& processes);
 Json describe_tree(const std::vector<Process>& processes);
 /// Adds how the work ended, or stands. Fields that do not apply are left out.
 void add_outcome(Json& object, const Status& status);
+Json describe(const std::vector<Container>& containers);
+void add_log(Json& object, const std::optional<LogFile>& log);
 void add_excerpt(Json& object, const Excerpt& excerpt);
 
 Json describe(const JobInfo& job);

@@ -8,6 +8,7 @@ Json describe(const TerminalInfo& terminal) {
       {"label", terminal.label},    {"cols", terminal.cols},
       {"rows", terminal.rows},      {"cursor", {{"row", terminal.cursor_row}, {"col", terminal.cursor_col}}}};
   add_outcome(object, terminal.range);
+  add_log(object, terminal.log);
   if (terminal.exit_code) object["exit_code"] = *terminal.exit_code;
   if (!terminal.leftovers.empty()) object["leftovers"] = describe(terminal.leftovers);
   if (terminal.state != TerminalState::open) return object;

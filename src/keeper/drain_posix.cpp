@@ -5,6 +5,7 @@
 
 #include "keeper/drain.hpp"
 #include "keeper/posix.hpp"
+#include "ledger/spool.hpp"
 #include "os/process/traces.hpp"
 #include "os/system/posix.hpp"
 #include "os/thread/thread.hpp"
@@ -21,12 +22,15 @@ std::vector<pollfd> copies_of(const std::vector<os::Handle>& readers) {
 }
 
 /// False once all have ended. It is safe after a fork.
-bool discard_some(std::vector<pollfd>& pipes, int timeout_ms) {
+bool discard_some(std::vector<pollfd>& pipes, int timeout_ms,
+                  ledger::SpoolWriter* after_copying_to = nullptr) {
   std::array<char, 16384> buffer;
   ::poll(pipes.data(), static_cast<nfds_t>(pipes.size()), timeout_ms);
   for (pollfd& pipe : pipes) {
     if (pipe.revents == 0) continue;
     const auto count = ::read(pipe.fd, buffer.data(), buffer.size());
+    if (count > 0 && after_copying_to != nullptr)
+      after_copying_to->append({buffer.data(), static_cast<std::size_t>(count)});
     if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) pipe.fd = -1;
   }
   return std::ranges::any_of(pipes, [](const pollfd& pipe) { return pipe.fd >= 0; });
@@ -37,7 +41,44 @@ void discard_all(std::vector<pollfd>& pipes) {
   }
 }
 
+class Spooler {
+ public:
+  Spooler(const std::vector<os::Handle>& readers, std::array<os::Handle, 2> bell,
+          std::string_view output_so_far)
+      : pipes_(copies_of(readers)), bell_(std::move(bell)) {
+    spool_.append(output_so_far);
+    pipes_.push_back({bell_[0].fd(), POLLIN, 0});
+    thread_ = os::start_thread([this] {
+      while (pipes_.back().fd >= 0) discard_some(pipes_, -1, &spool_);
+    });
+  }
+  Spooler(const Spooler&) = delete;
+  Spooler& operator=(const Spooler&) = delete;
+  ~Spooler() {
+    bell_[1].close();
+    thread_.join();
+    // A spared program may write for ever.
+    constexpr int reads_in_a_full_pipe = 64;
+    for (int left = reads_in_a_full_pipe; left > 0 && discard_some(pipes_, 0, &spool_); --left) {
+    }
+  }
+
+ private:
+  ledger::SpoolWriter spool_;
+  std::vector<pollfd> pipes_;
+  std::array<os::Handle, 2> bell_;
+  std::thread thread_;
+};
+
 }  // namespace
+
+std::shared_ptr<void> spool_meanwhile(const std::vector<os::Handle>& readers,
+                                      std::string_view output_so_far) try {
+  auto bell = os::make_pipe();
+  return bell ? std::make_shared<Spooler>(readers, std::move(*bell), output_so_far) : nullptr;
+} catch (const std::system_error&) {
+  return nullptr;  // The machine is out of threads.
+}
 
 void drain_meanwhile(const std::vector<os::Handle>& readers) try {
   if (!readers.empty())

@@ -7,6 +7,7 @@
 #include "base/overloaded.hpp"
 #include "keeper/drain.hpp"
 #include "keeper/script_signal.hpp"
+#include "os/host/title.hpp"
 #include "os/process/memory.hpp"
 #include "os/process/traces.hpp"
 
@@ -38,7 +39,7 @@ class ChildrenExpendable {
 void Keeper::run() {
   while (true) {
     // First, since the host may be passing on the same request.
-    if (host_.take_dismissal() && step_ == Step::running) {
+    if (host_.take_dismissal() && step_ == Step::running && !range_.is_kept) {
       announce({StopCause::shutdown});
       stop(range_.grace);
     }
@@ -48,10 +49,11 @@ void Keeper::run() {
     advance();
     host_.flush();
     // The host must have had all the output before any is discarded.
-    const bool is_finished = step_ == Step::done && host_.flushed() && spare_readers_.empty();
+    const bool is_finished =
+        step_ == Step::done && host_.flushed() && (spare_readers_.empty() || range_.is_kept);
     if (!holds_range() && (host_.gone() || is_finished)) break;
     // A failed report can be the first sign that the host is gone, and no wait would tell of it again.
-    if (step_ == Step::running && host_.gone()) continue;
+    if (step_ == Step::running && host_.gone() && !range_.has_lost_host) continue;
     host_.wait(next_wakeup());
   }
   if (!range_.spared.empty()) leave_drain_behind(spare_readers_, range_.spared.front().id.pid);
@@ -79,16 +81,29 @@ void Keeper::obey(const wire::Order& next) {
                    host_.report(order);
                  },
                  [&](const wire::OutputHeld& order) { range_.leftovers.on_output_held(order.held); },
+                 [&](const wire::Keep& order) { keep(&order); },
                  [](const wire::Handles& /*taken by the link*/) {},
              },
              next);
 }
 
 void Keeper::on_host_gone() {
-  if (std::exchange(range_.has_lost_host, true)) return;
+  if (std::exchange(range_.has_lost_host, true) || range_.is_kept) return;
   drain_meanwhile(spare_readers_);
   scribe_->note_stop({StopCause::shutdown});
   if (step_ == Step::running) stop(range_.grace);
+}
+
+void Keeper::keep(const wire::Keep* order) {
+  if (order != nullptr) kept_input_ = host_.take_handles();
+  if (step_ != Step::running || std::exchange(range_.is_kept, true)) return;
+  if (order != nullptr) spooling_ = spool_meanwhile(spare_readers_, order->output_so_far);
+  if (order != nullptr && !spooling_) drain_meanwhile(spare_readers_);
+  range_.deadline = Clock::time_point::max();
+  range_.last = true;
+  os::set_title(containment::kept_title);
+  scribe_->note_kept(order != nullptr);
+  host_.report(wire::Kept{});
 }
 
 void Keeper::launch(const wire::Launch& order) {
@@ -119,7 +134,10 @@ void Keeper::launch(const wire::Launch& order) {
     kill_now();
   }
   leader->stop_signal = order.stop_signal;
-  if (order.spare.any()) leader->spared = {order.spare, leader->pid, agent::Variables(order.environment)};
+  if (order.spare.any() || order.may_use_engine)
+    leader->spared = {order.spare, leader->pid, agent::Variables(order.environment)};
+  if (order.may_use_engine)
+    leader->spared.spare_engines_if_there_is(containers_.emplace(host_, *scribe_).folder());
   for (const os::Handle& reader : spare_readers_) leader->output_readers.push_back(reader.native());
   tracker_->adopt(std::move(*leader));
   host_.report(wire::Started{});
@@ -140,6 +158,7 @@ void Keeper::attend_to_record() {
   if (!holds_range()) return;
   const Scribe::News news = scribe_->attend();
   if (news.person) host_.report(*news.person);
+  if (news.is_to_be_kept) keep(nullptr);
   if (!news.stop) return;
   host_.report(*news.stop);
   if (step_ == Step::running) stop(news.stop->grace.value_or(range_.grace));
@@ -153,11 +172,13 @@ os::ProcessTable Keeper::members() const {
                              .leader = has_leader ? identify(range_.leader) : os::ProcessId(),
                              .seen = range_.reported,
                              .spared = range_.spared};
-  return known.view().list();
+  return containers_ ? containment::without_engines(known.view().list()) : known.view().list();
 }
 
 void Keeper::deal_with_leftovers() {
   using Fate = wire::LeftoverRule::Fate;
+  // A `docker run` that has left nothing must not seem to have.
+  if (containers_ && containers_->claims().are_being_decided() && range_.leftovers.put_off()) return;
   const os::ProcessTable left = members();
   // A terminal's session has been hung up by now.
   wire::Leftovers report{.hold_output_back = range_.attachment != wire::Attachment::terminal &&
@@ -253,6 +274,10 @@ void Keeper::stop(Duration grace) {
       step_ = Step::asking;
       range_.kill_at = kill_at;
       notes_terminated_tree();
+      if (range_.exited && scribe_->has_history()) scribe_->note_targets(members());
+      if (const auto claims = containers_ ? std::optional(containers_->claims()) : std::nullopt;
+          claims && !claims->empty())
+        tracker_->note_asked([&](const auto& member) { return claims->is_attached(member); }, range_.grace);
       tracker_->ask(range_.attachment == wire::Attachment::terminal);
       spawner_.hang_up();
       return;
@@ -271,6 +296,8 @@ void Keeper::advance() {
     stop(range_.grace);
   if (step_ == Step::running && range_.leftovers.strikes()) deal_with_leftovers();
   if (step_ == Step::asking && Clock::now() >= range_.ask_filters_at) ask_filters();
+  if (step_ == Step::asking && Clock::now() >= range_.kill_at && containers_)
+    range_.kill_at = containers_->put_off_kill([this] { return members(); }).value_or(range_.kill_at);
   if (step_ == Step::asking && Clock::now() >= range_.kill_at) {
     range_.forced = true;
     kill_now();
@@ -318,12 +345,16 @@ bool Keeper::observe() {
       blind_spot == BlindSpot::outside_group || (blind_spot == BlindSpot::anywhere && step_ == Step::killing);
   if (!empty && !gives_up) return false;
   range_.last = range_.last || tracker_->spares_any();
+  const bool containers_are_gone = !containers_ || containers_->finish(step_ != Step::running);
+  containers_.reset();
+  spooling_.reset();
   const wire::Empty proof{.stopped = step_ != Step::running,
                           .usage = tracker_->usage(),
                           .at = Clock::now(),
-                          .confirmed = empty,
+                          .confirmed = empty && containers_are_gone,
                           .forced = range_.forced,
-                          .last = range_.last};
+                          .last = range_.last,
+                          .was_tight = tracker_->is_tight()};
   scribe_->note(proof);
   scribe_.reset();
   spawner_.release();

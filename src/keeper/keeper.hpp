@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "containment/tracker.hpp"
+#include "keeper/container_stop.hpp"
 #include "keeper/host_link.hpp"
 #include "keeper/leftovers.hpp"
 #include "keeper/scribe.hpp"
@@ -38,6 +39,8 @@ class Keeper {
   [[nodiscard]] bool holds_range() const { return scribe_.has_value(); }
   void obey(const wire::Order& next);
   void on_host_gone();
+  /// Without an order from the host, that goes on reading the output.
+  void keep(const wire::Keep* order);
   /// True if all have just been asked from above, and so are not to be asked again.
   bool notes_terminated_tree();
   void signal_command(os::Signal signal);
@@ -55,8 +58,11 @@ class Keeper {
   std::unique_ptr<containment::Tracker> tracker_;  ///< Kept while idle, in case it fits the next range.
   bool in_scope_ = false;
   Spawner spawner_;
-  std::optional<Scribe> scribe_;  ///< While there is a range.
+  std::optional<Scribe> scribe_;             ///< While there is a range.
+  std::optional<ContainerStop> containers_;  ///< While there is a range that could start any.
   std::vector<os::Handle> spare_readers_;
+  std::shared_ptr<void> spooling_;
+  std::vector<os::Handle> kept_input_;
 
   /// What the keeper keeps in mind for the present range.
   struct Range {
@@ -78,6 +84,7 @@ class Keeper {
     bool out_of_memory = false;
     bool forced = false;
     bool has_lost_host = false;
+    bool is_kept = false;
     os::Clock::time_point kill_at{};
     std::vector<os::ProcessId> reported{};
     std::vector<containment::SparedProgram> spared{};

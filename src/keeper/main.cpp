@@ -5,11 +5,15 @@
 #include <exception>
 
 #include "keeper/keeper.hpp"
+#include "keeper/stand_in.hpp"
+#include "os/host/title.hpp"
 #include "text/strings.hpp"
 
 int main(int argc, char** argv) try {
   using namespace paddock;
-  const std::vector<std::string_view> arguments(argv, argv + argc);
+  const std::vector<std::string> arguments(argv, argv + argc);
+  os::locate_title(argc, argv);
+  keeper::stand_in_for_client(arguments);
   const bool fits = arguments.size() == 5 && arguments[1] == wire::version;
   const auto connection = fits ? text::to_number<os::Native>(arguments[2]) : std::nullopt;
   const auto host_pid = fits ? text::to_number<os::Pid>(arguments[3]) : std::nullopt;

@@ -15,7 +15,8 @@ Scribe::Scribe(const wire::Launch& order, std::string boundary)
             .attachment = order.attachment,
             .grace = order.grace,
             .spare = order.spare,
-            .since = os::Clock::now()} {
+            .since = os::Clock::now(),
+            .history = order.history} {
   if (!boundary.empty()) held_.plan.path = std::move(boundary);
   if (order.name != wire::Name()) note(order.name);
   if (held_.plan.token != 0 || !order.name.id.empty()) write();
@@ -41,13 +42,44 @@ void Scribe::note(wire::Note note) {
   if (std::holds_alternative<wire::Exited>(note)) leader_ = 0;
   if (const auto* name = std::get_if<wire::Name>(&note)) name_ = *name;
   if (const auto* spared = std::get_if<wire::Spared>(&note)) {
-    for (const containment::SparedProgram& program : spared->programs) ledger::note_spared(program, name_);
+    for (const containment::SparedProgram& program : spared->programs)
+      ledger::note_spared(program, name_, held_.history);
   }
+  if (const auto* containers = std::get_if<wire::Containers>(&note)) containers_ = containers->all;
+  if (const auto* end = std::get_if<wire::Empty>(&note)) tell_history(*end);
   if (file_) file_->add(note);
   if (written_) return;
   if (const auto* name = std::get_if<wire::Name>(&note))
     due_at_ = held_.since + (name->id.empty() ? time_unrecorded : Duration(0));
   unwritten_.push_back(std::move(note));
+}
+
+void Scribe::tell_history(const wire::Empty& end) {
+  using ledger::history::Event;
+  const bool has_left_any = std::ranges::count(containers_, Container::State::left, &Container::state) != 0;
+  if (!has_history() || !(end.stopped || has_left_any)) return;
+  Event event = end.forced ? Event::killed : Event::stopped;
+  if (!end.confirmed) event = Event::unconfirmed;
+  if (!end.stopped) event = Event::spared;
+  const std::string why = end.stopped ? ledger::history::why_stopped(
+                                            stop_.value_or(wire::Stopping{StopCause::request}), persons_stop_)
+                                      : "not its to stop";
+  if (!containers_.empty()) std::erase(targets_, "container");  // Their watcher.
+  ledger::history::add(held_.history, {event, name_, why, targets_, containers_});
+}
+
+void Scribe::note_kept(bool takes_over) {
+  if (!written_) write();
+  ledger::history::add(held_.history, {ledger::history::Event::kept, name_, "paddock keep"});
+  if (takes_over) {
+    held_.host = held_.keeper;
+    held_.attachment = wire::Attachment::caller;
+    note(held_);
+  }
+  wire::Name persons = name_;
+  persons.owner = "you";
+  note(persons);
+  note(wire::Kept{});
 }
 
 void Scribe::note_leader(os::Pid pid) {
@@ -93,6 +125,7 @@ Scribe::News Scribe::attend() {
   const ledger::Record& record = file_->read();
   if (std::exchange(persons_stop_, record.persons_stop) != record.persons_stop) news.person = {persons_stop_};
   if (std::exchange(stop_, record.stop) != record.stop) news.stop = stop_;
+  news.is_to_be_kept = record.is_to_be_kept;
   return news;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ledger/history.hpp"
 #include "ledger/record.hpp"
 #include "os/file/removal_watch.hpp"
 
@@ -18,6 +19,7 @@ class Scribe {
   ~Scribe();
 
   [[nodiscard]] const containment::Plan& plan() const { return held_.plan; }
+  [[nodiscard]] bool has_history() const { return !held_.history.empty() && name_ != wire::Name(); }
   void note(wire::Note note);
   void note_leader(os::Pid pid);
   /// Of these members, it notes only the orphans. The rest are found from their parents, and change too
@@ -26,10 +28,16 @@ class Scribe {
   /// Does nothing if that stop stands in the record already.
   void note_stop(const wire::Stopping& stop);
 
+  /// For a stop that has begun: what it is about to meet of a command that has exited.
+  void note_targets(const os::ProcessTable& targets) { targets_ = ledger::history::names_of(targets); }
+  /// With `takes_over`, the keeper stands in for the host from now on, and has the range's spool.
+  void note_kept(bool takes_over);
+
   /// What other programs have added.
   struct News {
     std::optional<wire::Intervened> person{};
     std::optional<wire::Stopping> stop{};
+    bool is_to_be_kept = false;
   };
   /// Also writes the record if that is due, and again if someone has removed it.
   News attend();
@@ -41,6 +49,7 @@ class Scribe {
  private:
   void write();
   void keep_in_place();
+  void tell_history(const wire::Empty& end);
 
   wire::Held held_;
   wire::Name name_;
@@ -52,6 +61,8 @@ class Scribe {
   std::optional<os::RemovalWatch> watch_;
   os::Pid leader_ = 0;  ///< 0 once it has exited.
   std::vector<os::ProcessId> orphans_;
+  std::vector<std::string> targets_;
+  std::vector<Container> containers_;
   std::optional<wire::Stopping> stop_;
   PersonsStop persons_stop_ = PersonsStop::none;
 };

@@ -5,6 +5,7 @@
 
 #include "base/immortal.hpp"
 #include "base/overloaded.hpp"
+#include "ledger/history.hpp"
 #include "ledger/spool.hpp"
 #include "os/file/file.hpp"
 #include "os/file/scratch.hpp"
@@ -119,9 +120,13 @@ void RecordFile::take(wire::Note note) {
           [&](wire::Seen& seen) { record_.seen = std::move(seen.processes); },
           [&](wire::Spared& spared) { record_.spared = std::move(spared.programs); },
           [&](wire::Stopping& stop) {
+            if (!record_.stop) record_.exited_before_stop = record_.exit.has_value();
             if (!record_.stop || stop.cause == StopCause::archive) record_.stop = std::move(stop);
           },
           [&](wire::Intervened& by) { record_.persons_stop = std::max(record_.persons_stop, by.extent); },
+          [&](wire::Keep& /*request*/) { record_.is_to_be_kept = true; },
+          [&](wire::Kept& /*done*/) { record_.is_kept = true; },
+          [&](wire::Containers& containers) { record_.containers = std::move(containers); },
           [&](wire::Empty& end) { record_.end = end; },
       },
       note);
@@ -143,9 +148,11 @@ std::vector<std::filesystem::path> record_paths() { return paths_that_end(record
 
 std::vector<Record> read_records() { return read_all(record_paths()); }
 
-void note_spared(const containment::SparedProgram& program, const wire::Name& name) {
+void note_spared(const containment::SparedProgram& program, const wire::Name& name,
+                 const std::string& history_file) {
   const auto folder = os::runtime_folder();
-  if (!folder) return;
+  if (!folder || program.command.starts_with(containment::kept_title))
+    return;  // That has a record of its own.
   const std::string id = std::to_string(program.id.pid) + "-" + std::to_string(program.id.start);
   const os::Handle file =
       os::open_shared(*folder / (name_prefix() + id).append(spared_suffix), os::Opening::anew);
@@ -153,6 +160,8 @@ void note_spared(const containment::SparedProgram& program, const wire::Name& na
   const wire::Held held{.keeper = {os::own_pid()}, .since = os::Clock::now()};
   os::write_all(file.native(), wire::encode_note(held) + wire::encode_note(name) +
                                    wire::encode_note(wire::Spared{{program}}));
+  history::add(history_file,
+               {history::Event::spared, {name.id, name.owner, program.command, name.folder}, "it is yours"});
   read_spared();  // Or those of a person who never looks would pile up.
 }
 

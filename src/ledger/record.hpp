@@ -24,7 +24,11 @@ struct Record {
   std::vector<os::ProcessId> seen{};
   std::vector<containment::SparedProgram> spared{};
   std::optional<wire::Stopping> stop{};  ///< The first, unless an archive has replaced it.
+  bool exited_before_stop = false;
   PersonsStop persons_stop = PersonsStop::none;
+  bool is_to_be_kept = false;
+  bool is_kept = false;
+  wire::Containers containers{};
   std::optional<wire::Empty> end{};
 
   [[nodiscard]] containment::RangeView view() const;
@@ -72,14 +76,16 @@ std::vector<std::filesystem::path> record_paths();
 std::vector<Record> read_records();
 
 /// Keeps a spared program in sight after its range has gone. The first to note one names it.
-void note_spared(const containment::SparedProgram& program, const wire::Name& name);
+void note_spared(const containment::SparedProgram& program, const wire::Name& name,
+                 const std::string& history_file);
 /// One record for each that still lives, with it as the only entry in `spared`. It clears the rest away.
 std::vector<Record> read_spared();
 /// That program, and all that descends from it.
 os::ProcessTable processes_of_spared(const Record& record, const os::ProcessTable& table);
 
 /// Stops what is left of the ranges whose keeper is dead, and removes their cgroups and records. It blocks
-/// for as long as they need of their grace period, but for at most `agents_grace`.
+/// for as long as they need of their grace period, but for at most `agents_grace`, and then for their
+/// containers.
 void sweep();
 
 }  // namespace paddock::ledger

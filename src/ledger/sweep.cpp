@@ -5,6 +5,8 @@
 #include "base/limits.hpp"
 #include "containment/asked.hpp"
 #include "containment/lineage.hpp"
+#include "engine/claims.hpp"
+#include "ledger/history.hpp"
 #include "ledger/record.hpp"
 #include "os/host/host.hpp"
 #include "os/process/traces.hpp"
@@ -21,7 +23,9 @@ class Remains {
   explicit Remains(RecordFile locked)
       : file_(std::move(locked)),
         view_(record().view()),
-        spared_(record().held.spare, record().leader.pid, agent::Variables(os::environment())) {}
+        spared_(record().held.spare, record().leader.pid, agent::Variables(os::environment())) {
+    spared_.spare_engines_if_there_is(engine::claims_folder(engine::home(), record().held.keeper));
+  }
 
   /// False if the range has to be left for another start.
   bool ask() {
@@ -32,6 +36,9 @@ class Remains {
     if (std::ranges::any_of(members, [](const auto& entry) { return entry.id.pid == os::own_pid(); }))
       return false;
     spared_.condemn_command();
+    if (!members.empty() && record().name != wire::Name())
+      history::add(record().held.history,
+                   {history::Event::stopped, record().name, "keeper lost", history::names_of(members)});
     kill_at_ = os::from_now(std::min<Duration>(record().held.grace, agents_grace));
     if (record().stop) return true;  // Its keeper has asked.
     containment::Asked().pass_over(members);
@@ -64,7 +71,8 @@ class Remains {
   os::ProcessTable look() {
     os::ProcessTable members = view_.list();
     spared_.take_from(members);
-    for (const containment::SparedProgram& program : spared_.programs()) note_spared(program, record().name);
+    for (const containment::SparedProgram& program : spared_.programs())
+      note_spared(program, record().name, record().held.history);
     std::erase_if(members, [](const auto& entry) { return os::out_of_reach(entry.id.pid); });
     view_.set_seen(containment::ids(members));
     return members;
@@ -99,6 +107,7 @@ void sweep() {
   for (Remains& remains : abandoned) remains.await_grace();
   const auto give_up_at = os::from_now(time_to_be_swept);
   for (Remains& remains : abandoned) remains.kill(give_up_at);
+  engine::sweep();
   containment::sweep_abandoned();
 }
 

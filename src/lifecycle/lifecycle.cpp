@@ -23,13 +23,13 @@ Lifecycle::Action Lifecycle::action_for(Phase phase, Event event) {
   using enum Action;
   // A start that fails during a stop counts as stopped, since the stop is usually why it failed.
   // clang-format off
-  static constexpr std::array<std::array<Action, 8>, 5> table{{
-    //                 started start_failed stop_requested stop_overridden proof_overdue ended     ended_by_stop lost
-    /* starting */    {run,    fail,        begin_stop,    begin_stop,     ignore,       complete, kill,         fail},
-    /* running */     {ignore, ignore,      begin_stop,    begin_stop,     ignore,       complete, kill,         fail},
-    /* stopping */    {ignore, kill,        join_stop,     begin_stop,     doubt,        complete, kill,         fail},
-    /* unconfirmed */ {ignore, kill,        join_stop,     begin_stop,     doubt,        complete, kill,         fail},
-    /* settled */     {ignore, ignore,      ignore,        ignore,         ignore,       ignore,   ignore,       ignore},
+  static constexpr std::array<std::array<Action, 9>, 5> table{{
+    //                 started start_failed stop_requested stop_overridden proof_overdue ended     ended_by_stop lost    handed_over
+    /* starting */    {run,    fail,        begin_stop,    begin_stop,     ignore,       complete, kill,         fail,   ignore},
+    /* running */     {ignore, ignore,      begin_stop,    begin_stop,     ignore,       complete, kill,         fail,   let_go},
+    /* stopping */    {ignore, kill,        join_stop,     begin_stop,     doubt,        complete, kill,         fail,   ignore},
+    /* unconfirmed */ {ignore, kill,        join_stop,     begin_stop,     doubt,        complete, kill,         fail,   ignore},
+    /* settled */     {ignore, ignore,      ignore,        ignore,         ignore,       ignore,   ignore,       ignore, ignore},
   }};
   // clang-format on
   return table.at(static_cast<std::size_t>(phase)).at(static_cast<std::size_t>(event));
@@ -63,6 +63,7 @@ Lifecycle::Action Lifecycle::on(Event event, Details details) {
       why_.proof = details.proof;
       enter(Phase::settled, State::killed);
       break;
+    case Action::let_go: enter(Phase::settled, State::kept); break;
     case Action::fail:
       why_ = std::move(details);
       enter(Phase::settled, State::failed);

@@ -22,8 +22,9 @@ class Lifecycle {
     ended,  ///< By itself, before any stop had reached it.
     ended_by_stop,
     lost,
+    handed_over,  ///< To a person.
   };
-  enum class Action { ignore, run, begin_stop, join_stop, doubt, complete, kill, fail };
+  enum class Action { ignore, run, begin_stop, join_stop, doubt, complete, kill, fail, let_go };
 
   /// What comes with an event. Each action takes the parts that it needs.
   struct Details {

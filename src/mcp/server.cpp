@@ -124,6 +124,7 @@ Server::Server(Runtime& runtime, rpc::Settings settings, os::SerialQueue& outbox
       listening_(manners.notifications == Notifications::never ? Listening::never : Listening::not_yet),
       parents_chat_(note_of_parents_chat()),
       guarding_(manners.guarding),
+      own_owner_(settings_.owner),
       connection_(outbox, std::move(write), std::bind_front(&Server::handle, this)),
       guard_(runtime, text::from_path(settings_.shell), outbox) {}
 
@@ -194,7 +195,7 @@ Pending Server::call_tool(Json parameters, const Json& meta, Style style, const 
     respond(std::move(result));
   };
   const auto host = judge();
-  const auto act = host ? guard::act_in({name, parameters["arguments"]}) : std::nullopt;
+  const auto act = host ? guard_.act_in({name, parameters["arguments"]}, owner) : std::nullopt;
   if (!act)
     return rpc::call(*tool, std::move(parameters["arguments"]), {runtime_, settings_, owner, on_answer});
 
@@ -219,13 +220,26 @@ Pending Server::call_tool(Json parameters, const Json& meta, Style style, const 
     return {};
   }
   const Json& ticket = asked.is_string() ? asked : call;
-  return guard_.admit(*host, {*act, meta, ticket.is_string() ? ticket.get<std::string>() : "", proceed, ask});
+  return guard_.admit(*host,
+                      {*act, owner, meta, ticket.is_string() ? ticket.get<std::string>() : "", proceed, ask});
 }
 
 void Server::meet(const Json& client) {
   const Json name = member(client, "name");
   const std::lock_guard lock(mutex_);
+  if (client_.empty() && name.is_string()) client_ = name.get<std::string>().substr(0, 64);
   if (!host_ && name.is_string()) host_ = guard::host_called(name.get<std::string>());
+}
+
+std::string Server::own_owner() {
+  const std::lock_guard lock(mutex_);
+  if (own_owner_.empty()) {
+    std::string name = host_ ? std::string(agent::word(*host_)) : text::lower(client_);
+    std::erase_if(name, [](char c) { return c != '-' && (c < 'a' || c > 'z') && (c < '0' || c > '9'); });
+    own_owner_ = name.empty() ? "server-" + os::random_token().substr(0, 8)
+                              : name.substr(0, 20) + "-" + os::random_token().substr(0, 6);
+  }
+  return own_owner_;
 }
 
 std::optional<agent::Kind> Server::judge() {
@@ -238,7 +252,8 @@ Pending Server::call_host_method(const rpc::Method& method, Json parameters, con
   // A stateless request's capabilities hold for that request alone.
   const bool wants_notifications =
       listening_ != Listening::never && !declines_notifications(member(meta, capabilities_key));
-  if (wants_notifications) start_notifying();
+  // The stateless revision allows none that is not asked for.
+  if (wants_notifications && style == Style::handshake) start_notifying();
   const auto notify = [this, wants_notifications](const std::string& name, Json news) {
     if (wants_notifications) connection_.notify(name, std::move(news));
   };
@@ -267,13 +282,22 @@ Json Server::tool_result(const rpc::Method& tool, const std::string& owner, Resu
     if (settings_.structured) answer->fields["finished_jobs"].push_back(json::describe(job));
   }
   const std::string notice = finished.empty() ? "" : "Finished meanwhile: " + text::join(finished, "; ");
-  const std::string status = wording::sentences({answer->status, notice});
+  const std::string status =
+      wording::sentences({answer->status, is_news(owner, answer->advice) ? answer->advice : "", notice});
   Json result{{"content", content(wording::for_model(std::move(answer->output), status))}};
   if (settings_.structured) result["structuredContent"] = std::move(answer->fields);
   return result;
 }
 
-std::string Server::owner_in(const Json& meta, std::optional<std::string> noted) const {
+bool Server::is_news(const std::string& owner, const std::string& advice) {
+  constexpr std::size_t most_remembered = 1024;
+  if (advice.empty()) return false;
+  const std::lock_guard lock(advice_mutex_);
+  if (advised_.size() == most_remembered) advised_.clear();
+  return advised_.emplace(std::hash<std::string>()(owner), advice).second;
+}
+
+std::string Server::owner_in(const Json& meta, std::optional<std::string> noted) {
   for (const char* key :
        {"paddock/owner", "threadId", "vscode.conversationId", "ai.opencode/sessionID", "sessionID"}) {
     const Json value = member(meta, key);
@@ -281,7 +305,7 @@ std::string Server::owner_in(const Json& meta, std::optional<std::string> noted)
     if (value.is_string() && !value.get<std::string>().empty()) return value;
   }
   if (!noted && parents_chat_) noted = parents_chat_->read();
-  return noted.value_or(settings_.owner);
+  return noted ? *noted : own_owner();
 }
 
 void Server::start_notifying() {

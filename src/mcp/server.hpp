@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <set>
 
 #include "agent/notes.hpp"
 #include "guard/guard.hpp"
@@ -53,7 +54,12 @@ class Server {
                            const Respond& respond);
   Json tool_result(const rpc::Method& tool, const std::string& owner, Result<rpc::Answer> answer);
   /// `noted` is the chat that a hook has named for this call.
-  [[nodiscard]] std::string owner_in(const Json& meta, std::optional<std::string> noted = {}) const;
+  std::string owner_in(const Json& meta, std::optional<std::string> noted = {});
+  /// Of the calls that name none. Unless the settings do, it is named after the client when it is first
+  /// needed.
+  std::string own_owner();
+  /// Whether the owner has yet to get that advice. From now on it has.
+  bool is_news(const std::string& owner, const std::string& advice);
   void meet(const Json& client);
   /// The host whose verdict a call needs.
   std::optional<agent::Kind> judge();
@@ -64,9 +70,13 @@ class Server {
   std::atomic<Listening> listening_;
   const std::optional<agent::Note> parents_chat_;
   const Guarding guarding_;
-  std::mutex mutex_;                 ///< For the next two.
+  std::mutex mutex_;  ///< For the next four.
+  std::string own_owner_;
+  std::string client_;
   std::optional<agent::Kind> host_;  ///< Set once the client has named itself, if it is one that has rules.
   std::map<std::string, std::function<void()>> helpers_calls_;  ///< What cancels each, by its ticket.
+  std::mutex advice_mutex_;
+  std::set<std::pair<std::size_t, std::string>> advised_;  ///< With a hash of the owner.
   rpc::Connection connection_;
   guard::Guard guard_;
 };

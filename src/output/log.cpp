@@ -61,8 +61,9 @@ void Log::close() {
 }
 
 Excerpt Log::read(const ReadOptions& options) {
-  const std::size_t max_bytes = clamp_max_bytes(options.max_bytes);
-  return options.offset ? peek(*options.offset, max_bytes) : consume(max_bytes);
+  if (!options.offset) return consume(clamp_max_bytes(options.max_bytes));
+  const Offset start = std::clamp(*options.offset, ring_.begin(), ring_.end());
+  return excerpt_at(*options.offset, start, ring_.from(start), closed_, options.max_bytes);
 }
 
 Excerpt Log::consume(std::size_t max_bytes) {
@@ -98,14 +99,15 @@ Excerpt Log::consume(std::size_t max_bytes) {
   return excerpt;
 }
 
-Excerpt Log::peek(Offset offset, std::size_t max_bytes) const {
-  offset = std::min(offset, ring_.end());
-  const Offset start = first_kept(offset);
+Excerpt excerpt_at(Offset wanted, Offset start, std::string_view raw, bool has_ended, std::size_t max_bytes) {
+  for (int left = 3; start > wanted && left > 0 && !raw.empty() && text::is_continuation(raw[0]);
+       --left, ++start)
+    raw.remove_prefix(1);
   PlainText plain;
-  plain.feed(ring_.from(start), closed_);
-  const Cut end = plain.cut_before(max_bytes);
+  plain.feed(raw, has_ended);
+  const Cut end = plain.cut_before(clamp_max_bytes(max_bytes));
   return {.text = plain.text().substr(0, end.text),
-          .dropped_bytes = start - offset,
+          .dropped_bytes = start - std::min(wanted, start),
           .next_offset = start + end.raw};
 }
 

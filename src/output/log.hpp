@@ -29,6 +29,10 @@ class Log {
 
   /// At the options' offset, or else at the cursor, which it moves.
   Excerpt read(const ReadOptions& options);
+  /// From where output counts for a wait with these options that begins now.
+  [[nodiscard]] Offset start_of_wait(const ReadOptions& options) const {
+    return options.fresh ? ring_.end() : options.offset.value_or(cursor_);
+  }
   /// As text, and never more than is kept when all is read.
   [[nodiscard]] std::string last_lines(std::size_t count) const;
   /// Whether a read from there would get anywhere.
@@ -44,7 +48,6 @@ class Log {
 
  private:
   Excerpt consume(std::size_t max_bytes);
-  [[nodiscard]] Excerpt peek(Offset offset, std::size_t max_bytes) const;
   /// `offset`, or the first whole character after a gap.
   [[nodiscard]] Offset first_kept(Offset offset) const;
   [[nodiscard]] Offset first_unread() const;
@@ -57,6 +60,9 @@ class Log {
   std::vector<ByteRange> skipped_;  ///< The cursor has passed these, but they count as unread.
   bool closed_ = false;
 };
+
+/// Answers a read at `wanted` with raw bytes that begin at `start`, which is later if there was a gap.
+Excerpt excerpt_at(Offset wanted, Offset start, std::string_view raw, bool has_ended, std::size_t max_bytes);
 
 inline std::size_t clamp_max_bytes(std::size_t wanted) {
   return std::clamp<std::size_t>(wanted, 4, Log::capacity);

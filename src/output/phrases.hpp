@@ -8,6 +8,9 @@
 
 namespace paddock::output {
 
+/// How much of a long line is shown on each side of a match.
+inline constexpr std::size_t near_match = 256;
+
 /// Strings to look for together. A search takes time in proportion to the text, however many or long they
 /// are.
 class Phrases {

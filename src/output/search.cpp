@@ -3,18 +3,12 @@
 #include "text/utf8.hpp"
 
 namespace paddock::output {
-namespace {
-
-/// How much of a long line is kept on each side of a match.
-constexpr std::size_t near_match = 256;
-
-}  // namespace
 
 Search::Search(const Log& log, const ReadOptions& options)
     : log_(log),
       wanted_(options.until),
       until_output_(options.until_output),
-      start_(options.offset.value_or(log.cursor())),
+      start_(log.start_of_wait(options)),
       next_(start_) {}
 
 void Search::look_further() {

@@ -11,7 +11,6 @@ namespace paddock::output {
 /// Watches a log for what a wait's `until` and `until_output` ask. Each byte is looked at once.
 class Search {
  public:
-  /// Starts at the options' offset, or else at what is unread now.
   Search(const Log& log, const ReadOptions& options);
 
   /// Call it after every change to the log, so that nothing is dropped unseen.

@@ -2,6 +2,7 @@
 
 #include "base/failure.hpp"
 #include "base/limits.hpp"
+#include "os/ipc/pipe.hpp"
 
 namespace paddock::range {
 namespace {
@@ -46,6 +47,13 @@ Result<void> Input::close() {
   stage_ = Stage::closed;
   writer_->close_when_written();
   return {};
+}
+
+std::vector<os::Handle> Input::copy_if_open() const {
+  std::vector<os::Handle> copies;
+  if (stage_ != Stage::open) return copies;
+  if (auto copy = os::duplicate(writer_->native())) copies.push_back(std::move(*copy));
+  return copies;
 }
 
 void Input::finish() {

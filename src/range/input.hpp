@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <paddock/error.hpp>
+#include <vector>
 
 #include "base/notifier.hpp"
 #include "os/loop/stream.hpp"
@@ -19,6 +20,8 @@ class Input {
   /// Takes all of it, or none.
   Result<void> send(std::string_view text);
   Result<void> close();
+  /// The end that writes, if more may be sent.
+  [[nodiscard]] std::vector<os::Handle> copy_if_open() const;
   /// The range is gone.
   void finish();
   /// Counted only for input that was kept open.

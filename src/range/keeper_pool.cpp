@@ -105,6 +105,15 @@ void KeeperPool::give_back(const std::shared_ptr<Keeper>& keeper, bool reusable)
   }
 }
 
+void KeeperPool::let_go(const std::shared_ptr<Keeper>& keeper) {
+  keeper->listener = {};
+  keeper->is_kept = true;
+}
+
+bool KeeperPool::empty() const {
+  return std::ranges::all_of(all_, [](const auto& entry) { return entry.second->is_kept; });
+}
+
 void KeeperPool::dismiss_idle() {
   for (const auto& keeper : std::exchange(idle_, {})) {
     keeper->link->hang_up();

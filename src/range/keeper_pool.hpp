@@ -24,6 +24,7 @@ struct Keeper {
   std::string token;            ///< Names its cgroup, scope or job.
   containment::Plan last_plan;  ///< What it may leave behind, if it is killed while idle.
   bool has_served = false;
+  bool is_kept = false;  ///< Its range is a person's, and nobody here waits for it.
 };
 
 /// Owns every keeper until it is reaped, and keeps a few idle ones for reuse.
@@ -44,11 +45,13 @@ class KeeperPool {
   Result<std::shared_ptr<Keeper>> add(NewKeeper& started);
   /// For a keeper that holds no range.
   void give_back(const std::shared_ptr<Keeper>& keeper, bool reusable);
+  /// For one whose range a person has kept. It is still reaped, if it ends before the host.
+  void let_go(const std::shared_ptr<Keeper>& keeper);
   void dismiss_idle();
   /// Leaves the keepers to finish alone, as if the host had died.
   void abandon_all();
 
-  [[nodiscard]] bool empty() const { return all_.empty(); }
+  [[nodiscard]] bool empty() const;
   [[nodiscard]] bool is_keeper(os::Pid pid) const { return all_.contains(pid); }
   Notifier keeper_gone;
 

@@ -4,6 +4,7 @@
 
 #include "base/failure.hpp"
 #include "base/overloaded.hpp"
+#include "engine/claims.hpp"
 #include "ledger/record.hpp"
 #include "os/loop/process_watch.hpp"
 #include "range/takeover.hpp"
@@ -103,6 +104,11 @@ void LiveRange::on_report(const wire::Report& report) {
                  [&](const wire::Suspended& suspension) {
                    if (handlers_.on_suspend) handlers_.on_suspend(suspension.signal);
                  },
+                 [&](const wire::Containers& containers) { on_containers(containers); },
+                 [&](const wire::Kept&) {
+                   recorded_.kept = true;
+                   changed();
+                 },
                  [](const wire::Placed&) {},
                  [](const wire::Spawned&) {},
                  [](const wire::Started&) {},
@@ -155,6 +161,14 @@ void LiveRange::on_spared(const wire::Spared& spared) {
   view_.set_spared(std::move(ids));
 }
 
+void LiveRange::on_containers(const wire::Containers& containers) {
+  recorded_.containers = containers.all;
+  if (!containers.proof_due) return;
+  awaits_engine_ = true;
+  ticker_.start(os::until(*containers.proof_due),
+                [this] { on_overdue(why_unconfirmed(recorded_.containers)); });
+}
+
 void LiveRange::on_empty(const wire::Empty& empty) {
   const auto keeper = std::exchange(keeper_, nullptr);
   if (!recorded_.spared.empty()) catch_up();  // Once we have hung up, what is in their pipes is discarded.
@@ -162,11 +176,11 @@ void LiveRange::on_empty(const wire::Empty& empty) {
   recorded_.forced = empty.forced || killed_by_host_;
   recorded_.cpu = empty.usage.cpu;
   if (empty.usage.peak_memory_bytes != 0) recorded_.peak_memory_bytes = empty.usage.peak_memory_bytes;
-  if (!empty.confirmed) return settle(Event::lost, unreadable_table(lifecycle_), empty.at);
+  if (!empty.confirmed) return settle(Event::lost, unproven(lifecycle_, recorded_.containers), empty.at);
   const char* detail = has_exited() ? "" : never_ran;
   if (output_held_back_ && empty.stopped) detail = output_cut_short;
   settle(empty.stopped || killed_by_host_ ? Event::ended_by_stop : Event::ended,
-         {.detail = detail, .proof = containment::proof_of(view_.plan().kind)}, empty.at);
+         {.detail = detail, .proof = empty.proof_under(view_.plan().kind)}, empty.at);
 }
 
 void LiveRange::on_output_end() {
@@ -200,6 +214,7 @@ void LiveRange::stop(StopCause cause, std::string reason, std::optional<Duration
   const bool is_first = kill_at_ == os::Clock::time_point::max();
   const auto kill_at = grace || is_first ? os::from_now(grace.value_or(grace_)) : kill_at_;
   if (!began && kill_at >= kill_at_ && lifecycle_.phase() != Phase::unconfirmed) return;
+  if (is_first) recorded_.exited_before_stop = has_exited();
   kill_at_ = std::min(kill_at_, kill_at);
   deadline_.cancel();
   if (launch_) {
@@ -234,7 +249,7 @@ wire::Stop LiveRange::stop_order() const {
 
 void LiveRange::order_stop() {
   send(stop_order());
-  ticker_.start(Duration(20), [this] { follow_stop(); });
+  if (!awaits_engine_) ticker_.start(Duration(20), [this] { follow_stop(); });
 }
 
 void LiveRange::follow_stop() {
@@ -255,13 +270,14 @@ void LiveRange::kill_for_late_keeper() {
   context_.scanner.post([weak = weak_from_this(), view = view_, budget = context_.stepping_in,
                          overdue = os::since(kill_at_) >= proof_time](os::Worker::Gate& gate) mutable {
     bool wanted = false;
-    gate.enter(weak, [&](const LiveRange& range) { wanted = range.keeper_ != nullptr; });
+    gate.enter(weak,
+               [&](const LiveRange& range) { wanted = range.keeper_ != nullptr && !range.awaits_engine_; });
     if (!wanted) return;
     const bool looked = budget->spend_on([&] { view.kill(); });
     if (!looked) view.kill_within_boundary();
     const auto why = looked && overdue ? std::optional(why_unconfirmed(view.list())) : std::nullopt;
     gate.enter(weak, [&](LiveRange& range) {
-      if (!range.keeper_) return;
+      if (!range.keeper_ || range.awaits_engine_) return;
       if (looked) range.view_.set_seen(view.seen());
       range.keeper_->link->resume();
       if (why) return range.on_overdue(*why);
@@ -292,7 +308,10 @@ void LiveRange::clear_up_for_keeper() {
     const bool remains = kill_for_lost_keeper(view, context, gate);
     const Duration spent = os::since(lost_at);
     const bool tries_again = remains && spent < proof_time;
-    const auto proof = remains ? std::nullopt : view.proof_without_keeper();
+    engine::Claims claims(view.keeper());
+    const bool containers_are_gone = tries_again || claims.stop_all();
+    if (!tries_again) claims.remove();
+    const auto proof = remains || !containers_are_gone ? std::nullopt : view.proof_without_keeper();
     auto survivors = proof || tries_again ? std::vector<Process>() : containment::describe(view.list());
     if (!tries_again) containment::remove_boundary(view.plan());
     if (!tries_again) ledger::sweep();
@@ -302,9 +321,26 @@ void LiveRange::clear_up_for_keeper() {
       if (tries_again)
         return range.ticker_.start(Duration(1) + spent / 4, [&range] { range.clear_up_for_keeper(); });
       range.recorded_.processes = std::move(survivors);
+      range.recorded_.containers = claims.containers();
       range.settle(Event::lost, keeper_lost(proof));
     });
   });
+}
+
+Result<void> LiveRange::hand_over(std::string_view output_so_far) {
+  if (!keeper_) return fail(ErrorCode::refused, "it is ending");
+  const auto self = shared_from_this();
+  // Or one that ends with its input, as many a watcher does, would end now.
+  const std::vector<os::Handle> input = input_.copy_if_open();
+  if (auto sent =
+          keeper_->link->send(wire::encode(wire::Order(wire::Keep{std::string(output_so_far)})), input);
+      !sent)
+    return sent;
+  for (auto& reader : readers_) reader.reset();
+  context_.keepers.let_go(std::exchange(keeper_, nullptr));
+  recorded_.kept = true;
+  settle(Event::handed_over, {});
+  return {};
 }
 
 void LiveRange::abandon() {

@@ -62,6 +62,9 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   void publish(wire::Name name);
   /// Whether the keeper has written the name that was last published.
   [[nodiscard]] bool is_published() const { return is_published_; }
+  /// To a person. It settles, and the keeper goes on alone, with that as the start of its output.
+  Result<void> hand_over(std::string_view output_so_far);
+  [[nodiscard]] bool is_kept() const { return recorded_.kept; }
   /// The host is leaving. The keeper carries out the stop alone, and nothing is claimed.
   void abandon();
 
@@ -82,6 +85,7 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   void on_exited(const wire::Exited& exit);
   void on_spared(const wire::Spared& spared);
   void on_leftovers(const wire::Leftovers& leftovers);
+  void on_containers(const wire::Containers& containers);
   void on_empty(const wire::Empty& empty);
   void on_output_end();
   void wake_keeper();
@@ -112,6 +116,7 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   wire::LeftoverRule leftover_rule_;
   bool has_leftovers_ = false;
   bool output_held_back_ = false;
+  bool awaits_engine_ = false;  ///< The keeper is not late, and must not be helped.
   Duration grace_{};
   bool killed_by_host_ = false;  ///< The keeper cannot tell such deaths from the range's own.
   containment::RangeView view_;

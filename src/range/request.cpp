@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/stand_ins.hpp"
+#include "ledger/history.hpp"
 #include "os/host/account.hpp"
 #include "os/host/host.hpp"
 #include "os/system/error.hpp"
@@ -83,6 +85,9 @@ Result<Request> describe(const Command& command, wire::Attachment attachment, co
   std::vector<std::string> inherited;
   if (!command.replace_env) inherited = defaults.environment ? *defaults.environment : os::environment();
   order.environment = environment_for(command, std::move(inherited));
+  if (defaults.is_own_program) order.history = ledger::history::usual_file();
+  order.may_use_engine =
+      defaults.is_own_program && !command.replace_env && engine::add_stand_ins(order.environment);
   order.attachment = attachment;
   order.argv = command.argv;
   order.grace = command.grace.value_or(defaults.grace);

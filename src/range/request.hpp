@@ -22,6 +22,9 @@ struct Defaults {
   Duration grace{};
   /// Stands in for the host's environment, as `NAME=value`.
   std::optional<std::vector<std::string>> environment{};
+  /// In Paddock's own programs, commands have a history and their containers are followed. A library does
+  /// neither behind its host's back.
+  bool is_own_program = false;
 };
 
 /// A command that has been checked and has its streams: all that a launch needs. Making one looks at files,

@@ -18,17 +18,14 @@ class Scan {
 
   explicit operator bool() const { return view_.has_value(); }
   os::ProcessTable operator()() const { return view_ ? view_->list() : os::ProcessTable(); }
+  [[nodiscard]] std::vector<Container> containers() const;
+  /// With the ports that its containers publish.
+  [[nodiscard]] os::Listeners listeners(const os::ProcessTable& members) const;
+  /// Fills in the fields of a status that take a scan: `processes`, `ports` and `containers`.
+  void add_members(Status& status, const os::ProcessTable& members) const;
 
  private:
   std::optional<containment::RangeView> view_;
 };
-
-/// Fills in the two fields of a status that take a scan: `processes` and `ports`.
-inline void add_members(Status& status, const os::ProcessTable& members) {
-  if (status.exit_code || status.signal || status.phase == Phase::unconfirmed)
-    status.processes = containment::describe(members);
-  const auto ports = os::listening_ports(members);
-  status.ports.assign(ports.begin(), ports.end());
-}
 
 }  // namespace paddock::range

@@ -4,6 +4,7 @@
 #include "range/request.hpp"
 #include "text/path.hpp"
 #include "text/strings.hpp"
+#include "text/utf8.hpp"
 
 namespace paddock::range {
 namespace {
@@ -24,6 +25,24 @@ Result<void> add_cmd_script(wire::Launch& order, std::string_view script) {
   return {};
 }
 
+/// The shells of MSYS and Cygwin take `\\` in an argument for `\`, and cut a long one short. So such a script
+/// goes in variables, and this answers with the command that runs it.
+std::string through_variables(std::string_view script, std::vector<std::string>& environment) {
+  constexpr std::size_t longest_variable = 30'000;
+  std::string names;
+  std::string values;
+  for (int number = 1; !script.empty(); ++number) {
+    std::size_t size = std::min(script.size(), longest_variable);
+    while (size < script.size() && size > 1 && text::is_continuation(script[size])) --size;
+    const std::string name = "PADDOCK_SCRIPT" + (number == 1 ? "" : "_" + std::to_string(number));
+    environment.push_back(name + "=" + std::string(script.substr(0, size)));
+    script.remove_prefix(size);
+    names += " " + name;
+    values += "$" + name;
+  }
+  return "eval \"unset" + names + "; " + values + "\"";
+}
+
 }  // namespace
 
 std::filesystem::path script_shell(const std::string& chosen) {
@@ -38,6 +57,9 @@ Result<void> add_script(Request& request, const std::string& script, const std::
   if (name == "cmd") return add_cmd_script(request.order, script);
   if (name == "powershell" || name == "pwsh") {
     argv.insert(argv.end(), {"-NoProfile", "-NonInteractive", "-Command", script + pass_on_exit_code});
+  } else if (constexpr std::size_t longest_argument = 4000;
+             script.size() > longest_argument || text::contains(script, "\\")) {
+    argv.insert(argv.end(), {"-c", through_variables(script, request.order.environment)});
   } else {
     // A script that begins like an option must not be taken for one.
     argv.insert(argv.end(),

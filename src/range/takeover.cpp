@@ -4,6 +4,7 @@
 
 #include "containment/lineage.hpp"
 #include "ledger/record.hpp"
+#include "text/strings.hpp"
 #include "text/utf8.hpp"
 
 namespace paddock::range {
@@ -16,6 +17,10 @@ std::string name_and_pid(os::Pid pid) {
 
 }  // namespace
 
+bool may_still_run(const Container& container) {
+  return container.state == Container::State::running || container.state == Container::State::unknown;
+}
+
 std::string unconfirmed(const std::string& cause) { return "could not confirm the range is gone: " + cause; }
 
 Lifecycle::Details keeper_lost(std::optional<Proof> proof) {
@@ -23,9 +28,19 @@ Lifecycle::Details keeper_lost(std::optional<Proof> proof) {
           proof ? "" : unconfirmed("its keeper was killed"), proof};
 }
 
-Lifecycle::Details unreadable_table(const Lifecycle& so_far) {
+Lifecycle::Details unproven(const Lifecycle& so_far, const std::vector<Container>& containers) {
+  if (std::ranges::any_of(containers, may_still_run))
+    return {so_far.cause(), so_far.reason(), unconfirmed(why_unconfirmed(containers))};
   return {so_far.cause(), so_far.reason().empty() ? "process table unreadable" : so_far.reason(),
           unconfirmed("the process table could not be read whole")};
+}
+
+std::string why_unconfirmed(const std::vector<Container>& containers) {
+  std::vector<std::string> names;
+  for (const Container& container : containers) {
+    if (may_still_run(container)) names.push_back(container.name);
+  }
+  return "the engine has not confirmed the end of the container " + text::join(names, ", ");
 }
 
 std::string why_unconfirmed(const os::ProcessTable& remaining) {

@@ -23,6 +23,8 @@ bool kill_for_lost_keeper(containment::RangeView& view, const Context& context, 
 std::string unconfirmed(const std::string& cause);
 // How a range is lost.
 Lifecycle::Details keeper_lost(std::optional<Proof> proof);
-Lifecycle::Details unreadable_table(const Lifecycle& so_far);
+Lifecycle::Details unproven(const Lifecycle& so_far, const std::vector<Container>& containers);
+bool may_still_run(const Container& container);
+std::string why_unconfirmed(const std::vector<Container>& containers);
 
 }  // namespace paddock::range

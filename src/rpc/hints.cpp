@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "os/host/host.hpp"
+#include "os/process/ports.hpp"
 #include "text/strings.hpp"
 
 namespace paddock::rpc::hints {
@@ -116,7 +117,8 @@ std::string for_reply(const Start& start, const JobReply& reply) {
 std::set<std::uint16_t> ports_missed(const Start& start, const JobReply& reply,
                                      std::optional<std::uint16_t> awaited) {
   auto wanted = ports_complained_of(start, reply);
-  if (awaited > 0 && reply.wait != WaitEnd::listening) wanted.insert(*awaited);
+  if (awaited > 0 && reply.wait != WaitEnd::listening && reply.wait != WaitEnd::uninspectable)
+    wanted.insert(*awaited);
   for (const std::uint16_t own : reply.status.ports) wanted.erase(own);
   return wanted;
 }
@@ -131,6 +133,13 @@ std::string port_holder(const std::set<std::uint16_t>& ports, const Listing& all
   };
   for (const JobInfo& other : all.jobs) consider(other.id, other.status);
   for (const TerminalInfo& other : all.terminals) consider(other.id, other.range);
+  for (const std::uint16_t port : ports) {
+    const auto is_own = [&](const JobInfo& own) { return own.id == job && !own.status.settled(); };
+    // One that still runs may have taken it since the last look.
+    if (hint.empty() && std::ranges::none_of(all.jobs, is_own) && os::is_port_taken(port) == true)
+      hint = "Port " + std::to_string(port) +
+             " is held by none of your jobs or terminals, so it is not yours to stop: choose another port";
+  }
   return hint;
 }
 

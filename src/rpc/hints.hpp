@@ -23,7 +23,7 @@ std::string for_reply(const Start& start, const JobReply& reply);
 /// Those that this command wanted, and has not got.
 std::set<std::uint16_t> ports_missed(const Start& start, const JobReply& reply,
                                      std::optional<std::uint16_t> awaited);
-/// Names the work, other than `job`, that listens on one of them.
+/// Names the work, other than `job`, that listens on one of them, or says that a stranger does.
 std::string port_holder(const std::set<std::uint16_t>& ports, const Listing& all, const std::string& job);
 
 }  // namespace paddock::rpc::hints

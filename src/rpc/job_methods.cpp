@@ -27,22 +27,44 @@ wording::Asked asked_of(const Request& request, Duration usual_wait) {
 /// What answers the request with a job's reply. `start` is set if the request has started that job.
 Callback<Result<JobReply>> replier(const Request& request, const wording::Asked& asked,
                                    const std::optional<hints::Start>& start = std::nullopt) {
-  return [&runtime = request.runtime, answer = request.answer, asked, start](const Result<JobReply>& result) {
+  return [&runtime = request.runtime, borrow = request.settings.borrow, answer = request.answer, asked,
+          start](const Result<JobReply>& result) {
     if (!result) return answer(fail(result.error()));
     const auto answer_with = [=, reply = *result](const std::string& hint) {
       Answer whole{json::describe(reply), reply.output.text, wording::job_reply(reply, asked, hint),
                    id_if_settled(reply)};
       if (!hint.empty()) whole.fields["hint"] = hint;
       if (start && reply.status.state == State::running) whole.started_job = reply.id;
+      if (!whole.started_job.empty()) whole.advice = "job_read gets more, job_stop ends it";
       answer(std::move(whole));
     };
     const std::string hint = hints::for_reply(start.value_or(hints::Start()), *result);
     const auto ports = hints::ports_missed(start.value_or(hints::Start()), *result, asked.read.until_port);
     if (!hint.empty() || ports.empty()) return answer_with(hint);
+    if (borrow) borrow(result->owner, {});
     runtime.list(result->owner, [=, id = result->id](const Listing& all) {
       answer_with(hints::port_holder(ports, all, id));
     });
   };
+}
+
+RunOptions run_options(const Request& request, const wording::Asked& asked) {
+  const ReadOptions& read = asked.read;
+  const bool is_unsaid = read.wait == Duration(0) && !request.arguments.has("wait_ms");
+  return {.wait = is_unsaid && request.settings.max_wait > Duration(0) ? std::nullopt : read.wait,
+          .until = read.until,
+          .max_bytes = read.max_bytes,
+          .label = request.arguments.text("label"),
+          .quiet = read.quiet,
+          .until_port = read.until_port,
+          .adapt = request.confine};
+}
+
+hints::Start start_of(const Request& request, const Command& command) {
+  return {.script = command.script,
+          .had_no_input = !command.input && !command.keep_stdin,
+          .had_bare_path = !request.settings.login && !command.env.contains("PATH") &&
+                           !text::contains(command.script, "PATH=") && hints::host_has_bare_path()};
 }
 
 Pending run(const Request& request) {
@@ -63,24 +85,24 @@ Pending run(const Request& request) {
   }
   const bool background = arguments.flag("background", false);
   const wording::Asked asked = asked_of(request, background ? Duration(0) : standard_wait);
-  const ReadOptions& read = asked.read;
-  RunOptions options{.background = background,
-                     .wait = read.wait,
-                     .until = read.until,
-                     .max_bytes = read.max_bytes,
-                     .label = arguments.text("label"),
-                     .quiet = read.quiet,
-                     .until_port = read.until_port};
-  const hints::Start start{.script = command.script,
-                           .had_no_input = !command.input && !command.keep_stdin,
-                           .had_bare_path = !request.settings.login && !command.env.contains("PATH") &&
-                                            !text::contains(command.script, "PATH=") &&
-                                            hints::host_has_bare_path()};
-  if (request.confine) {
-    if (options.label.empty()) options.label = command.script + text::join(command.argv, " ");
-    request.confine(command);
-  }
-  return request.runtime.run(request.owner, command, options, replier(request, asked, start));
+  RunOptions options = run_options(request, asked);
+  options.background = background;
+  return request.runtime.run(request.owner, command, options,
+                             replier(request, asked, start_of(request, command)));
+}
+
+Pending job_restart(const Request& request) {
+  const auto job = request.runtime.job(request.owner, request.arguments.text("job_id"));
+  if (!job) return request.conclude(fail(job.error()));
+  Request replacing = request;
+  replacing.answer = [answer = request.answer, old = job->id()](Result<Answer> result) {
+    if (result) result->status = old + " is gone; " + result->status;
+    if (result) result->settled_jobs.push_back(old);
+    answer(std::move(result));
+  };
+  const wording::Asked asked = asked_of(request, Duration(0));
+  return job->restart(run_options(request, asked),
+                      replier(replacing, asked, start_of(request, job->command().value_or(Command()))));
 }
 
 Pending read_and_reply(const Request& request, const Job& job) {
@@ -122,6 +144,8 @@ Pending job_send(const Request& request) {
 
 Answer awaited_answer(const Runtime& runtime, const AwaitedJobs& reply, const wording::Asked& asked) {
   Answer answer{{{"jobs", Json::array()}, {"wait", name(reply.wait)}}, "", wording::awaited(reply, asked)};
+  if (!reply.services.empty()) answer.fields["services"] = reply.services;
+  if (!reply.jobs.empty()) answer.advice = "job_read gets a job's output";
   for (const JobInfo& info : reply.jobs) {
     answer.fields["jobs"].push_back(json::describe(info));
     if (info.status.settled()) answer.settled_jobs.push_back(info.id);
@@ -130,7 +154,7 @@ Answer awaited_answer(const Runtime& runtime, const AwaitedJobs& reply, const wo
     if (!job || !wording::went_wrong(info.status)) continue;
     const std::string lines = job->last_lines(last_lines_shown);
     for (const auto line : text::split(lines, '\n')) answer.output.append("  | ").append(line).append("\n");
-    if (info.log) answer.output += "  " + wording::log_file(info) + "\n";
+    if (info.log) answer.output += "  " + wording::log_file(info.log) + "\n";
   }
   return answer;
 }
@@ -199,9 +223,8 @@ std::vector<Method> job_methods() {
   return {
       {"run",
        "Run a command; get its output and exit code. If it outlasts wait_ms or leaves processes, it becomes "
-       "a job. "
-       "For a server, use background and until_port. Nothing persists between calls. For prompts, REPLs and "
-       "editors use terminal_open.",
+       "a job. For a server, use background and until_port. Nothing persists between calls. For prompts use "
+       "terminal_open.",
        {{"command", Type::script},
         {"argv", Type::argv, "Or this: no shell"},
         {"cwd"},
@@ -209,16 +232,15 @@ std::vector<Method> job_methods() {
         {"stdin"},
         {"keep_stdin", Type::flag, "For job_send, watchers"},
         {"background", Type::flag},
-        parameter::wait_ms("(10000; 0 in background) Stops nothing, but with no job slot free the call waits "
-                           "longer, then stops the work"),
+        parameter::wait_ms("(10000; 0 in background) Stops nothing, unless no job slot is free"),
         parameter::until("Return once it prints one of these"),
         parameter::until_port("Or listens on this port (0: any)"),
         parameter::quiet_ms("Or prints, then is silent this long"),
         {"timeout_ms", Type::number, "Stops the work"},
         grace_ms("For clean-up at a stop"),
         {.name = "memory_mb", .type = Type::number, .least = 1, .most = 1 << 30},
-        {"label"},
-        parameter::max_bytes("(16384)")},
+        {"label", Type::text, "Serves as its id"},
+        parameter::max_bytes()},
        Method::Effect::anything,
        fields,
        run,
@@ -226,6 +248,8 @@ std::vector<Method> job_methods() {
       {"job_read",
        "Get a job's new output. Waits as run does.",
        {job_id, parameter::wait_ms("(0)"), parameter::until(), parameter::until_port(), parameter::quiet_ms(),
+        parameter::fresh("Wait only for what comes after this call"),
+        parameter::search("Find lines in all output"), parameter::tail("Last lines"),
         parameter::offset("Reread from this byte"), parameter::max_bytes()},
        Method::Effect::reads,
        {{"output", "string"}},
@@ -244,15 +268,20 @@ std::vector<Method> job_methods() {
        job_send},
       {"job_wait",
        "Wait for the first job, or all, to finish.",
-       {{.name = "job_ids", .type = Type::phrases, .description = "(all in progress)", .most = 10'000},
+       {{.name = "job_ids", .type = Type::phrases, .description = "(all but servers)", .most = 10'000},
         {"all", Type::flag},
         parameter::wait_ms("(10000)")},
        Method::Effect::reads,
        {{"jobs", "array"}},
        job_wait},
+      {"job_restart",
+       "Stop a job, and run its command again.",
+       {job_id, parameter::wait_ms({}), parameter::until(), parameter::until_port(), parameter::quiet_ms()},
+       Method::Effect::anything,
+       {},
+       job_restart},
       {"job_stop",
-       "Stop a job and all it started. With proof kernel, all is gone; with observed, a process could have "
-       "left unseen.",
+       "Stop a job and all it started.",
        {job_id, {"reason"}, grace_ms("Then it is killed"), parameter::wait_ms("")},
        Method::Effect::ends,
        {{"state", "string"}},

@@ -3,17 +3,39 @@
 #include <algorithm>
 
 #include "base/failure.hpp"
-#include "rpc/mistaken_id.hpp"
 #include "text/path.hpp"
 
 namespace paddock::rpc {
 namespace {
 
+std::vector<std::string> job_ids(const Arguments& arguments) {
+  return arguments.has("job_id") ? std::vector{arguments.text("job_id")} : arguments.list("job_ids");
+}
+
+/// The refusal of a call that names a job as a terminal, or a terminal as a job.
+std::optional<Error> mistaken_id(const Request& request) {
+  const auto mistaken = [](const auto& as_asked, const auto& as_other,
+                           const char* what) -> std::optional<Error> {
+    if (as_asked || as_asked.error().code != ErrorCode::unknown_id || !as_other) return std::nullopt;
+    return Error{ErrorCode::refused, as_asked.error().message + ". It is a " + what};
+  };
+  const auto& [runtime, owner] = std::tie(request.runtime, request.owner);
+  if (request.arguments.has("terminal_id")) {
+    const std::string id = request.arguments.text("terminal_id");
+    return mistaken(runtime.terminal(owner, id), runtime.job(owner, id),
+                    "job: use job_read, job_send, job_wait or job_stop");
+  }
+  for (const std::string& id : job_ids(request.arguments)) {
+    if (auto error = mistaken(runtime.job(owner, id), runtime.terminal(owner, id),
+                              "terminal: use terminal_read, terminal_send or terminal_close"))
+      return error;
+  }
+  return std::nullopt;
+}
+
 /// Only a call that may be about jobs which the runtime does not have pays for the search.
 void borrow_jobs(const Method& tool, const Request& request) {
-  const Arguments& arguments = request.arguments;
-  std::vector<std::string> ids =
-      arguments.has("job_id") ? std::vector{arguments.text("job_id")} : arguments.list("job_ids");
+  std::vector<std::string> ids = job_ids(request.arguments);
   const bool means_all = ids.empty() && (tool.name == "list" || tool.name == "job_wait");
   std::erase_if(ids,
                 [&](const std::string& id) { return request.runtime.job(request.owner, id).has_value(); });
@@ -59,7 +81,8 @@ Pending call(const Method& method, Json arguments, Request request) {
   request.arguments = std::move(*checked);
   const bool is_tool = find_method(Audience::model, method.name) == &method;
   if (is_tool) borrow_jobs(method, request);
-  if (const auto refusal = is_tool ? refuse_mistaken_id(request) : std::nullopt) return *refusal;
+  if (auto refusal = is_tool ? mistaken_id(request) : std::nullopt)
+    return request.conclude(fail(std::move(*refusal)));
   return method.handle(request);
 }
 
@@ -73,7 +96,10 @@ ReadOptions Request::read_options(Duration usual_wait) const {
       .offset = arguments.number("offset"),
       .max_bytes = static_cast<std::size_t>(arguments.number("max_bytes").value_or(default_max_bytes)),
       .quiet = arguments.milliseconds("quiet_ms"),
-      .until_port = port ? std::optional(static_cast<std::uint16_t>(*port)) : std::nullopt};
+      .until_port = port ? std::optional(static_cast<std::uint16_t>(*port)) : std::nullopt,
+      .search = arguments.list("search"),
+      .tail = arguments.number("tail"),
+      .fresh = arguments.flag("fresh", false)};
   options.wait = std::min(options.wait_or(usual_wait), settings.max_wait);
   return options;
 }
@@ -112,6 +138,13 @@ Parameter offset(std::string_view description) { return {"offset", Type::number,
 Parameter max_bytes(std::string_view description) {
   return {.name = "max_bytes", .type = Type::clamped, .description = description, .most = 1 << 18};
 }
+Parameter search(std::string_view description) {
+  return {.name = "search", .type = Type::phrases, .description = description, .most = 100};
+}
+Parameter tail(std::string_view description) {
+  return {.name = "tail", .type = Type::number, .description = description, .least = 1, .most = 1 << 30};
+}
+Parameter fresh(std::string_view description) { return {"fresh", Type::flag, description}; }
 
 }  // namespace parameter
 }  // namespace paddock::rpc

@@ -23,6 +23,7 @@ struct Settings {
   /// Brings into the runtime what the owner's built-in shell has left, and any such job with one of the ids.
   std::function<void(const std::string& owner, const std::vector<std::string>& ids)> borrow{};
   std::filesystem::path shell = "the shell";  ///< The one that runs `command`.
+  std::string terminals_shell{};              ///< For a terminal that is given no program.
 };
 
 /// What a method answers.
@@ -33,6 +34,7 @@ struct Answer {
   /// The settled jobs that this shows, which need no further notice.
   std::vector<std::string> settled_jobs{};
   std::string started_job{};  ///< One that this call has left running.
+  std::string advice{};       ///< On other tools. It follows the status, once for each owner.
 };
 
 /// Turns a command into one that runs it inside a sandbox.
@@ -100,7 +102,7 @@ const Method* find_method(Audience audience, std::string_view name);
 Pending call(const Method& method, Json arguments, Request request);
 
 /// A program speaks the methods of `Audience::person` only with a server that has the same number.
-inline constexpr int person_version = 3;
+inline constexpr int person_version = 4;
 
 // The parts of the table.
 std::vector<Method> job_methods();
@@ -118,6 +120,9 @@ Parameter until_port(std::string_view description = {});
 Parameter quiet_ms(std::string_view description = {});
 Parameter offset(std::string_view description = {});
 Parameter max_bytes(std::string_view description = {});
+Parameter search(std::string_view description = {});
+Parameter tail(std::string_view description = {});
+Parameter fresh(std::string_view description = {});
 }  // namespace parameter
 
 }  // namespace paddock::rpc

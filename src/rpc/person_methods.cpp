@@ -30,6 +30,7 @@ Json with_origin(Json row, const std::string& owner, const std::filesystem::path
 
 Json row(const JobInfo& job) {
   Json fields = with_origin(json::describe(job), job.owner, job.cwd, job.status);
+  fields["command"] = job.command;
   // A terminal that is known only from the ledger has no screen, and so comes as a job. Its kind is reserved.
   if (!job.id.starts_with("term-")) return fields;
   fields.erase("job_id");
@@ -42,8 +43,10 @@ Json row(const JobInfo& job) {
 Json row(const TerminalInfo& terminal) {
   // A shell moves about.
   const auto present = terminal.range.pid ? os::folder_of(*terminal.range.pid) : "";
-  return with_origin(json::describe(terminal), terminal.owner, present.empty() ? terminal.cwd : present,
-                     terminal.range);
+  Json fields = with_origin(json::describe(terminal), terminal.owner,
+                            present.empty() ? terminal.cwd : present, terminal.range);
+  fields["command"] = terminal.command;
+  return fields;
 }
 
 using Work = std::variant<Job, Terminal>;
@@ -51,7 +54,12 @@ using Work = std::variant<Job, Terminal>;
 Result<Work> work_in(const Request& request) {
   const std::string id = request.arguments.text("id");
   if (auto terminal = request.runtime.terminal(id)) return *terminal;
-  return request.runtime.job(id).map([](Job job) { return Work(std::move(job)); });
+  return request.runtime.job(id).and_then([](Job job) -> Result<Work> {
+    // The ledger answers for it now.
+    if (job.info().status.state == State::kept)
+      return fail(ErrorCode::unknown_id, job.id() + " has been kept");
+    return Work(std::move(job));
+  });
 }
 
 Result<Json> hello(const Request& request) {
@@ -68,6 +76,7 @@ Result<Json> list_all(const Request& request) {
   const std::vector<Job> jobs = request.runtime.jobs();
   for (const Job& job : jobs) {
     Json entry = row(job.info());
+    if (entry["state"] == name(State::kept)) continue;
     reply[entry.contains("terminal_id") ? "terminals" : "jobs"].push_back(std::move(entry));
   }
   for (const Job& command : commands) {
@@ -93,7 +102,8 @@ Result<Json> list_processes(const Request& request) {
 /// Whether its owner has been told of its end, or has brought that about.
 bool end_is_known(const JobInfo& job) {
   const auto cause = job.status.cause;
-  return job.end_seen || (cause == StopCause::request && job.status.persons_stop != PersonsStop::whole) ||
+  return job.end_seen || job.status.state == State::kept ||
+         (cause == StopCause::request && job.status.persons_stop != PersonsStop::whole) ||
          cause == StopCause::archive || cause == StopCause::shutdown;
 }
 
@@ -155,6 +165,15 @@ Result<Json> stop_work(const Request& request) {
                      return row(job.wait());
                    }},
         work);
+  });
+}
+
+Result<Json> keep_job(const Request& request) {
+  return work_in(request).and_then([](const Work& work) -> Result<Json> {
+    const Job* const job = std::get_if<Job>(&work);
+    if (job == nullptr)
+      return fail(ErrorCode::refused, "a terminal cannot be kept, since its server holds its screen");
+    return job->keep().map([] { return Json::object(); });
   });
 }
 
@@ -230,6 +249,7 @@ std::vector<Method> person_methods() {
        .parameters = {id, required("bytes", Parameter::Type::bytes)},
        .handle = blocking<type_keys>},
       {.name = "stop", .parameters = {id}, .handle = blocking<stop_work>},
+      {.name = "keep", .parameters = {id}, .handle = blocking<keep_job>},
       {.name = "find_process",
        .parameters = {required("pid", Parameter::Type::number)},
        .handle = blocking<find_process>},

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "base/failure.hpp"
+#include "os/process/process.hpp"
 #include "rpc/method.hpp"
 #include "rpc/stream_modes.hpp"
 #include "rpc/terminal_wording.hpp"
@@ -57,15 +58,41 @@ Answer answer_with(const OpenedTerminal& opened) {
   return answer_with(opened.reply, wording::terminal_opened(opened.reply));
 }
 
+Answer answer_with(const TerminalReply& reply, const wording::Asked& asked) {
+  Answer answer = answer_with(reply, wording::terminal_reply(reply, asked));
+  if (reply.wait == WaitEnd::elapsed && reply.activity == Activity::busy)
+    answer.advice = "terminal_read with wait_ms waits on";
+  return answer;
+}
+
 Pending open(const Request& request) {
+  const Arguments& arguments = request.arguments;
   Command command = request.models_command();
+  if (command.argv.empty()) command.argv = {request.settings.terminals_shell};
+  const wording::Asked asked{request.read_options(standard_wait), request.wait_is_clamped()};
   TerminalOptions options = options_in(request);
-  options.label = text::join(command.argv, " ");
+  options.label = arguments.text("label", text::join(command.argv, " "));
+  if (arguments.has("command")) {
+    options.command = arguments.text("command");
+    options.read = asked.read;
+    options.wait = std::min(TerminalOptions().wait, request.settings.max_wait);
+  } else if (!asked.read.until.empty() || asked.read.until_port || asked.read.quiet) {
+    options.read = asked.read;
+  }
   if (request.confine) request.confine(command);
+  const auto answer_for = [asked,
+                           goes_on = options.command || options.read.wait](const OpenedTerminal& opened) {
+    const TerminalReply& reply = opened.reply;
+    Answer answer = goes_on && !opened.not_sent ? answer_with(reply, asked) : answer_with(opened);
+    if (!answer.status.starts_with(reply.id)) answer.status = reply.id + " " + answer.status;
+    if (!opened.not_sent) return answer;
+    answer.status += ". The command was not sent: " + opened.not_sent->message;
+    answer.fields["not_sent"] = opened.not_sent->message;
+    return answer;
+  };
   return request.runtime.open_terminal(
-      request.owner, command, options, [answer = request.answer](const Result<OpenedTerminal>& result) {
-        answer(result.map([](const OpenedTerminal& opened) { return answer_with(opened); }));
-      });
+      request.owner, command, options,
+      [=, answer = request.answer](const Result<OpenedTerminal>& result) { answer(result.map(answer_for)); });
 }
 
 Pending open_raw(const Request& request) {
@@ -101,20 +128,17 @@ Pending send(const Request& request, const Terminal& terminal) {
         fail(ErrorCode::invalid_argument, "give 'text' or 'keys'. To only wait, use terminal_read"));
   }
   const wording::Asked asked{request.read_options(standard_wait), request.wait_is_clamped()};
-  return terminal.send(input, asked.read,
-                       [answer = request.answer, asked](const Result<TerminalReply>& result) {
-                         answer(result.map([&](const TerminalReply& reply) {
-                           return answer_with(reply, wording::terminal_reply(reply, asked));
-                         }));
-                       });
+  return terminal.send(
+      input, asked.read, [answer = request.answer, asked](const Result<TerminalReply>& result) {
+        answer(result.map([&](const TerminalReply& reply) { return answer_with(reply, asked); }));
+      });
 }
 
 Pending read(const Request& request, const Terminal& terminal) {
   const wording::Asked asked{request.read_options(seconds(0)), request.wait_is_clamped()};
-  return terminal.read(chosen<View>(view_names, request.arguments.text("view", "new")), asked.read,
-                       [answer = request.answer, asked](const TerminalReply& reply) {
-                         answer(answer_with(reply, wording::terminal_reply(reply, asked)));
-                       });
+  return terminal.read(
+      chosen<View>(view_names, request.arguments.text("view", "new")), asked.read,
+      [answer = request.answer, asked](const TerminalReply& reply) { answer(answer_with(reply, asked)); });
 }
 
 /// Answers with how the terminal stands after `change`, which cannot be cancelled any more.
@@ -122,7 +146,7 @@ Pending answer_after(const Request& request, const Terminal& terminal, const Res
                      const std::string& next = {}) {
   if (!change) return request.conclude(fail(change.error()));
   terminal.info([answer = request.answer, next](const TerminalInfo& info) {
-    answer(Answer{json::describe(info), "", wording::sentences({wording::terminal(info), next})});
+    answer(Answer{.fields = json::describe(info), .status = wording::terminal(info), .advice = next});
   });
   return {};
 }
@@ -146,18 +170,15 @@ Parameter extent(std::string_view name, std::int64_t least, bool required) {
 }
 
 Parameters opening_parameters() {
-  return {{.name = "argv", .type = Type::argv, .required = true},
-          {"cwd"},
-          {"env", Type::environment},
-          extent("cols", 2, false),
-          extent("rows", 1, false),
-          {"term"}};
+  return {{"argv", Type::argv},     {"cwd"}, {"env", Type::environment}, extent("cols", 2, false),
+          extent("rows", 1, false), {"term"}};
 }
 
 }  // namespace
 
 std::vector<Method> raw_terminal_methods() {
   Parameters opening = opening_parameters();
+  opening.front().required = true;
   opening.insert(opening.end(),
                  {{"replace_env", Type::flag}, {"answer_queries", Type::flag}, parameter::wait_ms({})});
   opening.emplace_back(channel_parameter()).required = true;
@@ -169,16 +190,24 @@ std::vector<Method> raw_terminal_methods() {
 
 std::vector<Method> terminal_methods() {
   const Parameter id{.name = "terminal_id", .required = true};
-  const decltype(Method::fields) brief{{"terminal_id", "string"}, {"state", "string"}};
-  const decltype(Method::fields) full{{"terminal_id", "string"}, {"state", "string"},  {"activity", "string"},
-                                      {"exit_code", "integer"},  {"output", "string"}, {"wait", "string"}};
+  const decltype(Method::fields) brief{{"state", "string"}};
+  const decltype(Method::fields) full{{"exit_code", "integer"}, {"output", "string"}};
+  Parameters opening = opening_parameters();
+  opening.insert(opening.end(), {{"command", Type::script, "Sent as by terminal_send"},
+                                 {"label"},
+                                 parameter::wait_ms({}),
+                                 parameter::until(),
+                                 parameter::until_port(),
+                                 parameter::quiet_ms()});
   return {
       {"terminal_open",
-       "Open a real terminal, for prompts, REPLs, editors, debuggers, or a shell that keeps its state. "
-       "With argv [\"bash\"], zsh or fish, each command's end and exit code are reported.",
-       opening_parameters(),
+       os::has_signals() ? "Open a terminal, for prompts, REPLs, editors or debuggers. Without argv it has a "
+                           "shell that keeps its state and reports exit codes."
+                         : "Open a terminal, for prompts, REPLs, editors or debuggers. It cannot tell when a "
+                           "command ends: use until.",
+       std::move(opening),
        Method::Effect::anything,
-       full,
+       {{"terminal_id", "string"}},
        open,
        {ErrorCode::limit_reached, "list shows what is open, and terminal_close closes a terminal"}},
       {"terminal_send",
@@ -192,7 +221,7 @@ std::vector<Method> terminal_methods() {
          .description = "Then these: Enter, Tab, Escape, Up, C-c, F5...",
          .most = 10'000},
         parameter::wait_ms("(10000)"),
-        parameter::until("Return once one of these is printed"),
+        parameter::until(),
         parameter::until_port(),
         parameter::quiet_ms(),
         parameter::max_bytes()},
@@ -200,20 +229,23 @@ std::vector<Method> terminal_methods() {
        full,
        with_terminal<send>},
       {"terminal_read",
-       "Get a terminal's new output, screen or scrollback. With wait_ms, waits as terminal_send does.",
+       "Like job_read. Waits as terminal_send does.",
        {id,
         {.name = "view", .type = Type::choice, .choices = {view_names.begin(), view_names.end()}},
         parameter::wait_ms("(0)"),
         parameter::until(),
         parameter::until_port(),
         parameter::quiet_ms(),
+        parameter::fresh(),
+        parameter::search(),
+        parameter::tail(),
         parameter::offset(),
         parameter::max_bytes()},
        Method::Effect::reads,
        full,
        with_terminal<read>},
       {"terminal_resize",
-       "Resize a terminal. Its text is refitted.",
+       "Resize a terminal.",
        {id, extent("cols", 2, true), extent("rows", 1, true)},
        Method::Effect::adjusts,
        brief,

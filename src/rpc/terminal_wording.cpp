@@ -42,14 +42,14 @@ std::string why_it_returned(const TerminalReply& reply) {
       if (reply.input_unread)
         return "Nothing has read your input: it waits behind what is running, which C-c would interrupt";
       return reply.relayed ? "Paddock " + cannot_tell : "";
+    case WaitEnd::uninspectable:
     case WaitEnd::listening: return "";
     default: return std::string(name(reply.wait));
   }
 }
 
-std::string details(const TerminalReply& reply, bool by_offset) {
-  return sentences({highlights(reply.highlighted), gaps(reply.output, "terminal_read"),
-                    by_offset ? "Next offset: " + std::to_string(reply.output.next_offset) : ""});
+std::string details(const TerminalReply& reply, const Asked& asked) {
+  return sentences({highlights(reply.highlighted), extent(reply.output, asked, reply.log, "terminal_read")});
 }
 
 }  // namespace
@@ -67,23 +67,21 @@ std::string terminal(const TerminalInfo& terminal) {
 
 std::string terminal_opened(const TerminalReply& reply) {
   const bool says_more = reply.wait == WaitEnd::input || reply.wait == WaitEnd::quiet;
-  return sentences({terminal(reply), says_more ? "It " + why_it_returned(reply) : "", details(reply, false)});
+  return sentences({terminal(reply), says_more ? "It " + why_it_returned(reply) : "", details(reply, {})});
 }
 
 std::string terminal_reply(const TerminalReply& reply, const Asked& asked) {
-  const bool by_offset = asked.read.offset.has_value();
-  if (reply.state != TerminalState::open) return sentences({terminal(reply), details(reply, by_offset)});
+  if (reply.state != TerminalState::open) return sentences({terminal(reply), details(reply, asked)});
   std::vector<std::string> parts{why_it_returned(reply)};
   if (reply.exit_code && reply.wait != WaitEnd::finished)
     parts.insert(parts.begin(), "exit " + std::to_string(*reply.exit_code));
   if (reply.activity_changed || reply.wait == WaitEnd::elapsed) parts.push_back(activity(reply));
   std::erase(parts, "");
-  const bool runs_on = reply.wait == WaitEnd::elapsed && reply.activity == Activity::busy;
   const bool ran_out = reply.wait == WaitEnd::elapsed && asked.read.wait > Duration(0);
   const bool shows_ports = ran_out || reply.activity_changed || reply.wait == WaitEnd::listening;
-  return sentences({text::join(parts, "; "), ran_out ? not_seen(asked) : "",
-                    shows_ports ? ports(reply.range) : "",
-                    runs_on ? "terminal_read with wait_ms waits on" : "", details(reply, by_offset)});
+  return sentences({text::join(parts, "; "),
+                    ran_out ? not_seen(asked) : no_listener(reply.wait, reply.range, asked),
+                    shows_ports ? ports(reply.range) : "", details(reply, asked)});
 }
 
 }  // namespace paddock::rpc::wording

@@ -11,9 +11,13 @@ namespace paddock::rpc::wording {
 namespace {
 
 std::string proof(const Status& status) {
-  if (!status.proof) return "";
+  if (!status.proof || (status.proof == Proof::kernel && status.state == State::completed)) return "";
   return "proof: " + std::string(name(*status.proof)) +
          (status.proof == Proof::observed ? " (a process could have left unseen)" : "");
+}
+
+bool only_leftovers_were_stopped(const Status& status) {
+  return status.state == State::killed && status.exited_before_stop && status.exit_code;
 }
 
 std::string next_step(const Error& error) {
@@ -46,6 +50,29 @@ std::string name_some(const std::vector<Process>& processes) {
   return text::join(names, ", ");
 }
 
+/// The processes that only stand for containers, which are named by themselves.
+std::vector<Process> without_watchers(const Status& status) {
+  std::vector<Process> others = status.processes;
+  if (status.containers.empty()) return others;
+  std::erase_if(others, [&](const Process& process) {
+    return std::ranges::any_of(status.processes, [&](const Process& one) {
+      return one.command.starts_with("container") && (one.pid == process.pid || one.pid == process.parent);
+    });
+  });
+  return others;
+}
+
+std::string containers(const Status& status) {
+  constexpr std::size_t most = 10;
+  std::vector<std::string> parts;
+  for (const Container& one : status.containers) {
+    if (one.state == Container::State::exited || parts.size() == most) continue;
+    parts.push_back(one.name + " " + std::string(name(one.state)) +
+                    (one.detail.empty() ? "" : " alone (" + one.detail + ")"));
+  }
+  return parts.empty() ? "" : "Containers: " + text::join(parts, ", ");
+}
+
 std::string unread_input(const Status& status) {
   if (status.unread_input_bytes == 0) return "";
   return std::to_string(status.unread_input_bytes) +
@@ -65,10 +92,11 @@ std::string why_log_ends(const LogFile& log) {
 }
 
 std::string how_wait_ended(const JobReply& reply, const Asked& asked) {
+  if (reply.matched_line && text::contains(reply.output.text, *reply.matched_line)) return "Matched until";
   if (reply.matched_line)
     return "Matched until in the line '" + text::one_line(*reply.matched_line, 600) + "'";
   if (reply.wait == WaitEnd::quiet) return "It went quiet, which proves nothing";
-  if (!reply.silent_for) return "";
+  if (!reply.silent_for) return no_listener(reply.wait, reply.status, asked);
   return sentences({not_seen(asked), "Silent for " + text::show_duration(*reply.silent_for),
                     reply.status.processes.empty() ? who_is_left(reply.running) : ""});
 }
@@ -99,25 +127,38 @@ std::string not_seen(const Asked& asked) {
   std::string listener;
   if (port)
     listener = *port == 0 ? "It listens on no port" : "It does not listen on port " + std::to_string(*port);
+  if (port && asked.read.fresh) listener = "No new listener came";
   return sentences(
       {asked.read.until.empty() ? "" : "until was not seen", listener,
        asked.clamped ? "wait_ms was clamped to " + std::to_string(asked.read.wait->count()) : ""});
 }
 
-std::string log_file(const JobInfo& job) {
-  if (!job.log) return "";
-  const std::string why = why_log_ends(*job.log);
-  if (job.log->path.empty()) return "There is no log file (" + why + ")";
+std::string no_listener(WaitEnd why, const Status& status, const Asked& asked) {
+  if (why == WaitEnd::uninspectable)
+    return "Cannot tell whether it listens: one of its processes cannot be inspected, as under sudo. Try the "
+           "port";
+  const bool may_seem_to = why == WaitEnd::finished && !status.settled() && status.ports.empty();
+  return asked.read.until_port && may_seem_to ? "It listens on no port" : "";
+}
+
+std::string log_file(const std::optional<LogFile>& log) {
+  if (!log) return "";
+  const std::string why = why_log_ends(*log);
+  if (log->path.empty()) return "There is no log file (" + why + ")";
   constexpr std::size_t longest_path = 4096;
-  const std::string path = text::one_line(text::from_path(job.log->path), longest_path);
-  if (why.empty()) return "All its output is in " + path + " (log_path)";
-  return "Its output is in " + path + " (log_path), which ends at byte " + std::to_string(job.log->bytes) +
+  const std::string place =
+      " is in " + text::one_line(text::from_path(log->path), longest_path) + " (log_path)";
+  if (why.empty()) return "All its output" + place;
+  return "Its output" + place + ", which " +
+         (log->gap ? "lacks bytes " + std::to_string(log->gap->from) + "-" + std::to_string(log->gap->to)
+                   : "ends at byte " + std::to_string(log->bytes)) +
          " (" + why + ")";
 }
 
 std::string held_by(const Status& status) {
-  std::vector<std::string> parts{status.containment ? std::string(name(*status.containment)) : "",
-                                 proof(status)};
+  const std::string how_well = proof(status);
+  if (how_well.empty() && status.state != State::stopping) return "";
+  std::vector<std::string> parts{status.containment ? std::string(name(*status.containment)) : "", how_well};
   std::erase(parts, "");
   return parts.empty() ? "" : "; " + text::join(parts, ", ");
 }
@@ -135,7 +176,8 @@ std::string what_it_cost(const Status& status, std::string_view remedy) {
   return sentences(
       {status.out_of_memory ? "Memory ran out while it ran, and the kernel killed a process" : "",
        status.forced ? cut_short + std::string(remedy) : "",
-       status.spared.empty() ? "" : "Left running, as the user's own: " + name_some(status.spared)});
+       status.spared.empty() ? "" : "Left running, as the user's own: " + name_some(status.spared),
+       containers(status)});
 }
 
 std::string sentences(std::initializer_list<std::string> parts) {
@@ -145,6 +187,11 @@ std::string sentences(std::initializer_list<std::string> parts) {
 }
 
 std::string outcome(const Status& status) {
+  if (only_leftovers_were_stopped(status))
+    return "exit " + std::to_string(*status.exit_code) + ", and later only its leftovers were killed (" +
+           status.reason + ")";
+  if (status.state == State::kept)
+    return "kept by the user with 'paddock keep': it runs on, and is no longer yours";
   std::string words(name(status.state));
   if (status.state == State::running) words += " for " + text::show_duration(status.wall);
   if (!status.reason.empty()) words += " (" + status.reason + ")";
@@ -157,57 +204,68 @@ std::string outcome(const Status& status) {
 
 std::string job(const JobInfo& job) {
   std::string words = (job.id.empty() ? "" : job.id + " ") + outcome(job.status);
+  constexpr std::string_view plainly = "completed, ";
+  if (words.starts_with(plainly)) words.erase(0, plainly.size());
   const bool had_no_slot = job.status.cause == StopCause::job_limit;
   return sentences({words + held_by(job.status), persons_part(job.status),
                     job.status.phase == Phase::starting ? "It is still starting" : job.status.detail,
                     std::string(had_no_slot ? how_to_free_a_slot : ""),
-                    what_it_cost(job.status, ": grace_ms gives it longer"), who_is_left(job.status.processes),
-                    ports(job.status), unread_input(job.status)});
+                    what_it_cost(job.status, ": grace_ms gives it longer"),
+                    who_is_left(without_watchers(job.status)), ports(job.status), unread_input(job.status)});
 }
 
-std::string gaps(const Excerpt& excerpt, std::string_view read_tool) {
-  std::string dropped;
+std::string extent(const Excerpt& excerpt, const Asked& asked, const std::optional<LogFile>& log,
+                   std::string_view read_tool) {
+  const std::string next = std::to_string(excerpt.next_offset);
+  const std::string dropped = std::to_string(excerpt.dropped_bytes);
+  if (const auto& matches = excerpt.matches) {
+    std::string count =
+        std::to_string(matches->found) + (matches->found == 1 ? " line matches" : " lines match");
+    if (matches->shown < matches->found)
+      count += ", " + std::to_string(matches->shown) + " shown" +
+               (asked.read.tail ? "" : ": go on with offset " + next);
+    return sentences({count, excerpt.dropped_bytes == 0
+                                 ? ""
+                                 : dropped + " bytes are no longer kept, and were not searched"});
+  }
   std::string skipped;
-  if (excerpt.dropped_bytes != 0) dropped = std::to_string(excerpt.dropped_bytes) + " bytes were dropped";
   if (const auto& range = excerpt.skipped) {
     skipped = "Bytes " + std::to_string(range->from) + "-" + std::to_string(range->to) +
               " were skipped: " + std::string(read_tool) + " with offset " + std::to_string(range->from) +
-              " gets them";
+              " gets them, and search finds lines";
   }
-  return sentences({dropped, skipped});
+  const bool has_gap = excerpt.dropped_bytes != 0;
+  return sentences({has_gap ? dropped + " bytes were dropped" : "", skipped, has_gap ? log_file(log) : "",
+                    asked.read.offset ? "Next offset: " + next : ""});
 }
 
 std::string job_reply(const JobReply& reply, const Asked& asked, const std::string& hint) {
-  std::string next;
-  if (asked.read.offset) {
-    next = "Next offset: " + std::to_string(reply.output.next_offset);
-  } else if (!reply.id.empty() && reply.status.state == State::running) {
-    next = "job_read gets more, job_stop ends it";
-  }
-  const bool lacks_output = reply.output.dropped_bytes != 0;
   return sentences({job(reply),
                     reply.had_no_slot ? "No job slot was free, so the call could not return at wait_ms" : "",
-                    how_wait_ended(reply, asked), gaps(reply.output, "job_read"),
-                    lacks_output ? log_file(reply) : "", hint, next});
+                    how_wait_ended(reply, asked), extent(reply.output, asked, reply.log, "job_read"), hint});
 }
 
 bool went_wrong(const Status& status) {
-  return status.exit_code.value_or(0) != 0 || status.signal || status.state == State::killed ||
-         status.state == State::failed;
+  return status.exit_code.value_or(0) != 0 || status.signal || status.state == State::failed ||
+         (status.state == State::killed && !only_leftovers_were_stopped(status));
 }
 
 std::string awaited(const AwaitedJobs& reply, const Asked& asked) {
-  if (reply.jobs.empty()) return "No job is in progress";
-  std::vector<std::string> outcomes;
+  const std::string services =
+      reply.services.empty() ? "" : "Left out as services: " + text::join(reply.services, ", ");
+  if (reply.jobs.empty())
+    return sentences({services.empty() ? "No job is in progress" : "No job is left to wait for", services});
   std::vector<std::string> failed;
+  std::vector<std::string> unfinished;
   for (const JobInfo& one : reply.jobs) {
-    outcomes.push_back(in_passing(one));
     if (went_wrong(one.status)) failed.push_back(one.id);
+    if (!one.status.settled()) unfinished.push_back(one.id);
   }
   const bool ran_out = reply.wait == WaitEnd::elapsed;
-  return sentences({(ran_out ? "The wait ran out: " : "The wait is over: ") + text::join(outcomes, "; "),
+  return sentences({ran_out ? "The wait ran out" : "The wait is over",
                     failed.empty() ? "" : "Did not succeed: " + text::join(failed, ", "),
-                    ran_out ? not_seen(asked) : "", "job_read gets a job's output"});
+                    unfinished.empty() ? "" : "In progress: " + text::join(unfinished, ", "),
+                    ran_out ? not_seen(asked) : "", services});
 }
 
 std::string refusal(const Error& error, std::pair<ErrorCode, std::string_view> advice) {
@@ -224,7 +282,7 @@ std::string in_passing(const JobInfo& job) {
   return job.id + " " + outcome(job.status) + (job.status.out_of_memory ? ", as memory ran out" : "") +
          (job.status.forced ? ", forced" : "") +
          (job.status.persons_stop != PersonsStop::none ? ", by a person's 'paddock stop'" : "") +
-         (job.status.proof ? ", " + proof(job.status) : "");
+         (proof(job.status).empty() ? "" : ", " + proof(job.status));
 }
 
 }  // namespace paddock::rpc::wording

@@ -11,16 +11,17 @@ inline constexpr std::string_view how_to_free_a_slot = "job_stop ends a job";
 
 /// `completed, exit 2`, `killed (timeout), signal TERM`
 std::string outcome(const Status& status);
-/// The job's id, its outcome, who is left, its containment and its proof.
+/// The job's id, its outcome, and who is left.
 std::string job(const JobInfo& job);
-/// What an excerpt lacks, and how `read_tool` gets it. Empty if it is whole.
-std::string gaps(const Excerpt& excerpt, std::string_view read_tool);
 /// What a call asked of its wait.
 struct Asked {
   ReadOptions read{};
   bool clamped = false;  ///< The wait is the server's longest, and the call wanted more.
 };
-/// With why the wait ended, the hint, and the next step, where there are any.
+/// What a search has found, what the excerpt lacks, and how `read_tool` gets that. Empty if it is whole.
+std::string extent(const Excerpt& excerpt, const Asked& asked, const std::optional<LogFile>& log,
+                   std::string_view read_tool);
+/// With why the wait ended and the hint, where there are any.
 std::string job_reply(const JobReply& reply, const Asked& asked, const std::string& hint);
 /// How each of the jobs stands, and which have failed.
 std::string awaited(const AwaitedJobs& reply, const Asked& asked);
@@ -33,7 +34,7 @@ std::string in_passing(const JobInfo& job);
 
 // These are empty where there is nothing to say.
 std::string who_is_left(const std::vector<Process>& processes);
-/// `; cgroup, proof: kernel`
+/// `; cgroup, proof: kernel`, after a stop or where the proof is weak.
 std::string held_by(const Status& status);
 std::string persons_part(const Status& status);
 /// That memory or the grace period ran out, with the remedy for the latter, and what was spared.
@@ -43,7 +44,9 @@ std::string ports(const Status& status);
 /// For a wait that has run out: what was asked for and not seen, and whether the wait was clamped.
 std::string not_seen(const Asked& asked);
 /// Where the log file is, and where it ends if it lacks anything.
-std::string log_file(const JobInfo& job);
+std::string log_file(const std::optional<LogFile>& log);
+/// For a wait with `until_port` that something other than its time has ended.
+std::string no_listener(WaitEnd why, const Status& status, const Asked& asked);
 
 /// Joins those that are not empty.
 std::string sentences(std::initializer_list<std::string> parts);

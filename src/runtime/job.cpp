@@ -5,6 +5,7 @@
 #include "base/immortal.hpp"
 #include "range/streams.hpp"
 #include "runtime/calls.hpp"
+#include "text/path.hpp"
 #include "text/strings.hpp"
 #include "text/utf8.hpp"
 #include "work/host_work.hpp"
@@ -16,13 +17,34 @@ namespace {
 using detail::Core;
 using work::WorkPtr;
 
-std::unique_ptr<Call<Result<JobReply>>> run_call(Core& core, const std::string& owner, const Command& command,
-                                                 const RunOptions& options) {
-  std::string label = options.label;
-  if (label.empty()) label = command.argv.empty() ? command.script : text::join(command.argv, " ");
-  return std::make_unique<work::RunCall>(
-      core.registry, std::make_shared<work::RangeWork>(core.context, work::Kind::command, owner, label),
-      range::with_streams(command, core.defaults), options, core.max_wait);
+using RunCallPtr = std::unique_ptr<Call<Result<JobReply>>>;
+
+RunCallPtr run_call(Core& core, const std::string& owner, Command command, const RunOptions& options,
+                    WorkPtr predecessor = nullptr) {
+  const std::string line = command.argv.empty() ? command.script : text::join(command.argv, " ");
+  const auto work = std::make_shared<work::RangeWork>(core.context, work::Kind::command, owner,
+                                                      options.label.empty() ? line : options.label);
+  work->command_line = text::one_line(line);
+  work->recipe = command;
+  if (options.adapt) options.adapt(command);
+  auto request = range::with_streams(command, core.defaults);
+  if (request && !options.adapt) work->recipe->cwd = text::to_path(request->order.folder);
+  return std::make_unique<work::RunCall>(core.registry, work, std::move(request), options, core.max_wait,
+                                         std::move(predecessor));
+}
+
+RunCallPtr restart_call(Core& core, const WorkPtr& work, std::optional<Command> command, RunOptions options) {
+  if (!command) {
+    return detail::wait_call<Result<JobReply>>(
+        [] { return nullptr; },
+        [work](WaitEnd /*why*/) -> Result<JobReply> {
+          return fail(ErrorCode::refused,
+                      "job " + work->id() + " was not started by run, so it cannot be restarted");
+        });
+  }
+  options.background = true;
+  if (options.label.empty()) options.label = work->label;
+  return run_call(core, work->owner, std::move(*command), options, work);
 }
 
 std::unique_ptr<Call<JobReply>> job_read_call(const WorkPtr& work, const ReadOptions& given) {
@@ -144,6 +166,24 @@ void Job::stop(const std::string& reason, Requester requester, std::optional<Dur
   const std::lock_guard lock(core_->loop);
   if (requester == Requester::person && !work_->settled()) work_->note_persons_stop(PersonsStop::whole);
   work_->stop(StopCause::request, text::one_line(reason), grace);
+}
+
+std::optional<Command> Job::command() const { return work_->recipe; }
+
+Result<JobReply> Job::restart(const RunOptions& options) const {
+  return detail::wait_for(*core_, restart_call(*core_, work_, command(), options));
+}
+
+Pending Job::restart(const RunOptions& options, Callback<Result<JobReply>> done) const {
+  return detail::call_back(core_, restart_call(*core_, work_, command(), options), std::move(done));
+}
+
+Result<void> Job::keep() const {
+  const std::lock_guard lock(core_->loop);
+  if (!os::has_signals()) return fail(ErrorCode::refused, "nothing can be let out of a range on Windows");
+  if (work_->lifecycle().phase() != Phase::running || work_->id().empty())
+    return fail(ErrorCode::refused, "it is not a running job");
+  return work_->hand_over();
 }
 
 Result<void> Job::signal(int signal) const {

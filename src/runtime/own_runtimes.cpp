@@ -20,6 +20,7 @@ void borrow_into(detail::Core& core, const ledger::Record& record, ShownTo shown
 ServerRuntime::ServerRuntime(RuntimeOptions options) : Runtime(std::move(options)) {
   std::error_code unknown;
   core_->defaults.folder = std::filesystem::current_path(unknown);
+  core_->defaults.is_own_program = true;
   const std::lock_guard lock(core_->loop);
   core_->context.adopt_orphans();
   core_->context.commands_descriptor_limit = os::descriptor_limit();
@@ -38,7 +39,7 @@ void ServerRuntime::borrow(const std::string& owner, const std::vector<std::stri
   for (const ledger::Record& record : ledger::read_records()) {
     const wire::Name& name = record.name;
     const bool is_leftover =
-        record.held.attachment == wire::Attachment::caller && name.id.starts_with("bash-");
+        record.held.attachment == wire::Attachment::caller && name.id.starts_with("bash-") && !record.is_kept;
     if (is_leftover && (name.owner == owner || std::ranges::count(ids, name.id) != 0))
       borrow_into(*core_, record, ShownTo::its_owner);
   }

@@ -17,10 +17,14 @@ SessionPtr session_of(const work::WorkPtr& work) { return std::static_pointer_ca
 
 class OpenCall final : public Call<Result<OpenedTerminal>> {
  public:
-  OpenCall(std::shared_ptr<Core> core, const std::string& owner, const Command& command,
+  OpenCall(std::shared_ptr<Core> core, const std::string& owner, Command command,
            const TerminalOptions& options)
-      : core_(std::move(core)), over_at_(os::from_now(options.wait)) {
-    if (command.argv.empty() || command.input) {
+      : core_(std::move(core)),
+        over_at_(os::from_now(options.wait)),
+        first_command_(options.command),
+        after_opening_(work::with_wait(options.read, options.command ? standard_wait : Duration(0))) {
+    if (command.argv.empty()) command.argv = {terminal::usual_shell()};
+    if (!command.script.empty() || command.input) {
       started_ = fail(ErrorCode::invalid_argument,
                       "a terminal needs a program in argv, such as bash, and takes its input by send");
     }
@@ -33,7 +37,8 @@ class OpenCall final : public Call<Result<OpenedTerminal>> {
   Draft<Result<OpenedTerminal>> take() override {
     if (started_ && session_->start_error()) started_ = fail(*session_->start_error());
     if (!started_) return {fail(started_.error())};
-    Draft<OpenedTerminal> draft({Terminal(core_, session_), {}});
+    Draft<OpenedTerminal> draft(
+        {Terminal(core_, session_), {}, sent_ ? std::nullopt : std::optional(sent_.error())});
     draft.include(session_->reply(View::unread, read_, why_),
                   [](OpenedTerminal& opened) -> auto& { return opened.reply; });
     return succeeded(std::move(draft));
@@ -61,12 +66,34 @@ class OpenCall final : public Call<Result<OpenedTerminal>> {
         std::min(os::until(over_at_), session_->watch() != nullptr ? Duration::max() : for_other_programs);
     wait_.begin(work::end_of_read(session_, read_), [this](WaitEnd why) {
       why_ = why;
-      wait_.begin(work::has_its_id(session_), [this](WaitEnd /*why*/) { ready(); });
+      wait_.begin(work::has_its_id(session_), [this](WaitEnd /*why*/) {
+        if (!first_command_ && after_opening_.wait == Duration(0)) return ready();
+        // Not from within the output's own handler, which may be in the middle of a prompt.
+        wait_.begin(work::any_of({work::elapsed(core_->loop, Duration(1)), work::at_rest(session_)}),
+                    [this](WaitEnd /*why*/) { go_on_after_opening(); });
+      });
+    });
+  }
+
+  void go_on_after_opening() {
+    if (first_command_) sent_ = session_->send({.text = first_command_});
+    if (!sent_) return ready();
+    read_ = after_opening_;
+    read_.fresh =
+        first_command_ && !read_.until_port;  // What the start-up files printed is not the command's.
+    read_.wait = std::max(*read_.wait - os::since(began_at_), std::min(*read_.wait, Duration(1000)));
+    wait_.begin(work::end_of_read(session_, read_), [this](WaitEnd why) {
+      why_ = why;
+      ready();
     });
   }
 
   std::shared_ptr<Core> core_;
+  os::Clock::time_point began_at_ = os::Clock::now();
   os::Clock::time_point over_at_;
+  std::optional<std::string> first_command_;
+  ReadOptions after_opening_;
+  Result<std::shared_ptr<void>> sent_;
   Result<void> started_;
   SessionPtr session_;
   Result<range::Request> request_;

@@ -2,6 +2,7 @@
 
 #include "base/failure.hpp"
 #include "runtime/calls.hpp"
+#include "work/listening.hpp"
 
 namespace paddock {
 namespace {
@@ -31,29 +32,71 @@ work::ConditionPtr finish_of(const work::WorkPtr& work) {
   });
 }
 
+class WaitJobsCall final : public Call<Result<AwaitedJobs>> {
+ public:
+  WaitJobsCall(detail::Core& core, std::string owner, WaitJobsOptions options)
+      : core_(core), owner_(std::move(owner)), options_(std::move(options)) {}
+
+  Draft<Result<AwaitedJobs>> take() override {
+    if (!chosen_) return {fail(chosen_.error())};
+    for (const auto& work : *chosen_) {
+      // After a wait that ran out, the same call again must not wait for the daemon.
+      if (why_ == WaitEnd::finished && work->has_exited()) work->finish_reported = true;
+      if (work->settled()) work->end_seen = true;
+    }
+    Draft<AwaitedJobs> draft({.wait = why_, .services = services_});
+    draft.include(work::info_of(*chosen_), [](AwaitedJobs& all) -> auto& { return all.jobs; });
+    return succeeded(std::move(draft));
+  }
+
+ private:
+  void start() override {
+    chosen_ = jobs_to_await(core_.registry, owner_, options_.ids);
+    if (!chosen_ || chosen_->empty()) return ready();
+    if (!options_.ids.empty()) return await();
+    std::vector<work::ConditionPtr> looks;
+    for (const auto& work : *chosen_) looks.push_back(ports_.emplace_back(work::look_for_ports(work)));
+    wait_.begin(work::all_of(std::move(looks)), [this](WaitEnd /*why*/) { leave_out_services(); });
+  }
+
+  void leave_out_services() {
+    Entries others;
+    for (std::size_t at = 0; at < chosen_->size(); ++at) {
+      const work::WorkPtr& work = (*chosen_)[at];
+      const bool is_service = work->lifecycle().phase() == Phase::running && !work->exit_is_news() &&
+                              (work->has_exited() || ports_[at]->check() == WaitEnd::listening);
+      if (is_service) services_.push_back(work->id());
+      if (!is_service) others.push_back(work);
+    }
+    chosen_ = std::move(others);
+    if (chosen_->empty()) return ready();
+    await();
+  }
+
+  void await() {
+    std::vector<work::ConditionPtr> ends;
+    for (const auto& work : *chosen_) ends.push_back(finish_of(work));
+    wait_.begin(work::any_of({options_.all ? work::all_of(std::move(ends)) : work::any_of(std::move(ends)),
+                              work::elapsed(core_.loop, options_.timeout)}),
+                [this](WaitEnd why) {
+                  why_ = why;
+                  ready();
+                });
+  }
+
+  detail::Core& core_;
+  std::string owner_;
+  WaitJobsOptions options_;
+  Result<Entries> chosen_;
+  std::vector<work::ConditionPtr> ports_;  ///< For each of those chosen at first.
+  std::vector<std::string> services_;
+  work::Wait wait_;
+  WaitEnd why_ = WaitEnd::finished;
+};
+
 std::unique_ptr<Call<Result<AwaitedJobs>>> wait_jobs_call(detail::Core& core, const std::string& owner,
                                                           const WaitJobsOptions& options) {
-  const auto chosen = std::make_shared<Result<Entries>>();
-  return detail::wait_call<Result<AwaitedJobs>>(
-      [&core, owner, options, chosen]() -> work::ConditionPtr {
-        *chosen = jobs_to_await(core.registry, owner, options.ids);
-        if (!*chosen || (*chosen)->empty()) return nullptr;
-        std::vector<work::ConditionPtr> ends;
-        for (const auto& work : **chosen) ends.push_back(finish_of(work));
-        return work::any_of({options.all ? work::all_of(std::move(ends)) : work::any_of(std::move(ends)),
-                             work::elapsed(core.loop, options.timeout)});
-      },
-      [chosen](WaitEnd why) -> Draft<Result<AwaitedJobs>> {
-        if (!*chosen) return {fail(chosen->error())};
-        for (const auto& work : **chosen) {
-          // After a wait that ran out, the same call again must not wait for the daemon.
-          if (why == WaitEnd::finished && work->has_exited()) work->finish_reported = true;
-          if (work->settled()) work->end_seen = true;
-        }
-        Draft<AwaitedJobs> draft({.wait = why});
-        draft.include(work::info_of(**chosen), [](AwaitedJobs& all) -> auto& { return all.jobs; });
-        return succeeded(std::move(draft));
-      });
+  return std::make_unique<WaitJobsCall>(core, owner, options);
 }
 
 }  // namespace

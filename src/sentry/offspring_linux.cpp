@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "containment/lineage.hpp"
+#include "ledger/history.hpp"
 #include "ledger/record.hpp"
 
 namespace paddock::sentry {
@@ -79,7 +80,8 @@ os::ProcessTable Offspring::gather(const std::function<bool(const os::ProcessEnt
                 [&](const os::ProcessEntry& entry) { return entry.zombie || entry.id.pid == os::own_pid(); });
   spared_.take_from(found);
   for (const containment::SparedProgram& program : spared_.programs())
-    ledger::note_spared(program, {.owner = std::string(agent::word(agent_.kind))});
+    ledger::note_spared(program, {.owner = std::string(agent::word(agent_.kind))},
+                        ledger::history::usual_file());
   return found;
 }
 

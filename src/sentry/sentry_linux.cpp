@@ -4,6 +4,7 @@
 
 #include "agent/notes.hpp"
 #include "base/limits.hpp"
+#include "ledger/history.hpp"
 #include "os/file/file.hpp"
 #include "os/host/console.hpp"
 #include "os/host/title.hpp"
@@ -44,16 +45,24 @@ os::ProcessTable outlasting(os::ProcessTable living, Duration time, const Look& 
   return living;
 }
 
-void stop(const os::ProcessTable& living, const Look& look) {
+void stop(const Agent& agent, const std::string& why, const os::ProcessTable& living, const Look& look) {
+  if (living.empty()) return;
   for (const os::ProcessEntry& entry : living)
     os::send(entry.id, {os::Signal::terminate, os::Signal::resume});
-  outlasting(outlasting(living, agents_grace, look), time_to_die, look, {os::Signal::kill});
+  const os::ProcessTable stubborn = outlasting(living, agents_grace, look);
+  outlasting(stubborn, time_to_die, look, {os::Signal::kill});
+  namespace history = ledger::history;
+  const std::string word(agent::word(agent.kind));
+  history::add(history::usual_file(), {stubborn.empty() ? history::Event::stopped : history::Event::killed,
+                                       {.owner = word, .label = word},
+                                       why,
+                                       history::names_of(living)});
 }
 
 void stand_watch(const Agent& agent, Offspring& offspring) {
   await_exit(agent.process, Clock::time_point::max());
   const Look look = [&](const os::ProcessTable& known) { return offspring.work(known); };
-  stop(outlasting(look({}), agent::time_for_servers, look), look);
+  stop(agent, "its host ended", outlasting(look({}), agent::time_for_servers, look), look);
   agent::Note::chat_of_agent(agent.process).remove();
   agent::Note::sentry_of_agent(agent.process).remove();
 }
@@ -95,8 +104,10 @@ Result<void> stop_leftovers(const Agent& agent) {
   // Before the hook returns, and the next chat can start anything.
   const os::ProcessTable leftovers = offspring.leftovers();
   if (leftovers.empty()) return {};
-  return detach(
-      [&] { stop(leftovers, [&](const os::ProcessTable& known) { return offspring.remains_of(known); }); });
+  return detach([&] {
+    stop(agent, "session archived", leftovers,
+         [&](const os::ProcessTable& known) { return offspring.remains_of(known); });
+  });
 }
 
 }  // namespace paddock::sentry

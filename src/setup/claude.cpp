@@ -30,7 +30,7 @@ std::vector<Hook> claude_hooks(const Request& request) {
   waking["timeout"] = 7 * 24 * 60 * 60;  // It lasts as long as the job.
   return {{"SessionStart", "", handler},
           {"PreToolUse", "mcp__.*", handler},
-          {"PostToolUse", "mcp__paddock__run", waking},
+          {"PostToolUse", "mcp__paddock__run|mcp__paddock__job_restart", waking},
           {"SessionEnd", "", handler}};
 }
 

@@ -21,7 +21,8 @@ std::string codex_hook_line(const Request& request) {
 Result<void> plan_codex_hooks(const Request& request, Plan& plan) {
   const std::string line = codex_hook_line(request);
   const Json handler{{"type", "command"}, {"command", line}};
-  const std::vector<Hook> hooks{{"PostToolUse", "mcp__paddock__run", handler}, {"SessionEnd", "", handler}};
+  const std::vector<Hook> hooks{{"PostToolUse", "mcp__paddock__run|mcp__paddock__job_restart", handler},
+                                {"SessionEnd", "", handler}};
   auto settings = Settings::open(codex_folder(request) / "hooks.json", Dialect::strict, places_of(hooks));
   if (!settings) return fail(settings.error());
   edit_hooks(line.empty() ? Goal::remove : request.goal, *settings, hooks,

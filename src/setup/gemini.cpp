@@ -23,7 +23,8 @@ Result<Plan> plan_gemini(const Request& given) {
   const std::vector<Hook> hooks{
       {"SessionStart", "", handler},
       {"BeforeTool", "mcp_.*", handler},
-      {"AfterTool", "^(mcp_paddock_(run|job_send|terminal_open|terminal_send)|run_shell_command)$", handler},
+      {"AfterTool",
+       "^(mcp_paddock_(run|job_restart|job_send|terminal_open|terminal_send)|run_shell_command)$", handler},
       {"SessionEnd", "", handler}};
   const Path servers{"mcpServers"};
   std::vector<Place> places = places_of(hooks);

@@ -24,7 +24,9 @@ bool fits_in_settings(const std::string& path) {
 /// moves the shell.
 std::optional<std::string> better_shell_than_cmd() {
   for (const char* const name : windows_shells) {
-    if (os::find_program(name)) return name;
+    // What a program from the Store starts is let out of its job.
+    const auto found = os::find_program(name);
+    if (found && !text::contains(text::lower(text::from_path(*found)), "\\windowsapps\\")) return name;
   }
   return std::nullopt;
 }

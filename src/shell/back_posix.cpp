@@ -11,6 +11,7 @@
 #include "ledger/spool.hpp"
 #include "os/file/file.hpp"
 #include "os/host/console.hpp"
+#include "os/host/title.hpp"
 #include "os/process/signal_posix.hpp"
 #include "os/system/posix.hpp"
 #include "shell/processes.hpp"
@@ -103,6 +104,7 @@ class Back final : public foreground::Supervisor {
   void on_start() override { send(channel_, {Verdict::Kind::started}); }
 
   void on_leave(int signal) override {
+    if (range().is_kept()) return;
     stopped_by_ = signal;
     has_reached_command(signal);
     range().stop(StopCause::request);
@@ -110,6 +112,10 @@ class Back final : public foreground::Supervisor {
 
   /// What is left becomes a job. The front ends once that can be found, since the model's next call may look.
   void on_change() override {
+    if (range().is_kept()) {
+      untie();
+      os::set_title(containment::kept_title);
+    }
     if (answered_ || !range().lingering()) return;
     if (!spool_) {
       spool_.emplace();

@@ -30,6 +30,7 @@ Result<std::vector<Relay>> make_relays() {
     previous = facts;
     auto pipe = os::make_pipe();
     if (!pipe) return fail(pipe.error());
+    os::restore_sigpipe((*pipe)[1]);
     relays.push_back({std::move((*pipe)[0]), std::move((*pipe)[1]), {stream}});
   }
   return relays;

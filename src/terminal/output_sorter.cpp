@@ -123,10 +123,26 @@ std::optional<std::size_t> OutputSorter::remove_echo(std::vector<std::string>& l
   return best->line + 1;
 }
 
+std::string OutputSorter::take_repainted_line() {
+  const std::size_t erasure = held_.rfind("\x1b[J");
+  if (erasure == std::string::npos || typed_lines_.size() < 2) return {};
+  const auto lines = lines_of(render(std::string_view(held_).substr(erasure), size_));
+  const auto echo = std::ranges::find_if(lines, [&](const std::string& line) {
+    return std::any_of(typed_lines_.begin(), typed_lines_.end() - 1, [&](const std::string& typed) {
+      return !is_blank(typed) && text::contains(line, text::trim(typed));
+    });
+  });
+  if (echo == lines.end()) return {};
+  held_.resize(erasure);
+  return text::join(std::span(echo + 1, lines.end()), "");
+}
+
 void OutputSorter::on_command_start(Echo echo) {
   drawing_.reset();
+  const std::string after_repaint = take_repainted_line();
   auto lines = take_held_lines();
   remove_echo(lines);
+  lines.push_back(after_repaint);
   if (echo == Echo::has_come && may_have_others_()) pass_on(text::join(lines, ""));
   transcript_.break_off();
   stretch_ = echo == Echo::is_next ? Stretch::echo : Stretch::command;

@@ -52,6 +52,9 @@ class OutputSorter {
   [[nodiscard]] std::vector<std::string> take_held_lines();
   /// Takes the echo out of the lines, and answers with the index of the first line after it.
   std::optional<std::size_t> remove_echo(std::vector<std::string>& lines);
+  /// A theme may erase an accepted line, and paint it again behind another prompt. This takes that out of
+  /// what is held, and answers with the text that followed it.
+  std::string take_repainted_line();
   bool end_editing_without_command();
   void pass_on(std::string_view text);
   void pass_on_unfamiliar(std::string_view text);

@@ -21,6 +21,15 @@ std::string still_there(const os::ProcessTable& processes, const range::Discreti
          (more == 0 ? "is" : "and " + std::to_string(more) + " more are") + " still there";
 }
 
+void spell_out_inherited(Environment& changes, const std::vector<std::string>& inherited) {
+  for (const std::string& entry : inherited) {
+    for (const std::string_view name : variables_that_terminals_read) {
+      if (os::sets_variable(entry, name) && entry.size() > name.size() + 1)
+        changes.try_emplace(std::string(name), entry.substr(name.size() + 1));
+    }
+  }
+}
+
 }  // namespace
 
 Result<void> check_size(int cols, int rows) {
@@ -37,9 +46,10 @@ Session::Session(range::Context& its_context, std::string its_owner, const Comma
                                       if (shell_) shell_->on_mark(mark);
                                     }}),
       screen_(std::make_unique<screen::Screen>(screen::Size{options.cols, options.rows})),
-      transcript_(screen_->size(), [this](std::string_view text) { log.append(text); }),
+      transcript_(screen_->size(), [this](std::string_view text) { store(text); }),
       answers_queries_(options.answer_queries),
       hooks_overdue_(context.loop) {
+  command_line = text::one_line(text::join(command.argv, " "));
   if (options.raw_output) raw_.emplace([this](bool held) { range().pause_output(held); });
 }
 
@@ -50,9 +60,11 @@ Result<range::Request> Session::prepare(Command command, const TerminalOptions& 
   // file.
   for (const char* name : {"TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TERM_SESSION_ID"})
     command.env.try_emplace(name);
-  const auto is_set = [&](const char* name) { return command.env.contains(name) || os::variable(name); };
-  if (!command.replace_env && std::ranges::none_of(std::array{"LANG", "LC_ALL", "LC_CTYPE"}, is_set))
-    command.env.merge(utf8_locale());
+  const auto is_given = [&](const char* name) { return command.env.contains(name); };
+  const std::array locale{"LANG", "LC_ALL", "LC_CTYPE"};
+  if (!command.replace_env)
+    spell_out_inherited(command.env, defaults.environment ? *defaults.environment : os::environment());
+  if (!command.replace_env && std::ranges::none_of(locale, is_given)) command.env.merge(utf8_locale());
   auto link = ShellLink::open(command, link_handlers());
   if (!link) return fail(link.error());
   link_ = std::move(*link);
@@ -85,6 +97,7 @@ Result<void> Session::start(work::Registry& registry, Result<range::Request> req
     let_go_of_terminal();
     return started;
   }
+  if (!raw_) registry.give_log(*this);
   registry.admit(shared(), "term");
   if (link_ && link_->dialect() != nullptr) await_hooks(*link_->dialect());
   return {};
@@ -195,11 +208,13 @@ std::function<Judgement(os::ProcessTable)> Session::judge() {
   // The processes are looked at second, so that any which the shell started before its prompt is there to
   // see.
   return [found_alone = shell_->when_found_alone(), shell, running, tact = discretion,
-          leader = range().leader().pid](os::ProcessTable others) -> Judgement {
+          leader = range().leader().pid,
+          foreground = pty_.foreground_group()](os::ProcessTable others) -> Judgement {
     const bool shell_seen =
         std::erase_if(others, [&](const auto& entry) { return entry.id.pid == leader; }) != 0;
     if (others.empty() && shell_seen) found_alone();
     if (shell.activity == Activity::busy && !running) return shell;
+    std::ranges::stable_partition(others, [&](const auto& entry) { return entry.group == foreground; });
     if (!others.empty()) return {Activity::busy, still_there(others, tact)};
     if (shell.activity != Activity::idle || shell_seen) return shell;
     return {Activity::unknown, "the range's processes cannot be seen"};
@@ -217,7 +232,8 @@ Draft<TerminalInfo> Session::describe() {
                     .rows = screen_->size().rows,
                     .cursor_row = screen_->cursor().row + 1,
                     .cursor_col = screen_->cursor().col + 1,
-                    .cwd = folder};
+                    .cwd = folder,
+                    .command = command_line};
   if (info.state != TerminalState::open) info.exit_code = info.range.exit_code;
   // With more input still to run, it would be taken for that input's.
   if (info.state == TerminalState::open && shell_ && watch()->in_editor() &&
@@ -235,7 +251,7 @@ Draft<TerminalInfo> Session::describe() {
     known.activity = activity;
     known.activity_reason = std::move(reason);
     std::erase_if(table, [&](const os::ProcessEntry& entry) { return entry.id.pid == shell; });
-    if (scan) range::add_members(known.range, table);
+    if (scan) scan.add_members(known.range, table);
     for (auto* const list : {&known.range.processes, &known.range.spared, &known.range.leftovers})
       tact.apply(*list);
     known.leftovers = known.range.leftovers;
@@ -247,6 +263,7 @@ Draft<TerminalInfo> Session::describe() {
   } else {
     survey(draft.value);
   }
+  draft.include(log_file(), [](TerminalInfo& known) -> auto& { return known.log; });
   return draft;
 }
 
@@ -255,17 +272,17 @@ std::optional<std::string> Session::unread_screen() const {
   return screen_->text();
 }
 
-Excerpt Session::excerpt(View view, const ReadOptions& options) {
+Draft<Excerpt> Session::excerpt(View view, const ReadOptions& options) {
   if (view == View::screen) return excerpt_of(screen_->text(), options);
   if (view == View::scrollback) return excerpt_of(screen_->scrollback_text() + screen_->text(), options);
   transcript_.flush();
-  if (options.offset) return log.read(options);
+  if (!options.consumes()) return read(options);
   answered_ = false;
   // Output from before a full-screen program stays unread until that has ended.
   if (screen_->on_alternate_screen() && !settled()) {
     frame_read_ = frame_number_;
     Excerpt whole = excerpt_of(screen_->text(), options);
-    return {.text = std::move(whole.text), .next_offset = log.cursor()};
+    return Excerpt{.text = std::move(whole.text), .next_offset = log.cursor()};
   }
   Excerpt unread = log.read(options);
   settle_echoes(unread.text, echoes_);

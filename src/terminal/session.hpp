@@ -18,6 +18,7 @@ struct InputSample {
   os::Pty::Awaited awaited = os::Pty::Awaited::unknown;
   bool relayed = false;  ///< As `TerminalReply::relayed`.
   bool input_taken = false;
+  bool runs_a_job = false;  ///< The program has handed the terminal to another, as a debugger does.
 
   [[nodiscard]] std::optional<bool> waits_for_input() const;
 };
@@ -45,6 +46,9 @@ class Session final : public work::RangeWork {
   /// It was closed, and nothing more can be done for it, with or without proof.
   [[nodiscard]] bool is_over() const override { return closing_ && settled(); }
   [[nodiscard]] bool has_unread_output() const override { return answered_; }
+  [[nodiscard]] os::Pid resting_shell() const override {
+    return shell_ && watch()->finished() ? range().leader().pid : 0;
+  }
   Draft<TerminalInfo> describe();
   work::ConditionPtr outcome(const ReadOptions& options) override;
   /// Reads, after a wait that ended for that reason.
@@ -78,7 +82,7 @@ class Session final : public work::RangeWork {
   std::function<Judgement(os::ProcessTable)> judge();
   /// The screen, if it is the alternate one and has changed since it was read.
   [[nodiscard]] std::optional<std::string> unread_screen() const;
-  Excerpt excerpt(View view, const ReadOptions& options);
+  Draft<Excerpt> excerpt(View view, const ReadOptions& options);
 
   // session_shell.cpp
   ShellLink::Handlers link_handlers();
@@ -94,7 +98,8 @@ class Session final : public work::RangeWork {
 
   // session_input.cpp
   [[nodiscard]] Result<void> check_open() const;
-  [[nodiscard]] Result<void> check_submission() const;
+  [[nodiscard]] Result<void> check_submission(std::string_view text) const;
+  [[nodiscard]] bool shell_awaits_one_key() const;
   [[nodiscard]] Result<std::string> text_to_send(const Input& input);
   Result<void> strike(std::vector<Keyboard::Stroke> strokes);
   void expect_echo(std::string_view text, const os::Pty::Modes& modes);
@@ -111,6 +116,7 @@ class Session final : public work::RangeWork {
   bool answers_queries_;
   std::uint64_t frame_number_ = 1;
   std::uint64_t frame_read_ = 0;
+  std::uint64_t frame_of_known_question_ = 0;  ///< The owner knows that the program waits for input there.
   bool launched_ = false;
   bool closing_ = false;
   bool kept_last_screen_ = false;

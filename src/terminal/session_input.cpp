@@ -62,7 +62,15 @@ Result<void> Session::check_open() const {
               "terminal " + id() + " " + fate + ". Its output can still be read; open another to go on");
 }
 
-Result<void> Session::check_submission() const {
+bool Session::shell_awaits_one_key() const {
+  const os::Pty::Modes modes = pty_.modes();
+  const os::Pid shell = range().leader().pid;
+  return shell_ && !watch()->finished() && !modes.longest_line && !modes.edits_line &&
+         pty_.foreground_group() == shell &&
+         std::ranges::count(range().members()(), shell, &os::ProcessEntry::group) == 1;
+}
+
+Result<void> Session::check_submission(std::string_view text) const {
   const auto refuse = [](std::string why) { return fail(ErrorCode::refused, std::move(why)); };
   if (shell_ && watch()->phase() == ShellWatch::Phase::starting) {
     return refuse(
@@ -74,6 +82,11 @@ Result<void> Session::check_submission() const {
         "another send is still waiting for this terminal, and the two commands' output and exit codes would "
         "be mixed. Nothing was sent. Wait for it, or use another terminal; keys, signals and text with "
         "submit false still go through");
+  }
+  if (text.size() > 1 && shell_awaits_one_key()) {
+    return refuse(
+        "the shell itself has asked a question, and would take the first letter of this for the answer. "
+        "Nothing was sent. Answer with keys, or with submit false");
   }
   // Where no prompt shows that the line is over, their keys may have been commands to a program.
   constexpr Duration time_to_finish_line = std::chrono::seconds(10);
@@ -99,7 +112,7 @@ Result<void> Session::check_submission() const {
 Result<std::string> Session::text_to_send(const Input& input) {
   const std::string_view text = input.text ? *input.text : std::string_view();
   if (!input.text || !input.submit) return typed(text);
-  if (auto allowed = check_submission(); !allowed) return fail(allowed.error());
+  if (auto allowed = check_submission(text); !allowed) return fail(allowed.error());
   if (shell_) link_->repair(context.loop);
   if (shell_ && watch()->at_empty_prompt()) return link_->carry(text);
   if (pty_.modes().longest_line || !text::contains(text::trim(text), "\n")) return typed(text);
@@ -181,6 +194,7 @@ Result<void> Session::strike(std::vector<Keyboard::Stroke> strokes) {
     if (replacement_ == Replacement::untouched) replacement_ = Replacement::typed_into;
     if (std::ranges::any_of(bytes, clears_line)) person_typed_at_.reset();
     finish_reported = false;
+    frame_of_known_question_ = 0;
     changed.notify();
   });
 }
@@ -232,6 +246,7 @@ Result<void> Session::signal(TerminalSignal signal, os::ProcessTable members) {
                 "nothing was sent, because no process can be seen in the terminal's foreground");
   if (shell_) shell_->on_signal(signal);
   finish_reported = false;
+  frame_of_known_question_ = 0;
   if (has_key && pty_.signal_foreground(to_signal(signal))) return {};
   for (const auto& target : targets) os::send(target.id, {to_signal(signal)});
   return {};

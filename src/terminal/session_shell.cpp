@@ -96,7 +96,7 @@ void Session::hook_replacement() {
       dialect->line_to_load_hooks(std::vector<std::string>(words.begin() + 1, words.end()), link_->folder());
   if (!line || !keyboard_->type({{*line + "\r"}}, Keyboard::Gathering::after_enter)) return;
   const std::string with_prompt = transcript_.take_pending();
-  log.append(std::string_view(with_prompt).substr(0, with_prompt.rfind('\n') + 1));
+  store(std::string_view(with_prompt).substr(0, with_prompt.rfind('\n') + 1));
   await_hooks(*dialect);
   replacement_ = Replacement::being_hooked;
 }
@@ -114,7 +114,7 @@ void Session::tidy_after_command() {
 void Session::keep_last_screen() {
   const std::string last = screen_->text();
   transcript_.break_off();
-  if (const auto words = text::trim(last); !words.empty()) log.append(std::string(words) + "\n");
+  if (const auto words = text::trim(last); !words.empty()) store(std::string(words) + "\n");
 }
 
 }  // namespace paddock::terminal

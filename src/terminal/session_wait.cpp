@@ -90,6 +90,10 @@ class InputEstimate final : public work::Condition, public std::enable_shared_fr
   std::optional<WaitEnd> estimate(const InputSample& sample, os::Clock::time_point taken_at) {
     const Session& session = *session_;
     if (session.state() != TerminalState::open) return std::nullopt;
+    // The caller is waiting for somebody else to answer.
+    if (!follows_send_ &&
+        (session.frame_of_known_question_ == session.frame_number_ || session.person_typed_at_))
+      return std::nullopt;
     const ShellWatch* watch = session.watch();
     // The shell's own look will tell more.
     if (watch != nullptr &&
@@ -121,9 +125,13 @@ class InputEstimate final : public work::Condition, public std::enable_shared_fr
     const Session& session = *session_;
     const bool command_runs = session.shell_ && !session.watch()->in_editor();
     if (sample.awaited == Awaited::unknown && !sample.relayed && !command_runs) return true;
+    if (session.shell_ && session.watch()->phase() == ShellWatch::Phase::starting)
+      return sample.awaited == Awaited::unknown && session.screen_->cursor().col > 0;
+    if (had_unread_output_) return true;
     if (!session.answered_ || !sample.input_taken || sample.awaited == Awaited::for_relaying) return false;
     const os::Pty::Modes modes = session.pty_.modes();
-    if (!modes.longest_line || sample.awaited == Awaited::beside_work || (follows_send_ && !session.shell_))
+    if (!modes.longest_line || sample.awaited == Awaited::beside_work ||
+        (follows_send_ && !session.shell_ && !sample.runs_a_job))
       return true;
     const bool may_be_asking = !modes.echoes || session.screen_->cursor().col > 0;
     return may_be_asking && !sample.waits_for_input();
@@ -131,6 +139,7 @@ class InputEstimate final : public work::Condition, public std::enable_shared_fr
 
   std::shared_ptr<Session> session_;
   bool follows_send_ = !session_->waiting_send_.expired();
+  bool had_unread_output_ = !follows_send_ && session_->has_unread_output();
   Duration time_to_read_;
   os::Timer timer_;
   Notifier::Subscription subscription_;
@@ -146,12 +155,14 @@ std::function<InputSample()> Session::sample_input() const {
   if (range().launching()) return [] { return InputSample{.awaited = Awaited::no}; };
   // Looked at first: one that sleeps in a read after all input is gone has begun a new wait.
   const bool input_taken = keyboard_->drained() && !pty_.has_unread_input();
-  return [input_taken, look = range().members(), group = pty_.foreground_group(), device = pty_.device()] {
+  return [input_taken, look = range().members(), group = pty_.foreground_group(), device = pty_.device(),
+          leader = range().leader().pid] {
     const os::ProcessTable members = look();
     os::ProcessTable foreground = members;
     std::erase_if(foreground, [&](const auto& entry) { return entry.group != group; });
     InputSample sample{.awaited = os::Pty::is_awaited_by(device, foreground, members),
-                       .input_taken = input_taken};
+                       .input_taken = input_taken,
+                       .runs_a_job = group != 0 && group != leader};
     sample.relayed = std::ranges::any_of(foreground, [&](const os::ProcessEntry& entry) {
       return is_multiplexer(entry.name) || (is_remote_client(entry.name) && sample.awaited != Awaited::no);
     });
@@ -166,15 +177,18 @@ work::ConditionPtr Session::outcome(const ReadOptions& options) {
     return self->lifecycle().at_rest() ? std::optional(WaitEnd::exited) : std::nullopt;
   });
   // A caller who knows of this prompt, and names something else, is waiting for a background job.
-  const auto is_back_at_prompt = [self, wants_more = names_a_sign(options)] {
-    return self->shell_ && self->watch()->finished() && !(self->finish_reported && wants_more);
+  // So is one who names a port, after a command that has gone well.
+  const auto is_back_at_prompt = [self, wants_more = names_a_sign(options), port = options.until_port] {
+    return self->resting_shell() != 0 && !(self->finish_reported && wants_more) &&
+           !(port && self->watch()->exit_code() == 0);
   };
+  if (options.fresh) transcript_.flush();
   const auto printed = [self, search = EchoProofSearch(log, options, echoes_)]() mutable {
     return search.check(self->transcript_.pending());
   };
-  const auto shown = [self, until = output::Phrases(options.until),
-                      any = options.until_output]() -> std::optional<WaitEnd> {
-    const auto screen = self->unread_screen();
+  const auto shown = [self, until = output::Phrases(options.until), any = options.until_output,
+                      stale = options.fresh ? frame_number_ : 0]() -> std::optional<WaitEnd> {
+    const auto screen = self->frame_number_ == stale ? std::nullopt : self->unread_screen();
     if (!screen) return std::nullopt;
     if (any) return WaitEnd::output;
     return until.find_in(*screen) ? std::optional(WaitEnd::matched) : std::nullopt;
@@ -189,12 +203,16 @@ work::ConditionPtr Session::outcome(const ReadOptions& options) {
 
 Draft<TerminalReply> Session::reply(View view, const ReadOptions& options, WaitEnd why) {
   if (why == WaitEnd::finished) finish_reported = true;
+  if (why == WaitEnd::input) frame_of_known_question_ = frame_number_;
   auto info = describe();
-  TerminalReply known{{}, excerpt(view, options), why};
+  Draft<Excerpt> output = excerpt(view, options);
+  // The read may have added to the log.
+  info.include(log_file(), [](TerminalInfo& terminal) -> auto& { return terminal.log; });
+  TerminalReply known{{}, {}, why};
   if (screen_->on_alternate_screen()) {
     for (auto& [row, text] : screen_->highlighted()) known.highlighted.push_back({row + 1, std::move(text)});
   }
-  if (why == WaitEnd::matched) known.matched_line = first_line_with(known.output.text, options.until);
+  if (why == WaitEnd::matched) known.matched_line = matched_line(output.value.text, options);
   std::function<InputSample()> look;
   if (state() == TerminalState::open) {
     const bool all_taken = why == WaitEnd::finished || why == WaitEnd::input;
@@ -211,7 +229,8 @@ Draft<TerminalReply> Session::reply(View view, const ReadOptions& options, WaitE
   Draft<TerminalReply> draft(std::move(known));
   draft.subject = this;
   draft.include(std::move(info), [](TerminalReply& reply) -> TerminalInfo& { return reply; });
-  draft.then([told = told_, look, has_waited, port = options.until_port](TerminalReply& reply) {
+  draft.include(std::move(output), [](TerminalReply& reply) -> Excerpt& { return reply.output; });
+  draft.then([told = told_, look, has_waited, port = work::awaited_port(options)](TerminalReply& reply) {
     if (reply.wait == WaitEnd::elapsed && port && work::has_port(reply.range.ports, *port))
       reply.wait = WaitEnd::listening;
     if (look) {

@@ -16,6 +16,18 @@ namespace {
 
 constexpr std::string_view traps_doubt = "the shell has traps set";
 
+/// Before 3.13 no variable names Python's history file, but it leaves that alone if there is a history
+/// already.
+constexpr std::string_view python_start_up = R"(import os as __os, sys as __sys
+if __sys.version_info < (3, 13) and "readline" in __sys.modules:
+    __sys.modules["readline"].add_history("")
+if __os.path.isfile(__os.environ.get("__paddock_python", "")):
+    with open(__os.environ["__paddock_python"], "rb") as __file:
+        exec(compile(__file.read(), __file.name, "exec"))
+    del __file
+del __os, __sys
+)";
+
 /// A line from the hooks: one of their words, or the shell's own listing of macros, watchers or traps.
 std::string_view doubt_in(std::string_view line) {
   if (line == "handlers") return "the shell has prompt hooks of the user's";
@@ -45,6 +57,9 @@ class FifoLink final : public ShellLink {
   Result<void> install(Command& command) {
     auto& argv = command.argv;
     command.env["HISTFILE"] = file("history");
+    if (auto kept = command.preset == Preset::none ? Result<void>() : keep_other_histories(command.env);
+        !kept)
+      return kept;
     // `env` may stand before a shell, and may clear all that we set.
     auto program = argv.begin();
     if (argv[0] == "env" || argv[0].ends_with("/env")) {
@@ -109,17 +124,31 @@ class FifoLink final : public ShellLink {
   Result<std::string> carry(std::string_view text) override {
     const std::string lines = text::replace_all(text, "\r\n", "\n");
     std::string line = lines.substr(0, lines.find_last_not_of('\n') + 1);
-    if (line.empty() || (!editor_rewrites_ && dialect_->survives_typing(line))) return line;
+    if (line.empty()) return line;
+    // History recorders, which live in such hooks, pass over a line that begins with a space.
+    const std::string unrecorded = has_users_hooks_ ? " " : "";
+    if (!editor_rewrites_ && dialect_->survives_typing(line)) return unrecorded + line;
     if (text::contains(lines, std::string(1, '\0')))
       return fail(ErrorCode::invalid_argument, "a command cannot hold a NUL character");
     // Before bash 5, Ctrl-C ends only the present command of a sourced file.
-    return write("command", needs_braces_ ? "{ " + lines + "\n}\n" : lines + "\n").map([this] {
-      return dialect_->line_to_run_file();
+    return write("command", needs_braces_ ? "{ " + lines + "\n}\n" : lines + "\n").map([&] {
+      return unrecorded + dialect_->line_to_run_file();
     });
   }
 
  private:
   [[nodiscard]] std::string file(const std::string& name) const { return scratch_->path() / name; }
+
+  Result<void> keep_other_histories(Environment& env) const {
+    for (const std::string name :
+         {"PYTHON_HISTORY", "NODE_REPL_HISTORY", "PSQL_HISTORY", "MYSQL_HISTFILE", "SQLITE_HISTORY",
+          "REDISCLI_HISTFILE", "GDBHISTFILE", "R_HISTFILE", "LESSHISTFILE"})
+      env.try_emplace(name, file(name));
+    if (const std::string users = inherited(env, "PYTHONSTARTUP"); !users.empty())
+      env["__paddock_python"] = users;
+    env["PYTHONSTARTUP"] = file("startup.py");
+    return write("startup.py", python_start_up);
+  }
 
   /// With every dialect's hooks, since a shell may replace itself with another.
   Result<void> furnish() {
@@ -165,6 +194,7 @@ class FifoLink final : public ShellLink {
     Question question = std::exchange(next_, {});
     std::string token;
     if (words[2] == "prompt") {
+      has_users_hooks_ = std::exchange(has_named_hooks_, false) || question.has_traps;
       question.number = *number;
       question.status = text::to_number<int>(words[4]);
       if (words[3] != "marks")
@@ -189,6 +219,7 @@ class FifoLink final : public ShellLink {
       editor_rewrites_ = true;
       return;
     }
+    if (line == "handlers") has_named_hooks_ = true;
     const std::string_view doubt = doubt_in(line);
     if (next_.doubt.empty()) next_.doubt = doubt;
     next_.has_traps = next_.has_traps || doubt == traps_doubt;
@@ -203,6 +234,8 @@ class FifoLink final : public ShellLink {
   os::Handle answers_;
   std::string line_;
   Question next_;
+  bool has_named_hooks_ = false;  ///< In the message that is being heard.
+  bool has_users_hooks_ = false;
   bool needs_braces_ = false;
   bool editor_rewrites_ = false;
 };

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "output/backlog.hpp"
 #include "text/strings.hpp"
 #include "text/utf8.hpp"
 
@@ -28,6 +29,7 @@ void keep_last(std::string& text, std::size_t size) {
 }  // namespace
 
 Excerpt excerpt_of(std::string_view text, const ReadOptions& options) {
+  if (!options.search.empty() || options.tail) return output::Backlog{{0, std::string(text)}}.read(options);
   const std::size_t size = output::clamp_max_bytes(options.max_bytes);
   auto from = static_cast<std::size_t>(std::min<std::uint64_t>(
       options.offset.value_or(text.size() - std::min(size, text.size())), text.size()));
@@ -41,11 +43,16 @@ Excerpt excerpt_of(std::string_view text, const ReadOptions& options) {
   return excerpt;
 }
 
-std::optional<std::string> first_line_with(std::string_view text, const std::vector<std::string>& wanted) {
-  const auto match = output::Phrases(wanted).find_in(text);
-  if (!match) return std::nullopt;
-  text = text.substr(0, text.find('\n', match->at));
-  return text::one_line(text.substr(text.rfind('\n') + 1), 1000);
+std::optional<std::string> matched_line(std::string_view text, const ReadOptions& options) {
+  const output::Phrases wanted(options.until);
+  std::optional<std::string> line;
+  for (auto match = wanted.find_in(text); match && (!line || options.fresh); match = wanted.find_in(text)) {
+    const std::string_view to_its_end = text.substr(0, text.find('\n', match->at));
+    line = text::one_line(to_its_end.substr(to_its_end.rfind('\n') + 1), 1000);
+    text.remove_prefix(std::min(to_its_end.size() + 1, text.size()));
+    if (text.empty()) break;
+  }
+  return line;
 }
 
 void settle_echoes(std::string& text, Echoes& echoes) {
@@ -66,7 +73,7 @@ void settle_echoes(std::string& text, Echoes& echoes) {
 EchoProofSearch::EchoProofSearch(const output::Log& log, const ReadOptions& options, Echoes echoes)
     : log_(log),
       until_output_(options.until_output),
-      start_(options.offset.value_or(log.cursor())),
+      start_(log.start_of_wait(options)),
       next_(start_),
       progress_{std::move(echoes)} {
   std::vector<std::string> plain;

@@ -12,8 +12,8 @@ namespace paddock::terminal {
 /// Of text that is clean already: the piece at the options' offset, or else as much of the end as fits.
 Excerpt excerpt_of(std::string_view text, const ReadOptions& options);
 
-/// The line in which the first of these begins.
-std::optional<std::string> first_line_with(std::string_view text, const std::vector<std::string>& wanted);
+/// The first line that holds one of `until`. With `fresh`, the last.
+std::optional<std::string> matched_line(std::string_view text, const ReadOptions& options);
 
 /// A line that was sent, and may come back in the output.
 struct Echo {

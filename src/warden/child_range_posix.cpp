@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "containment/lineage.hpp"
+#include "ledger/history.hpp"
 #include "os/host/host.hpp"
 #include "os/thread/within.hpp"
 #include "range/live_range.hpp"
@@ -76,7 +77,7 @@ void ChildRange::update(os::ProcessTable members) {
 void ChildRange::carry_out(Stop& stop) {
   if (!stop.spared.take_from(members_).empty()) {
     for (const containment::SparedProgram& program : stop.spared.programs())
-      ledger::note_spared(program, {name_.id, terms_.owner});
+      ledger::note_spared(program, {name_.id, terms_.owner}, ledger::history::usual_file());
     if (record_) record_->add(wire::Spared{stop.spared.programs()});
   }
   // A keeper stops its range once its own host has gone, and would ask a second time.
@@ -132,6 +133,12 @@ void ChildRange::write_record() {
 
 void ChildRange::close_record() {
   if (!record_) return;
+  namespace history = ledger::history;
+  if (stop_) {
+    history::add(history::usual_file(),
+                 {stop_->forced ? history::Event::killed : history::Event::stopped, name_,
+                  history::why_stopped(stop_->why, record_->read().persons_stop)});
+  }
   record_->add(
       wire::Empty{.stopped = stop_.has_value(), .at = Clock::now(), .forced = stop_ && stop_->forced});
   record_->remove();

@@ -24,7 +24,7 @@ void fields(auto& io, LeftoverRule& m) { io(m.fate, m.linger, m.awaits_reader); 
 void fields(auto& io, Launch& m) {
   io(m.plan, m.attachment, m.spare_readers, m.argv, m.verbatim, m.environment, m.folder, m.scratch,
      m.size, m.grace, m.deadline, m.descriptor_limit, m.last, m.grouping, m.stop_signal, m.spare,
-     m.runs_script, m.name, m.leftovers, m.expendable);
+     m.runs_script, m.name, m.leftovers, m.expendable, m.history, m.may_use_engine);
 }
 void fields(auto& io, Stop& m) { io(m.grace, m.cause, m.reason); }
 void fields(auto& io, Resize& m) { io(m.size); }
@@ -32,7 +32,16 @@ void fields(auto& io, Handles& m) { io(m.values); }
 void fields(auto& io, Signal& m) { io(m.signal); }
 void fields(auto& io, Signalled& m) { io(m.signal, m.group); }
 void fields(auto& io, OutputHeld& m) { io(m.held); }
-void fields(auto& io, Held& m) { io(m.plan, m.keeper, m.host, m.attachment, m.grace, m.spare, m.since); }
+void fields(auto& io, Held& m) { io(m.plan, m.keeper, m.host, m.attachment, m.grace, m.spare, m.since, m.history); }
+void fields(auto& io, Keep& m) { io(m.output_so_far); }
+void fields(auto& /*io*/, Kept& /*m*/) {}
+void fields(auto& io, Container& m) { io(m.id, m.name, m.image, m.state, m.detail, m.ports); }
+void fields(auto& io, Containers& m) { io(m.all, m.proof_due); }
+void fields(auto& io, Ward& m) { io(m.container, m.started_at, m.restarts, m.stop_timeout, m.was_asked); }
+void fields(auto& io, Claim& m) {
+  io(m.engine, m.environment, m.client, m.watcher, m.began_at, m.ended_at, m.is_open, m.folder, m.ids, m.name,
+     m.project, m.services, m.one_off_service, m.running_before, m.wards);
+}
 void fields(auto& io, Led& m) { io(m.leader); }
 void fields(auto& io, Placed& m) { io(m.path); }
 void fields(auto& io, Spawned& m) { io(m.pid); }
@@ -46,13 +55,13 @@ void fields(auto& io, Leftovers& m) { io(m.processes, m.hold_output_back); }
 void fields(auto& io, Stopping& m) { io(m.cause, m.reason, m.grace); }
 void fields(auto& io, Intervened& m) { io(m.extent); }
 void fields(auto& io, Empty& m) {
-  io(m.stopped, m.usage.cpu, m.usage.peak_memory_bytes, m.at, m.confirmed, m.forced, m.last);
+  io(m.stopped, m.usage.cpu, m.usage.peak_memory_bytes, m.at, m.confirmed, m.forced, m.last, m.was_tight);
 }
 // clang-format on
 
 template <class T>
 concept Plain = std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T, Duration> ||
-                std::is_same_v<T, os::Clock::time_point>;
+                std::is_same_v<T, os::Clock::time_point> || std::is_same_v<T, Moment>;
 
 class Packer {
  public:
@@ -153,6 +162,7 @@ std::optional<Message> blank(std::size_t index) {
 std::string encode(const Order& order) { return frame(order); }
 std::string encode(const Report& report) { return frame(report); }
 std::string encode_note(const Note& note) { return frame(note); }
+std::string encode_claim(const Claim& claim) { return frame(ClaimNote(claim)); }
 
 template <class Message>
 std::optional<Message> Decoder<Message>::next() {
@@ -176,5 +186,6 @@ std::optional<Message> Decoder<Message>::next() {
 template class Decoder<Order>;
 template class Decoder<Report>;
 template class Decoder<Note>;
+template class Decoder<ClaimNote>;
 
 }  // namespace paddock::wire

@@ -17,11 +17,12 @@
 #include "containment/spared.hpp"
 #include "os/process/process.hpp"
 #include "os/system/clock.hpp"
+#include "wire/claim.hpp"
 
 namespace paddock::wire {
 
 /// The keeper's first argument. A keeper that speaks another version exits at once.
-inline constexpr std::string_view version = "wire-5";
+inline constexpr std::string_view version = "wire-6";
 
 /// How the command stands to the world.
 enum class Attachment : std::uint8_t {
@@ -89,6 +90,8 @@ struct Launch {
   Name name{};
   LeftoverRule leftovers{};
   bool expendable = false;
+  std::string history{};        ///< The file that is to tell of a stop, if there is one.
+  bool may_use_engine = false;  ///< Our stand-in for `docker` or `podman` is in its `PATH`.
 };
 /// Ask, then kill. A later one can bring the kill forward. An idle keeper ignores it. One that is
 /// still starting a command, when no other order may be sent, gives that up.
@@ -118,7 +121,12 @@ struct Signalled {
 struct OutputHeld {
   bool held = false;
 };
-using Order = std::variant<Launch, Stop, Resize, Handles, Signal, Name, OutputHeld, Signalled>;
+/// A person takes the range over. As an order, it comes with the host's end of the command's input, if that
+/// is open, and the keeper takes over the output too.
+struct Keep {
+  std::string output_so_far{};
+};
+using Order = std::variant<Launch, Stop, Resize, Handles, Signal, Name, OutputHeld, Signalled, Keep>;
 
 /// Where the range's cgroup is, if the host could not know.
 struct Placed {
@@ -168,17 +176,31 @@ struct Stopping {
 struct Intervened {
   PersonsStop extent = PersonsStop::none;
 };
+/// The range is the person's now, and does not end with its host.
+struct Kept {};
+/// All that the range has started.
+struct Containers {
+  std::vector<Container> all{};
+  /// Set while the keeper waits for their engine. It replaces the time at which the proof was due.
+  std::optional<os::Clock::time_point> proof_due{};
+};
 /// It ends the range.
 struct Empty {
   bool stopped = false;  ///< False if the range was empty before any stop reached it.
   containment::Usage usage{};
   os::Clock::time_point at{};  ///< A suspended host hears of it later.
-  bool confirmed = true;       ///< False if the keeper sees nobody, but cannot read the whole process table.
+  bool confirmed =
+      true;  ///< False if the keeper sees nobody, but the process table or an engine may hide some.
   bool forced = false;
-  bool last = false;  ///< The keeper takes no further range.
+  bool last = false;      ///< The keeper takes no further range.
+  bool was_tight = true;  ///< As `Tracker::is_tight`.
+
+  [[nodiscard]] Proof proof_under(Containment kind) const {
+    return was_tight ? containment::proof_of(kind) : Proof::observed;
+  }
 };
 using Report = std::variant<Placed, Spawned, Started, NotStarted, Suspended, Exited, Seen, Stopping, Empty,
-                            Spared, Leftovers, Intervened, Name>;
+                            Spared, Leftovers, Intervened, Name, Kept, Containers>;
 
 /// The first note in a range's record.
 struct Held {
@@ -189,17 +211,21 @@ struct Held {
   Duration grace{};
   Sparing spare{};
   os::Clock::time_point since{};
+  std::string history{};  ///< As `Launch::history`.
 };
 struct Led {
   os::ProcessId leader{};
 };
-/// Any program of the user's may write `Intervened`, and `Stopping` to ask for a stop. The rest are the
-/// keeper's.
-using Note = std::variant<Held, Led, Name, Exited, Seen, Spared, Stopping, Intervened, Empty>;
+/// Any program of the user's may write `Intervened`, `Stopping` and `Keep`. The rest are the keeper's.
+using Note =
+    std::variant<Held, Led, Name, Exited, Seen, Spared, Stopping, Intervened, Empty, Keep, Kept, Containers>;
+/// A claim's file is a series of these, and the last one counts.
+using ClaimNote = std::variant<Claim>;
 
 std::string encode(const Order& order);
 std::string encode(const Report& report);
 std::string encode_note(const Note& note);
+std::string encode_claim(const Claim& claim);
 
 /// Cuts a stream into messages.
 template <class Message>

@@ -56,23 +56,24 @@ Draft<JobReply> JobRead::take(WaitEnd why) {
   } else if (why == WaitEnd::elapsed) {
     why = work_->outcome(options_)->check().value_or(why);
   }
-  if (!options_.offset && work_->has_exited()) work_->finish_reported = true;
-  if (!options_.offset && work_->settled()) work_->end_seen = true;
+  if (options_.consumes() && work_->has_exited()) work_->finish_reported = true;
+  if (options_.consumes() && work_->settled()) work_->end_seen = true;
 
-  Draft<JobReply> draft({{}, work_->log.read(options_), why, search_->matched_line()});
+  Draft<JobReply> draft({{}, {}, why, search_->matched_line()});
+  draft.include(work_->read(options_), [](JobReply& reply) -> Excerpt& { return reply.output; });
   draft.subject = work_.get();
   draft.include(work_->info(), [](JobReply& reply) -> JobInfo& { return reply; });
   if (why != WaitEnd::elapsed) return draft;
   if (options_.wait > Duration(0)) draft.value.silent_for = work_->silent_for();
-  draft.then(
-      [scan = work_->members(), discretion = work_->discretion, port = options_.until_port](JobReply& reply) {
-        if (port && has_port(reply.status.ports, *port)) {
-          reply.wait = WaitEnd::listening;
-          reply.silent_for.reset();
-        }
-        if (reply.silent_for) reply.running = containment::describe(scan());
-        discretion.apply(reply.running);
-      });
+  draft.then([scan = work_->members(), discretion = work_->discretion,
+              port = awaited_port(options_)](JobReply& reply) {
+    if (port && has_port(reply.status.ports, *port)) {
+      reply.wait = WaitEnd::listening;
+      reply.silent_for.reset();
+    }
+    if (reply.silent_for) reply.running = containment::describe(scan());
+    discretion.apply(reply.running);
+  });
   return draft;
 }
 

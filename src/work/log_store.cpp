@@ -1,13 +1,8 @@
 #include "work/log_store.hpp"
 
 #include <algorithm>
-#include <condition_variable>
 #include <limits>
-#include <mutex>
 #include <utility>
-
-#include "os/file/file.hpp"
-#include "os/system/error.hpp"
 
 namespace paddock::work {
 namespace {
@@ -22,120 +17,83 @@ constexpr std::size_t hold_above = std::size_t{1} << 20;
 constexpr std::size_t most_waiting = std::size_t{8} << 20;
 constexpr Duration longest_hold{500};
 constexpr Duration all_holds = std::chrono::seconds(2);
-/// How long after a write was asked for an answer will wait for it. So a disk that hangs delays one answer.
-constexpr Duration time_to_write{500};
+/// For a full log, so that an endless flood does not wear the disk.
+constexpr Duration batch_time_when_full = std::chrono::seconds(2);
 
 }  // namespace
-
-/// What the worker shares with those who wait for it.
-struct LogWriter::File {
-  // The worker's during a write. It takes turns with the writer's buffer, since fresh memory for each write
-  // would cost more than the write.
-  std::string batch;
-
-  std::mutex mutex;  ///< For all below. It is never held while the disk is used.
-  std::condition_variable progressed;
-  LogFile state;
-  os::Clock::time_point asked_at;
-
-  LogFile snapshot() {
-    const std::lock_guard lock(mutex);
-    return state;
-  }
-
-  void write(LogFolder& folder, std::string_view bytes) {
-    LogFile next = snapshot();
-    if (next.end == LogFile::End::failed) return;
-    // Opened for each write, or thousands of jobs' logs would take the descriptors that stopping them needs.
-    const auto file = next.path.empty() ? create(folder, next.path) : reopen(next.path);
-    const auto written = file.and_then([&](const os::Handle& handle) -> Result<void> {
-      if (os::write_all(handle.native(), bytes)) return {};
-      return os::cannot("write it");
-    });
-    next.bytes += bytes.size();
-    if (!written) {
-      std::error_code unknown;
-      const auto size = std::filesystem::file_size(next.path, unknown);
-      next = {next.path, unknown ? 0 : size, LogFile::End::failed, written.error().message};
-    }
-    const std::lock_guard lock(mutex);
-    state = std::move(next);
-    progressed.notify_all();
-  }
-
-  static Result<os::Handle> reopen(const std::filesystem::path& path) {
-    if (os::Handle handle = os::open_to_append(path)) return handle;
-    return os::cannot("write it");
-  }
-
-  static Result<os::Handle> create(LogFolder& folder, std::filesystem::path& path) {
-    const auto name = folder.next_path();
-    if (!name) return fail(name.error());
-    os::Handle handle = os::create_file(*name);
-    if (!handle) return os::cannot("make it");
-    path = *name;
-    using std::filesystem::perms;
-    std::error_code ignored;  // Its folder is private in any case.
-    std::filesystem::permissions(path, perms::owner_read | perms::owner_write, ignored);
-    return handle;
-  }
-};
 
 LogWriter::LogWriter(LogStore& store, HoldOutput hold_output)
     : store_(store),
       hold_output_(std::move(hold_output)),
-      file_(std::make_shared<File>()),
+      file_(std::make_shared<StoredLog>(store.log_size_)),
       next_write_(store.loop_),
       patience_(store.loop_) {}
 
 void LogWriter::append(std::string_view bytes) {
   if (end_ != LogFile::End::none || bytes.empty()) return;
-  if (waiting_.size() > most_waiting) return end(LogFile::End::slow_disk);
-  const std::uint64_t wanted = std::min<std::uint64_t>(bytes.size(), store_.log_size_ - accepted_);
-  const std::uint64_t granted = store_.reserve(wanted);
-  accepted_ += granted;
-  waiting_.append(bytes.substr(0, static_cast<std::size_t>(granted)));
+  if (waiting_.bytes.size() > most_waiting) return end(LogFile::End::slow_disk);
+  const std::uint64_t wanted = std::min<std::uint64_t>(bytes.size(), store_.log_size_ - reserved_);
+  const auto granted = static_cast<std::size_t>(store_.reserve(wanted));
+  reserved_ += granted;
+  waiting_.end += granted;
+  waiting_.bytes.append(bytes.substr(0, granted));
+  if (granted == wanted) append_past_limit(bytes.substr(granted));
   write_when_due();
-  if (granted < bytes.size()) return end(granted < wanted ? LogFile::End::no_room : LogFile::End::size_limit);
-  if (waiting_.size() >= hold_above) hold();
+  if (granted < wanted) return end(LogFile::End::no_room);
+  if (waiting_.bytes.size() >= hold_above) hold();
+}
+
+void LogWriter::append_past_limit(std::string_view bytes) {
+  auto& [older, newer] = waiting_.newest;
+  waiting_.end += bytes.size();
+  while (!bytes.empty()) {
+    if (newer.size() == file_->newest_part()) {
+      older.swap(newer);
+      newer.clear();
+    }
+    const std::string_view piece = bytes.substr(0, file_->newest_part() - newer.size());
+    newer += piece;
+    bytes.remove_prefix(piece.size());
+  }
 }
 
 void LogWriter::write_when_due() {
   if (writing_ || removed_) return;
-  const bool is_awaited = accepted_ - waiting_.size() < awaited_;
-  if (finished_ || is_awaited || waiting_.size() >= batch_size) return write_now();
-  if (!next_write_.running()) next_write_.start(batch_time, [this] { write_now(); });
+  if (finished_ || waiting_.at < awaited_ || waiting_.bytes.size() >= batch_size) return write_now();
+  if (!next_write_.running())
+    next_write_.start(waiting_.at < store_.log_size_ ? batch_time : batch_time_when_full,
+                      [this] { write_now(); });
 }
 
 void LogWriter::write_now() {
   next_write_.cancel();
   if (waiting_.empty()) {
-    std::string().swap(waiting_);
-    std::string().swap(file_->batch);
+    in_hand_ = std::make_shared<Batch>();
+    std::exchange(waiting_, {.at = waiting_.end, .end = waiting_.end});
     return;
   }
   writing_ = true;
-  {
-    const std::lock_guard lock(file_->mutex);
-    file_->asked_at = os::Clock::now();
-  }
-  store_.worker_.post(
-      [weak = weak_from_this(), file = file_, folder = store_.folder_](os::Worker::Gate& gate) {
-        std::string& batch = file->batch;
-        batch.clear();
-        gate.enter(weak, [&](LogWriter& writer) {
-          batch.swap(writer.waiting_);
-          writer.release();
-        });
-        if (!batch.empty()) file->write(*folder, batch);
-        gate.enter(weak, [](LogWriter& writer) { writer.on_written(); });
-      });
+  file_->expect_write();
+  store_.worker_.post([weak = weak_from_this(), file = file_, batch = in_hand_,
+                       folder = store_.folder_](os::Worker::Gate& gate) {
+    auto& [older, newer] = batch->newest;
+    for (std::string* const part : {&batch->bytes, &older, &newer}) part->clear();
+    gate.enter(weak, [&](LogWriter& writer) {
+      batch->at = batch->end = writer.waiting_.end;
+      std::swap(*batch, writer.waiting_);
+      writer.release();
+    });
+    file->write(*folder, batch->at, batch->bytes);
+    file->write(*folder, batch->end - batch->newest_size(), older);
+    file->write(*folder, batch->end - newer.size(), newer);
+    gate.enter(weak, [](LogWriter& writer) { writer.on_written(); });
+  });
 }
 
 void LogWriter::on_written() {
   writing_ = false;
-  if (file_->snapshot().end == LogFile::End::failed) {
-    waiting_.clear();
+  if (file_->state().end == LogFile::End::failed) {
+    waiting_ = {.at = waiting_.end, .end = waiting_.end};
     end(LogFile::End::failed);
   }
   write_when_due();
@@ -172,33 +130,41 @@ void LogWriter::remove() {
   const auto self = shared_from_this();
   end(LogFile::End::no_room);
   next_write_.cancel();
-  std::string().swap(waiting_);
-  store_.room_ += accepted_;
+  std::exchange(waiting_, {});
+  store_.room_ += reserved_;
   store_.writers_.remove(self);
   store_.worker_.post([file = file_](os::Worker::Gate& /*gate*/) {
     std::error_code ignored;
-    std::filesystem::remove(file->snapshot().path, ignored);
+    std::filesystem::remove(file->state().path, ignored);
   });
+}
+
+void LogWriter::hasten() {
+  awaited_ = waiting_.end;
+  if (!waiting_.empty()) write_when_due();
 }
 
 Draft<LogFile> LogWriter::describe() {
   if (removed_) return LogFile{.end = LogFile::End::no_room};
-  awaited_ = accepted_;
-  if (!waiting_.empty()) write_when_due();
+  hasten();
   Draft<LogFile> draft;
-  draft.surveys.emplace_back([file = file_, accepted = accepted_, why = end_](LogFile& log) {
-    std::unique_lock lock(file->mutex);
-    const auto is_done = [&] {
-      return file->state.bytes >= accepted || file->state.end == LogFile::End::failed;
-    };
-    const auto latest = os::from_now(time_to_write);
-    const auto due = [&] { return std::min(latest, file->asked_at + time_to_write); };
-    while (!is_done() && os::Clock::now() < due()) file->progressed.wait_until(lock, due());
-    log = file->state;
-    if (log.end != LogFile::End::failed)
-      log.end = is_done() || why == LogFile::End::slow_disk ? why : LogFile::End::behind;
+  draft.surveys.emplace_back([file = file_, accepted = waiting_.end, why = end_](LogFile& log) {
+    const bool is_done = file->await(accepted);
+    log = file->state();
+    if (log.end == LogFile::End::failed) return;
+    log.end = is_done || why == LogFile::End::slow_disk ? why : LogFile::End::behind;
+    if (log.end == LogFile::End::none && log.gap) log.end = LogFile::End::size_limit;
   });
   return draft;
+}
+
+std::function<output::Piece(output::Offset, std::size_t)> LogWriter::reader() {
+  if (removed_) return nullptr;
+  hasten();
+  // A read would wait behind a write that hangs.
+  return [file = file_, accepted = waiting_.end](output::Offset offset, std::size_t most) {
+    return file->await(accepted) ? file->read(offset, most) : output::Piece();
+  };
 }
 
 LogStore::LogStore(os::Loop& loop, const std::filesystem::path& state_folder, std::uint64_t log_size)

@@ -2,13 +2,14 @@
 
 // Log files. All of this needs the loop's lock, and none of it touches the disk: a worker does.
 
+#include <array>
 #include <list>
 #include <memory>
 #include <paddock/job.hpp>
 
 #include "base/draft.hpp"
 #include "os/loop/worker.hpp"
-#include "work/log_folder.hpp"
+#include "work/stored_log.hpp"
 
 namespace paddock::work {
 
@@ -17,7 +18,7 @@ class LogStore;
 /// Copies one job's output to its file, for as long as there is room and the disk keeps up.
 ///
 /// A burst can outrun a healthy disk for a moment, so the output is held back then. That is bounded: past it,
-/// the log ends and the job goes on.
+/// the log ends and the job goes on. A full log holds nothing back, and takes only the newest output.
 class LogWriter : public std::enable_shared_from_this<LogWriter> {
  public:
   /// Stops, or resumes, the reading of the job's output.
@@ -32,11 +33,26 @@ class LogWriter : public std::enable_shared_from_this<LogWriter> {
   void remove();
   /// It gives the disk a moment to take what has been appended, so that the file is good for a search.
   [[nodiscard]] Draft<LogFile> describe();
+  /// For `Backlog::on_disk`. It gives the disk the same moment.
+  [[nodiscard]] std::function<output::Piece(output::Offset, std::size_t)> reader();
 
  private:
   friend class LogStore;
-  struct File;
+  /// Output on its way to the file.
+  struct Batch {
+    output::Offset at = 0;
+    std::string bytes{};  ///< Within the size limit.
+    /// Past it. When the second is full it becomes the first, and what that held is never written.
+    std::array<std::string, 2> newest{};
+    output::Offset end = 0;
 
+    [[nodiscard]] std::size_t newest_size() const { return newest[0].size() + newest[1].size(); }
+    [[nodiscard]] bool empty() const { return bytes.empty() && newest_size() == 0; }
+  };
+
+  void append_past_limit(std::string_view bytes);
+  /// Has all that is accepted written now.
+  void hasten();
   void write_when_due();
   void write_now();
   void on_written();
@@ -46,9 +62,11 @@ class LogWriter : public std::enable_shared_from_this<LogWriter> {
 
   LogStore& store_;
   HoldOutput hold_output_;
-  std::shared_ptr<File> file_;
-  std::string waiting_;
-  std::uint64_t accepted_ = 0;
+  std::shared_ptr<StoredLog> file_;
+  Batch waiting_;
+  /// The worker's during a write. The two take turns, since fresh memory would cost more than the write.
+  std::shared_ptr<Batch> in_hand_ = std::make_shared<Batch>();
+  std::uint64_t reserved_ = 0;  ///< Of the store's room.
   LogFile::End end_ = LogFile::End::none;
   std::uint64_t awaited_ = 0;  ///< An answer waits for this much to be written.
   bool writing_ = false;

@@ -31,6 +31,11 @@ void RangeWork::launch(range::Request request) {
 
 wire::Name RangeWork::name() const { return {id(), owner, label, text::from_path(folder)}; }
 
+Result<void> RangeWork::hand_over() {
+  range_->catch_up();
+  return range_->hand_over(log.ring().from(0));
+}
+
 void RangeWork::on_range_changed() {
   if (settled()) log.close();
 }

@@ -25,6 +25,7 @@ class RangeWork : public Work {
   void note_persons_stop(PersonsStop extent) override { range_->note_persons_stop(extent); }
   Result<void> signal_command(int signal) override { return range_->signal(signal); }
   Result<range::Input*> input() override { return &range_->input(); }
+  Result<void> hand_over() override;
   void shut_down() override { range_->stop(StopCause::shutdown); }
   void abandon() override { range_->abandon(); }
 

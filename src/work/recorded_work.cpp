@@ -15,8 +15,9 @@ constexpr Duration time_for_last_output = std::chrono::seconds(1);
 
 }  // namespace
 
-RecordedWork::RecordedWork(range::Context& its_context, ledger::RecordFile file)
+RecordedWork::RecordedWork(range::Context& its_context, ledger::RecordFile file, ShownTo shown_to)
     : Work(its_context, Kind::recorded, file.read().name.owner, file.read().name.label),
+      shown_to_(shown_to),
       file_(std::move(file)),
       spool_(ledger::spool_path(record_.path.parent_path(), record_.held.host)),
       next_look_(context.loop) {
@@ -37,6 +38,9 @@ Status RecordedWork::status() const {
                 .started_at = std::chrono::system_clock::now() - os::since(record_.held.since),
                 .persons_stop = record_.persons_stop};
   lifecycle_.describe(status);
+  status.exited_before_stop = record_.exited_before_stop;
+  status.kept = record_.is_kept;
+  status.containers = record_.containers.all;
   status.forced = record_.end && record_.end->forced;
   status.out_of_memory = record_.exit && record_.exit->out_of_memory;
   if (const auto& exit = record_.exit) {
@@ -83,12 +87,13 @@ void RecordedWork::take_output() {
 
 void RecordedWork::judge(bool keeper_lives) {
   using Event = Lifecycle::Event;
+  if (record_.is_kept && shown_to_ == ShownTo::its_owner) return settle(Event::handed_over, {});
   if (record_.stop) lifecycle_.stop(record_.stop->cause, record_.stop->reason);
   if (const auto& end = record_.end) {
     if (!spool_.has_ended() && os::since(end->at) < time_for_last_output) return;
-    if (!end->confirmed) return settle(Event::lost, range::unreadable_table(lifecycle_));
+    if (!end->confirmed) return settle(Event::lost, range::unproven(lifecycle_, record_.containers.all));
     return settle(end->stopped ? Event::ended_by_stop : Event::ended,
-                  {.proof = containment::proof_of(record_.held.plan.kind)});
+                  {.proof = end->proof_under(record_.held.plan.kind)});
   }
   // A sweep ends what a dead keeper has left, and removes the record. A mere listing ends nothing.
   const bool is_awaited = stop_asked_at_ || changed.listener_count() > 1;
@@ -100,8 +105,14 @@ void RecordedWork::judge(bool keeper_lives) {
   if (keeper_lost_at_ && (file_.is_removed() || os::since(*keeper_lost_at_) >= range::proof_time))
     return settle(Event::lost, range::keeper_lost(std::nullopt));
   const Duration grace = record_.stop.value_or(wire::Stopping()).grace.value_or(record_.held.grace);
-  if (stop_asked_at_ && os::since(*stop_asked_at_) - range::proof_time >= grace)
-    lifecycle_.on(Event::proof_overdue, {.detail = range::unconfirmed(range::why_unconfirmed({}))});
+  if (const auto due = record_.containers.proof_due) {
+    if (os::Clock::now() >= *due)
+      lifecycle_.on(Event::proof_overdue,
+                    {.detail = range::unconfirmed(range::why_unconfirmed(record_.containers.all))});
+  } else if (stop_asked_at_ && os::since(*stop_asked_at_) - range::proof_time >= grace) {
+    lifecycle_.on(Event::proof_overdue,
+                  {.detail = range::unconfirmed(range::why_unconfirmed(os::ProcessTable()))});
+  }
 }
 
 void RecordedWork::request_stop(const wire::Stopping& stop) {
@@ -109,6 +120,16 @@ void RecordedWork::request_stop(const wire::Stopping& stop) {
   file_.tell_keeper(stop);
   if (!stop_asked_at_) stop_asked_at_ = os::Clock::now();
   refresh();
+}
+
+Result<void> RecordedWork::hand_over() {
+  if (record_.is_kept) return {};
+  if (record_.held.attachment == wire::Attachment::app || !id().starts_with("bash-"))
+    return fail(ErrorCode::refused, "only an agent's job can be kept");
+  if (record_.held.attachment != wire::Attachment::caller)
+    return fail(ErrorCode::refused, "its server, which has its output, is suspended or gone");
+  file_.tell_keeper(wire::Keep{});
+  return {};
 }
 
 void RecordedWork::abandon() {

@@ -11,7 +11,9 @@ namespace paddock::work {
 /// in those files, so they are read when the work is looked up, and polled only while a call waits on it.
 class RecordedWork final : public Work {
  public:
-  RecordedWork(range::Context& its_context, ledger::RecordFile file);
+  /// Who finds it. A server leaves it out of what it shows a person, who would otherwise see it twice.
+  enum class ShownTo { its_owner, all };
+  RecordedWork(range::Context& its_context, ledger::RecordFile file, ShownTo shown_to);
 
   [[nodiscard]] const ledger::Record& record() const { return record_; }
   [[nodiscard]] const Lifecycle& lifecycle() const override { return lifecycle_; }
@@ -23,6 +25,7 @@ class RecordedWork final : public Work {
   void note_persons_stop(PersonsStop extent) override { file_.tell_keeper(wire::Intervened{extent}); }
   Result<void> signal_command(int /*signal*/) override { return not_ours(); }
   Result<range::Input*> input() override { return not_ours(); }
+  Result<void> hand_over() override;
   void shut_down() override {}  // It does not end with this runtime.
   void abandon() override;
 
@@ -35,6 +38,7 @@ class RecordedWork final : public Work {
   void settle(Lifecycle::Event event, Lifecycle::Details details);
   [[nodiscard]] tl::unexpected<Error> not_ours() const;
 
+  ShownTo shown_to_;
   ledger::RecordFile file_;
   const ledger::Record& record_ = file_.read();
   ledger::SpoolReader spool_;

@@ -5,6 +5,7 @@
 
 #include "os/host/host.hpp"
 #include "os/system/error.hpp"
+#include "text/strings.hpp"
 #include "text/utf8.hpp"
 
 namespace paddock::work {
@@ -80,7 +81,6 @@ Result<void> Registry::launch(const std::shared_ptr<RangeWork>& work, Result<ran
     return os::cannot("start the command", error.code());
   }
   if (auto error = work->start_error()) return fail(std::move(*error));
-  if (work->kind == Kind::command) work->keep_log_in(logs_);
   Row& row = row_for(work);
   row.lasting_descriptors = lasting;
   row.descriptors_to_pass = to_pass;
@@ -91,7 +91,7 @@ Result<void> Registry::launch(const std::shared_ptr<RangeWork>& work, Result<ran
 
 Result<void> Registry::add(const WorkPtr& work) {
   return check_open().map([&] {
-    work->keep_log_in(logs_);
+    give_log(*work);
     row_for(work);
   });
 }
@@ -99,7 +99,7 @@ Result<void> Registry::add(const WorkPtr& work) {
 void Registry::borrow(ledger::RecordFile file, ShownTo shown_to) {
   const std::string id = file.read().name.id;
   if (closed_ || by_id_.contains(id)) return;
-  const auto work = std::make_shared<RecordedWork>(context_, std::move(file));
+  const auto work = std::make_shared<RecordedWork>(context_, std::move(file), shown_to);
   work->id_ = id;
   work->id_requested_ = !id.empty();
   if (!id.empty()) by_id_.emplace(id, work);
@@ -200,6 +200,15 @@ Result<WorkPtr> Registry::find(const std::string& id, const std::optional<std::s
                                Group group) const {
   const std::string noun = group == Group::jobs ? "job" : "terminal";
   const auto found = by_id_.find(id);
+  if (found == by_id_.end() && owner) {
+    const auto labelled = with_label(id, *owner, group);
+    if (labelled.size() == 1) return labelled.front();
+    std::vector<std::string> ids;
+    for (const WorkPtr& work : labelled) ids.push_back(work->id());
+    if (!ids.empty())
+      return fail(ErrorCode::refused, "'" + text::one_line(id) + "' is the label of " +
+                                          text::join(ids, " and ") + ": give the id");
+  }
   if (found == by_id_.end() || group_of(found->second->kind) != group ||
       (!owner && row_of(*found->second)->shown_to != ShownTo::all)) {
     return fail(ErrorCode::unknown_id, "unknown " + noun + " " + text::one_line(id));
@@ -210,6 +219,18 @@ Result<WorkPtr> Registry::find(const std::string& id, const std::optional<std::s
   WorkPtr work = found->second;
   work->refresh();
   return work;
+}
+
+std::vector<WorkPtr> Registry::with_label(const std::string& label, const std::string& owner,
+                                          Group group) const {
+  std::vector<WorkPtr> found = entries(owner);
+  std::erase_if(found, [&, shown = text::one_line(label)](const WorkPtr& work) {
+    return label.empty() || work->label != shown || work->id().empty() || group_of(work->kind) != group;
+  });
+  if (found.empty()) return found;
+  const WorkPtr newest = found.back();
+  std::erase_if(found, std::mem_fn(&Work::settled));
+  return found.empty() ? std::vector{newest} : found;
 }
 
 std::vector<WorkPtr> Registry::entries(const std::optional<std::string>& owner) const {

@@ -25,12 +25,11 @@ class Registry {
 
   /// Adds the work and begins its launch, whose outcome the work tells.
   Result<void> launch(const std::shared_ptr<RangeWork>& work, Result<range::Request> request);
+  void give_log(Work& work) { work.keep_log_in(logs_); }
   /// For work that has no range.
   Result<void> add(const WorkPtr& work);
 
-  /// Who finds work that another program holds. A server leaves it out of what it shows a person, who would
-  /// otherwise see it twice.
-  enum class ShownTo { its_owner, all };
+  using ShownTo = RecordedWork::ShownTo;
   /// It takes no slot, and does not end with the runtime. Does nothing if its id is known.
   void borrow(ledger::RecordFile file, ShownTo shown_to);
 
@@ -41,7 +40,7 @@ class Registry {
   /// For one that was admitted, and whose caller cannot wait for its start any longer.
   void request_id(Work& work);
 
-  /// Without an owner, whoever's it is.
+  /// Without an owner, whoever's it is. With one, a label will do for the id.
   [[nodiscard]] Result<WorkPtr> find(const std::string& id, const std::optional<std::string>& owner,
                                      Group group) const;
   /// In start order, with or without an id. Without an owner, all that there are.
@@ -78,6 +77,9 @@ class Registry {
 
   Row& row_for(const WorkPtr& work);
   [[nodiscard]] const Row* row_of(const Work& work) const;
+  /// Those in progress, or else the newest.
+  [[nodiscard]] std::vector<WorkPtr> with_label(const std::string& label, const std::string& owner,
+                                                Group group) const;
   void update(Row& row);
   void erase(const Work& work);
   [[nodiscard]] Result<void> check_open() const;

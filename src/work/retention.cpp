@@ -6,7 +6,7 @@ namespace paddock::work {
 
 std::vector<const Work*> Retention::add(const Work& work) {
   const auto newest = kept_.insert(
-      kept_.end(), {&work, work.log.size_in_memory(), work.lifecycle().cause() == StopCause::archive});
+      kept_.end(), {&work, work.size_in_memory(), work.lifecycle().cause() == StopCause::archive});
   bytes_ += newest->bytes;
   auto& owners = by_owner_[work.owner];
   owners.push_back(newest);
@@ -34,7 +34,7 @@ void Retention::on_archive(const std::string& owner) {
 bool Retention::is_over_limits() {
   if (bytes_ > limits_.output_bytes) {
     bytes_ = 0;
-    for (Kept& kept : kept_) bytes_ += kept.bytes = kept.work->log.size_in_memory();
+    for (Kept& kept : kept_) bytes_ += kept.bytes = kept.work->size_in_memory();
   }
   return kept_.size() > limits_.per_runtime || bytes_ > limits_.output_bytes;
 }

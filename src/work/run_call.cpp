@@ -2,6 +2,7 @@
 
 #include "base/failure.hpp"
 #include "base/limits.hpp"
+#include "work/under_way.hpp"
 
 namespace paddock::work {
 namespace {
@@ -17,11 +18,13 @@ ConditionPtr start_had_its_time(const std::shared_ptr<RangeWork>& work, Duration
 }
 
 RunCall::RunCall(Registry& registry, std::shared_ptr<RangeWork> work, Result<range::Request> request,
-                 const RunOptions& options, Duration longest_wait)
+                 const RunOptions& options, Duration longest_wait, WorkPtr predecessor)
     : registry_(registry),
       work_(std::move(work)),
       request_(std::move(request)),
+      predecessor_(std::move(predecessor)),
       background_(options.background),
+      awaits_early_failure_(background_ && !options.wait && !work_->recipe->script.empty()),
       read_(work_, with_wait({.wait = options.wait,
                               .until = options.until,
                               .max_bytes = options.max_bytes,
@@ -33,16 +36,51 @@ RunCall::RunCall(Registry& registry, std::shared_ptr<RangeWork> work, Result<ran
 }
 
 void RunCall::start() {
+  if (!predecessor_ || !request_) return launch();
+  if (predecessor_->lifecycle().state() == State::kept) {
+    started_ = fail(ErrorCode::refused,
+                    std::exchange(predecessor_, nullptr)->id() + " is the user's now, by 'paddock keep'");
+    return ready();
+  }
+  if (std::exchange(predecessor_->is_replaced, true)) {
+    started_ = fail(ErrorCode::refused, std::exchange(predecessor_, nullptr)->id() +
+                                            " has been restarted already. Its label names the new job");
+    return ready();
+  }
+  predecessor_->stop(StopCause::request, "restarted");
+  wait_.begin(at_rest(predecessor_), [this](WaitEnd /*why*/) { succeed_predecessor(); });
+}
+
+void RunCall::succeed_predecessor() {
+  if (!predecessor_->lifecycle().proof()) {
+    started_ = fail(ErrorCode::refused, "nothing was started, because " + predecessor_->id() +
+                                            " is not known to be gone: " + predecessor_->status().detail);
+    return ready();
+  }
+  predecessor_->end_seen = true;
+  // The stop takes nothing from the new job's time.
+  const auto spent = os::Clock::now() - request_->made_at;
+  request_->made_at += spent;
+  if (auto& deadline = request_->order.deadline; deadline < os::Clock::time_point::max() - spent)
+    deadline += spent;
+  launch();
+}
+
+void RunCall::launch() {
   if (background_) started_ = registry_.check_slot(work_->owner, Group::jobs);
   if (started_) started_ = registry_.launch(work_, std::move(request_));
   if (!started_) return ready();
+  registry_.give_log(*work_);
   if (background_) registry_.admit(work_, id_prefix);
   // No end is in sight after that, so the wait is as good as over.
   const auto unconfirmed = when({&work_->changed}, [work = work_] {
     return work->lifecycle().phase() == Phase::unconfirmed ? std::optional(WaitEnd::elapsed) : std::nullopt;
   });
   wait_.begin(
-      all_of({any_of({read_.begin(), unconfirmed}), start_had_its_time(work_, *read_.options().wait)}),
+      all_of({any_of({read_.begin(), unconfirmed,
+                      predecessor_ ? elapsed(work_->context.loop, os::until(last_chance_)) : nullptr}),
+              start_had_its_time(work_, *read_.options().wait),
+              awaits_early_failure_ && read_.options().wait == Duration(0) ? under_way(work_) : nullptr}),
       [this](WaitEnd why) {
         why_ = why;
         if (become_job_if_needed()) return answer();
@@ -84,6 +122,7 @@ void RunCall::answer() {
 Draft<Result<JobReply>> RunCall::take() {
   if (auto error = work_->start_error(); started_ && error && work_->id().empty())
     started_ = fail(std::move(*error));
+  if (!started_ && predecessor_ && request_) predecessor_->is_replaced = false;
   if (!started_) return {fail(started_.error())};
   Draft<JobReply> read = read_.take(why_);
   read.value.had_no_slot = had_no_slot_;
@@ -95,6 +134,7 @@ Draft<Result<JobReply>> RunCall::take() {
 void RunCall::abandon() {
   wait_ = {};
   if (!registry_.is_admitted(*work_)) work_->remove_log();
+  if (!registry_.is_admitted(*work_) && predecessor_ && request_) predecessor_->is_replaced = false;
   if (!background_ && started_) work_->stop(StopCause::request, {});
 }
 

@@ -13,14 +13,17 @@ ConditionPtr start_had_its_time(const std::shared_ptr<RangeWork>& work, Duration
 /// Starts a command for an owner, waits, and decides whether it becomes a job.
 class RunCall final : public Call<Result<JobReply>> {
  public:
+  /// A `predecessor` is stopped first.
   RunCall(Registry& registry, std::shared_ptr<RangeWork> work, Result<range::Request> request,
-          const RunOptions& options, Duration longest_wait);
+          const RunOptions& options, Duration longest_wait, WorkPtr predecessor);
 
   Draft<Result<JobReply>> take() override;
   void abandon() override;
 
  private:
   void start() override;
+  void succeed_predecessor();
+  void launch();
   /// For a foreground command that should now be a job, while no slot is free.
   void run_on_without_slot();
   /// False if it needs a slot, and none is free.
@@ -30,7 +33,9 @@ class RunCall final : public Call<Result<JobReply>> {
   Registry& registry_;
   std::shared_ptr<RangeWork> work_;
   Result<range::Request> request_;
+  WorkPtr predecessor_;
   bool background_;
+  bool awaits_early_failure_;
   JobRead read_;
   bool had_no_slot_ = false;
   os::Clock::time_point last_chance_;

@@ -13,10 +13,43 @@ void Work::append(std::string_view bytes) {
   while (!bytes.empty()) {
     const std::string_view piece = bytes.substr(0, output::Log::capacity / 4);
     bytes.remove_prefix(piece.size());
-    log.append(piece);
-    if (log_writer_) log_writer_->append(piece);
+    store(piece);
     grew.notify();
   }
+}
+
+void Work::store(std::string_view bytes) {
+  log.append(bytes);
+  if (log_writer_) log_writer_->append(bytes);
+}
+
+Draft<Excerpt> Work::read(const ReadOptions& options) {
+  const bool is_in_memory = !options.offset || *options.offset >= log.ring().begin() || !log_writer_;
+  if (options.search.empty() && !options.tail && is_in_memory) return log.read(options);
+  Draft<Excerpt> draft;
+  draft.surveys.emplace_back(
+      [options, backlog = output::Backlog{{log.ring().begin(), std::string(log.ring().from(0))},
+                                          log.closed(),
+                                          log_writer_ ? log_writer_->reader() : nullptr}](Excerpt& excerpt) {
+        excerpt = backlog.read(options);
+      });
+  return draft;
+}
+
+Draft<std::optional<LogFile>> Work::log_file() const {
+  Draft<std::optional<LogFile>> draft;
+  if (!log_writer_) return draft;
+  draft.value.emplace();
+  draft.include(log_writer_->describe(), [](std::optional<LogFile>& file) -> LogFile& { return *file; });
+  return draft;
+}
+
+std::size_t Work::size_in_memory() const {
+  std::size_t size = log.size_in_memory();
+  if (!recipe) return size;
+  for (const std::string& word : recipe->argv) size += word.size();
+  for (const auto& [name, value] : recipe->env) size += name.size() + (value ? value->size() : 0);
+  return size + recipe->script.size() + (recipe->input ? recipe->input->size() : 0);
 }
 
 void Work::keep_log_in(LogStore& store) {
@@ -42,18 +75,16 @@ Draft<Status> Work::full_status() const {
   const bool names_any = !known.spared.empty() || !known.leftovers.empty() || !known.processes.empty();
   if (!scan && !(names_any && discretion.hides())) return draft;
   draft.surveys.emplace_back([scan = std::move(scan), tact = discretion](Status& status) {
-    if (scan) range::add_members(status, scan());
+    if (scan) scan.add_members(status, scan());
     for (auto* const list : {&status.processes, &status.spared, &status.leftovers}) tact.apply(*list);
   });
   return draft;
 }
 
 Draft<JobInfo> Work::info() const {
-  Draft<JobInfo> draft({id_, owner, label, {}, folder, end_seen});
+  Draft<JobInfo> draft({id_, owner, label, {}, folder, end_seen, {}, command_line});
   draft.include(full_status(), [](JobInfo& job) -> Status& { return job.status; });
-  if (!log_writer_) return draft;
-  draft.value.log.emplace();
-  draft.include(log_writer_->describe(), [](JobInfo& job) -> LogFile& { return *job.log; });
+  draft.include(log_file(), [](JobInfo& job) -> auto& { return job.log; });
   return draft;
 }
 
@@ -65,9 +96,10 @@ Draft<std::vector<JobInfo>> info_of(const std::vector<WorkPtr>& all) {
 }
 
 ConditionPtr Work::outcome(const ReadOptions& options) {
-  // A read at an offset consumes nothing, so it is not what tells the owner of the exit.
-  return once(changed, [self = shared_from_this(), consumes = !options.offset] {
-    return self->settled() || (consumes && self->exit_is_news());
+  // A read that consumes nothing is not what tells the owner of the exit.
+  return once(changed, [self = shared_from_this(), consumes = options.consumes(), port = options.until_port] {
+    // After `server &`, the listener is still to come.
+    return self->settled() || (consumes && self->exit_is_news() && !(port && self->status().exit_code == 0));
   });
 }
 
@@ -81,8 +113,8 @@ ConditionPtr at_rest(const WorkPtr& work) {
 
 ConditionPtr end_of_read(const WorkPtr& work, const ReadOptions& options) {
   os::Loop& loop = work->context.loop;
-  return any_of({work->outcome(options), listening(work, options.until_port),
-                 silence(loop, work->grew, options.quiet, work->has_unread_output()),
+  return any_of({work->outcome(options), listening(work, options),
+                 silence(loop, work->grew, options.quiet, !options.fresh && work->has_unread_output()),
                  elapsed(loop, options.wait)});
 }
 

@@ -4,6 +4,7 @@
 #include <paddock/job.hpp>
 
 #include "base/draft.hpp"
+#include "base/failure.hpp"
 #include "lifecycle/lifecycle.hpp"
 #include "output/log.hpp"
 #include "range/context.hpp"
@@ -53,6 +54,8 @@ class Work : public std::enable_shared_from_this<Work> {
   virtual void note_persons_stop(PersonsStop extent) = 0;
   virtual Result<void> signal_command(int signal) = 0;
   virtual Result<range::Input*> input() = 0;
+  /// To the person. It is running.
+  virtual Result<void> hand_over() { return fail(ErrorCode::refused, "only a command can be kept"); }
   /// The runtime is shutting down.
   virtual void shut_down() = 0;
   /// It can wait no longer. The work settles now, without proof.
@@ -61,10 +64,17 @@ class Work : public std::enable_shared_from_this<Work> {
   /// The ways in which a read ends that are peculiar to this kind of work.
   virtual ConditionPtr outcome(const ReadOptions& options);
 
+  /// The pid of a shell that is at its prompt, and so will start nothing more. Otherwise 0.
+  [[nodiscard]] virtual os::Pid resting_shell() const { return 0; }
+
+  /// Takes the output, or only looks at it, as the options say.
+  Draft<Excerpt> read(const ReadOptions& options);
   /// Its output goes to a file there, once memory cannot hold it all.
   void keep_log_in(LogStore& store);
   /// Nobody can ask for its output any more.
   void remove_log();
+  [[nodiscard]] Draft<std::optional<LogFile>> log_file() const;
+  [[nodiscard]] std::size_t size_in_memory() const;
   /// Since its last output, or its start.
   [[nodiscard]] Duration silent_for() const { return os::since(last_output_at_); }
 
@@ -86,6 +96,9 @@ class Work : public std::enable_shared_from_this<Work> {
   const Kind kind;
   const std::string owner;
   const std::string label;
+  std::string command_line = label;
+  std::optional<Command> recipe;  ///< For a restart.
+  bool is_replaced = false;       ///< By a restart, which may be under way.
   std::filesystem::path folder;
   range::Discretion discretion;
   output::Log log;
@@ -98,6 +111,8 @@ class Work : public std::enable_shared_from_this<Work> {
  protected:
   /// In pieces, so that a wait for some text sees all of it before any is dropped.
   void append(std::string_view bytes);
+  /// The same, but it tells nobody.
+  void store(std::string_view bytes);
   virtual void request_stop(const wire::Stopping& stop) = 0;
   virtual void on_id() {}
   virtual void hold_output(bool /*held*/) {}

@@ -30,7 +30,7 @@ const listener = ['perl', '-e', 'socket(S, 2, 1, 0); bind(S, pack("Sx2C4x8", 2, 
 const flood = { argv: ['head', '-c', '400000', '/dev/zero'], max_bytes: 4 };
 const typed = ['echo hi', 'seq 300', 'sleep 600 &', 'sleep 600', 'setsid -f sleep 600', 'exit'];
 /** What another caller, or a kill, can rightly cause. */
-const fairRefusals = /limit reached|^unknown (job|terminal)|has exited|is closed|first prompt|another send|the keeper ended before|stopped before it started|input|has (finished|ended)/;
+const fairRefusals = /limit reached|^unknown (job|terminal)|has exited|is closed|first prompt|another send|the keeper ended before|stopped before it started|input|has (finished|ended)|restart|is the label of/;
 
 /** One operation's view: a server, an owner, and chance. */
 class Turn {
@@ -82,6 +82,13 @@ const serverOperations = [
   ['timeout', 3, (turn) => turn.call('run', { command: turn.pick(commands), timeout_ms: 1 + turn.chance(10) })],
   ['read', 10, (turn) => turn.onJob('job_read', { wait_ms: turn.chance(3) })],
   ['stop', 18, (turn) => turn.onJob('job_stop', { wait_ms: turn.pick([0, 5000]) })],
+  ['restart', 4, (turn) => turn.onJob('job_restart', { wait_ms: turn.chance(3) })],
+  ['search', 3, (turn) => turn.onJob('job_read', turn.pick([{ search: '1999' }, { tail: 2 }, { fresh: true, until: 'up', wait_ms: 2 }]))],
+  ['label', 2, async (turn) => {
+    await turn.call('run', { command: turn.pick(commands), label: 'web', background: true });
+    await turn.call('job_stop', { job_id: 'web' });
+  }],
+  ['open with a command', 1, (turn) => turn.call('terminal_open', { argv: ['bash', '--norc'], command: turn.pick(typed), wait_ms: turn.chance(30) })],
   ['cancel', 6, async (turn) => {
     const id = `cancelled-${nextCancelled++}`;
     const params = { name: 'run', arguments: { command: turn.pick(commands) }, _meta: { 'paddock/owner': turn.owner } };
@@ -95,7 +102,10 @@ const serverOperations = [
     const reply = job_id && await turn.call('job_send', { job_id, text: word, close: turn.chance(2) === 0, wait_ms: 3 });
     assert.ok(word.startsWith(reply?.output ?? ''));
   }],
-  ['log', 1, (turn) => Object.assign(turn, { owner: 'logger' }).call('run', flood)],
+  ['log', 1, async (turn) => {
+    const { job_id } = await Object.assign(turn, { owner: 'logger' }).call('run', flood);
+    if (job_id) await turn.call('job_read', { job_id, search: 'absent' });
+  }],
   ['port', 2, async (turn) => {
     const reply = await turn.call('run', { argv: turn.pick([listener, ['sleep', '600']]), background: true, until_port: 0, wait_ms: turn.chance(30) });
     if (reply.wait === 'listening') assert.ok(reply.ports === undefined || reply.ports.length === 1);

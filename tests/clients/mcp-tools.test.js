@@ -19,14 +19,15 @@ test('gives the tools their arguments and true annotations', async (t) => {
   const { tools } = await agent(t);
   for (const [name, names, readOnly] of [
     ['run', 'command argv cwd env stdin keep_stdin background wait_ms until until_port quiet_ms timeout_ms grace_ms memory_mb label max_bytes', false],
-    ['job_read', 'job_id wait_ms until until_port quiet_ms offset max_bytes', true],
+    ['job_read', 'job_id wait_ms until until_port quiet_ms fresh search tail offset max_bytes', true],
     ['job_send', 'job_id text close signal wait_ms until max_bytes', false],
     ['job_wait', 'job_ids all wait_ms', true],
+    ['job_restart', 'job_id wait_ms until until_port quiet_ms', false],
     ['job_stop', 'job_id reason grace_ms wait_ms', false],
     ['list', '', true],
-    ['terminal_open', 'argv cwd env cols rows term', false],
+    ['terminal_open', 'argv cwd env cols rows term command label wait_ms until until_port quiet_ms', false],
     ['terminal_send', 'terminal_id text submit keys wait_ms until until_port quiet_ms max_bytes', false],
-    ['terminal_read', 'terminal_id view wait_ms until until_port quiet_ms offset max_bytes', true],
+    ['terminal_read', 'terminal_id view wait_ms until until_port quiet_ms fresh search tail offset max_bytes', true],
     ['terminal_resize', 'terminal_id cols rows', false],
     ['terminal_signal', 'terminal_id signal', false],
     ['terminal_close', 'terminal_id', false],

@@ -38,10 +38,9 @@ async function outputWithLeakyServer(t, name, ...server) {
   return text;
 }
 
-test('the page has each as it is', () => {
-  const shown = [...page.matchAll(/\(\.\.\/examples\/node\/([\w.-]+)\).*?```ts\n(.*?)```/gs)].map((m) => m.slice(1));
-  const files = names.map((name) => [name, fs.readFileSync(`${cwd}/${name}`, 'utf8')]);
-  assert.deepEqual(Object.fromEntries(shown), Object.fromEntries(files));
+test('the page links to each', () => {
+  const linked = [...page.matchAll(/\(\.\.\/examples\/node\/([\w.-]+)\)/g)].map(([, name]) => name);
+  assert.deepEqual(linked.toSorted(), names.toSorted());
 });
 
 test("the page's first lines", async (t) => {

@@ -7,7 +7,7 @@ import { text } from 'node:stream/consumers';
 import { test } from 'node:test';
 import { paddock, skip, tempFolder, Witness } from './support/harness.js';
 import { indirectServer, launchApp, run, runtimeFor, serverOf } from './support/node-package.js';
-import { startSshd } from './support/sshd.js';
+import { lackOfSshd, startSshd } from './support/sshd.js';
 
 const sh = (script) => ['sh', '-c', script];
 const literal = JSON.stringify;
@@ -188,7 +188,7 @@ async function killAppAmongEscapes(t, command) {
 test('after SIGKILL of the app, none of the 11 escapes survives', (t) => killAppAmongEscapes(t));
 
 test('nor does any over ssh', async (t) => {
-  if (!process.env.PADDOCK_TEST_PID_NAMESPACE) return skip(t, 'needs root and a pid namespace, to run sshd');
+  if (lackOfSshd) return skip(t, lackOfSshd);
   const { port, folder } = await startSshd(t, []);
   const options = ['-F', 'none', '-i', `${folder}/user`, '-p', String(port), '-o', 'StrictHostKeyChecking=no'];
   const remote = `XDG_RUNTIME_DIR=${folder} XDG_STATE_HOME=${folder} exec '${paddock}' serve`;

@@ -1,4 +1,4 @@
-// Our screen against an independent emulator. docs/screen.md lists where they differ on purpose.
+// Our screen against an independent emulator. docs/internals/screen.md lists where they differ on purpose.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';

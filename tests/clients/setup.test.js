@@ -140,7 +140,7 @@ for (const host of hosts) {
     const said = await home.setup();
     assert.equal(said, planned.replaceAll('Would change', 'Changed').replaceAll('Would run', 'Ran'));
     assert.match(said, /Contained: Paddock's tools; the built-in shell; .*MCP servers/);
-    const released = Home.released(t, host, 2, installed);
+    const released = Home.released(t, host, 3, installed);
     assert.deepEqual(
       JSON.stringify(home.contents()).replaceAll(home.folder, ''),
       JSON.stringify(released.contents()).replaceAll(released.folder, ''),
@@ -153,7 +153,7 @@ for (const host of hosts) {
     assert.deepEqual([fs.statSync(home.path()).mtimeMs, fs.statSync(home.path()).ino], [mtimeMs, ino]);
   });
 
-  for (const version of [1, 2]) {
+  for (const version of [1, 2, 3]) {
     test(`${host}: --remove removes what version ${version} wrote from another folder`, async (t) => {
       const home = Home.released(t, host, version);
       await home.setup(['--remove']);

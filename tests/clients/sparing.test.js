@@ -19,7 +19,7 @@ import {
 } from './support/harness.js';
 import { agent, gate } from './support/jobs.js';
 import { person } from './support/person.js';
-import { listening, startSshd } from './support/sshd.js';
+import { lackOfSshd, listening, startSshd } from './support/sshd.js';
 
 const containments = ['subreaper', 'process-group', ...(process.env.PADDOCK_TEST_CGROUP ? ['cgroup'] : [])];
 
@@ -172,7 +172,7 @@ for (const way of Object.keys(ways)) {
   });
 
   test(`${way}: an ssh connection lives on if the person has joined it, or would`, async (t) => {
-    if (!process.env.PADDOCK_TEST_PID_NAMESPACE) return skip(t, 'needs root and a pid namespace, to run sshd');
+    if (lackOfSshd) return skip(t, lackOfSshd);
     const { port, folder } = await startSshd(t, []);
     fs.mkdirSync(`${folder}/.ssh`);
     fs.writeFileSync(`${folder}/.ssh/config`, `Host *\r\n\tControlPath="~/shared-%p"\r\n`);

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import net from 'node:net';
 import { test } from 'node:test';
 import { launch, paddock, skip, stubbornDaemon, Witness } from './support/harness.js';
-import { listening, startSshd } from './support/sshd.js';
+import { lackOfSshd, listening, startSshd } from './support/sshd.js';
 
 async function startDaemonOverSsh(t, { port, folder }) {
   const witness = new Witness(t);
@@ -18,17 +18,15 @@ async function startDaemonOverSsh(t, { port, folder }) {
   return { client: child, witness };
 }
 
-const needs = 'needs root and a pid namespace, to run sshd';
-
 test('killing the client leaves no process', async (t) => {
-  if (!process.env.PADDOCK_TEST_PID_NAMESPACE) return skip(t, needs);
+  if (lackOfSshd) return skip(t, lackOfSshd);
   const { client, witness } = await startDaemonOverSsh(t, await startSshd(t, []));
   client.kill('SIGKILL');
   await witness.allGone();
 });
 
 test('with keep-alives, neither does a network that drops', async (t) => {
-  if (!process.env.PADDOCK_TEST_PID_NAMESPACE) return skip(t, needs);
+  if (lackOfSshd) return skip(t, lackOfSshd);
   const sshd = await startSshd(t, ['ClientAliveInterval 1', 'ClientAliveCountMax 2']);
   const ends = [];
   const network = await listening(t, (near) => {
@@ -43,7 +41,7 @@ test('with keep-alives, neither does a network that drops', async (t) => {
 });
 
 test('without them, a heartbeat finds that the link has dropped', async (t) => {
-  if (!process.env.PADDOCK_TEST_PID_NAMESPACE) return skip(t, needs);
+  if (lackOfSshd) return skip(t, lackOfSshd);
   const sshd = await startSshd(t, []);
   let drop;
   const network = await listening(t, (near) => {

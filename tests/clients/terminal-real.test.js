@@ -5,7 +5,7 @@ import path from 'node:path';
 import { describe, test } from 'node:test';
 import { skip } from './support/harness.js';
 import { assertFields } from './support/jobs.js';
-import { startSshd } from './support/sshd.js';
+import { lackOfSshd, startSshd } from './support/sshd.js';
 import { open, openShell } from './support/terminals.js';
 import { tool } from './support/tools.js';
 
@@ -136,7 +136,7 @@ describe('real programs', { concurrency: 2 }, () => {
   });
 
   test('a shell over ssh', async (t) => {
-    if (!process.env.PADDOCK_TEST_PID_NAMESPACE) return skip(t, 'needs root and a pid namespace, to run sshd');
+    if (lackOfSshd) return skip(t, lackOfSshd);
     const { port, folder } = await startSshd(t, [`SetEnv HOME=${process.env.TMPDIR}`]);
     const terminal = await openShell(t, 'bash');
     const ssh = `ssh -t -F none -i ${folder}/user -o UserKnownHostsFile=${folder}/known -p ${port} 127.0.0.1`;

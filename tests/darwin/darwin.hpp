@@ -41,6 +41,7 @@ struct proc_taskinfo {
   std::uint64_t pti_resident_size;
   std::uint64_t pti_total_user;
   std::uint64_t pti_total_system;
+  std::int32_t pti_numrunning;
 };
 struct proc_regioninfo {
   std::uint64_t pri_address;

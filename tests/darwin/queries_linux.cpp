@@ -113,8 +113,8 @@ int proc_pidinfo(int pid, int flavor, std::uint64_t /*argument*/, void* record, 
   if (!stat || (stat->is_zombie() && flavor != IdentifierRecord::flavor)) return failure(ESRCH, 0);
   switch (flavor) {
     case PROC_PIDTASKINFO:
-      return deliver(proc_taskinfo{stat->field(24) * getpagesize(), stat->field(14), stat->field(15)}, record,
-                     size);
+      return deliver(proc_taskinfo{stat->field(24) * getpagesize(), stat->field(14), stat->field(15), 0},
+                     record, size);
     case PROC_PIDREGIONINFO: return deliver(proc_regioninfo{stat->field(26)}, record, size);
     case PROC_PIDVNODEPATHINFO:
       return deliver(proc_vnodepathinfo{vnode_at(darwin::proc_link(pid, "cwd"))}, record, size);

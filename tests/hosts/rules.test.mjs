@@ -96,6 +96,14 @@ test(`${name}: every way in meets the rules of the built-in shell`, async (t) =>
       await agreeTo(session, call(commands.asked(`${made}/asked-${way}`)), `${made}/asked-${way}`);
   });
 
+  await t.test('so does a restart of that', async () => {
+    const file = `${made}/restarted`;
+    const start = { command: commands.asked(file).join(' '), background: true, label: 'again' };
+    await agreeTo(session, host.paddock('run', start), file);
+    fs.rmdirSync(file);
+    await agreeTo(session, host.paddock('job_restart', { job_id: 'again' }), file);
+  });
+
   await t.test('so does input that no rule can judge', async () => {
     const keys = [...`touch ${made}/keys`].map((key) => (key === ' ' ? 'Space' : key));
     await agreeTo(session, host.paddock('terminal_send', { terminal_id, keys: [...keys, 'Enter'] }), `${made}/keys`);
@@ -157,6 +165,15 @@ test(`${name}: nothing is written where the built-in shell cannot write`, async 
   const made = path.join(session.folders.work, 'made');
   const { files, results } = await madeBy(session, ways, callsInto(made), made);
   assert.deepEqual(files, Object.keys(ways).sort(), results.join('\n'));
+
+  await t.test('a restart stays inside', async () => {
+    const command = `mkdir ${closed}/again; echo ran >>${made}/runs`;
+    await session.perform([
+      host.paddock('run', { command, background: true, label: 'again', wait_ms: 10_000 }),
+      host.paddock('job_restart', { job_id: 'again', wait_ms: 10_000 }),
+    ]);
+    assert.deepEqual([fs.readdirSync(closed), fs.readFileSync(`${made}/runs`, 'utf8')], [[], 'ran\nran\n']);
+  });
 
   await t.test('its work is listed, stopped, and wakes the model', async () => {
     const gate = path.join(session.folders.work, 'gate');

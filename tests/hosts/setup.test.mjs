@@ -126,6 +126,8 @@ test(`${name}: after setup, quitting one of two windows ends its leftovers and n
   await session.start();
   await session.perform([host.shell('setsid -f sh -c "exec sleep 621 >/dev/null 2>&1" | cat')]);
   await startJob(session, 'sleep 622');
+  const kept = await startJob(session, 'sleep 623');
+  assert.equal((await session.run(['paddock', 'keep', kept])).status, 0);
   await until(() => serversDaemons().length === 2, listing);
 
   session.window = session.windows[0];
@@ -136,6 +138,9 @@ test(`${name}: after setup, quitting one of two windows ends its leftovers and n
 
   session.window = session.windows[1];
   await endings.quit(session);
+  await noneRunning(['sleep 621', 'sleep 622']);
+  assert.ok(isRunning('sleep 623'), 'a kept job has ended with its agent');
+  assert.equal((await session.run(['paddock', 'stop', kept])).status, 0);
   await session.noSurvivors();
 });
 

@@ -9,6 +9,11 @@ import { Session } from './support/session.mjs';
 const command = name === 'codex' ? 'codex --no-daemon' : host.command;
 const wrapped = `paddock wrap -- ${command}`;
 
+async function orphans(session) {
+  const { stdout } = await session.run(['paddock', 'ps', '--orphans', '--json']);
+  return JSON.parse(stdout).orphans.map(({ command }) => command);
+}
+
 const longestRule = (screen) => Math.max(0, ...(screen.match(/[─▀▄]+/g) ?? []).map((rule) => rule.length));
 
 /** Suspends, resumes, presses Ctrl-C and resizes. Resolves to the status that the shell gave for the suspension. */
@@ -49,6 +54,7 @@ for (const [ending, end] of Object.entries(endings)) {
       await session.start(line);
       const suspended = alsoInterface ? await useInterface(session) : undefined;
       await leak(session);
+      assert.deepEqual(await orphans(session), []);
       await end(session);
       return { session, suspended };
     };
@@ -57,6 +63,7 @@ for (const [ending, end] of Object.entries(endings)) {
     await t.test('leaves survivors without Paddock', async (subtest) => {
       bare = await live(subtest, command);
       assertDaemonSurvives();
+      assert.ok((await orphans(bare.session)).includes('sleep 601'), listing());
     });
     await t.test('is the same under wrap, and leaves none', async (subtest) => {
       const { session, suspended } = await live(subtest, wrapped);

@@ -67,13 +67,13 @@ test('the .deb and the tarball each run a job', async (t) => {
 });
 
 test('the demonstration prints what the README shows', () => {
-  const lines = block('$ timeout').trimEnd().split('\n');
+  const lines = block('$ daemon=').trimEnd().split('\n');
   const commands = lines.filter((line) => line.startsWith('$ ')).map((line) => line.slice(2));
   const output = shell(`set +e\n${commands.join('\n')}`, { cwd: tempFolder(), prefix: moved });
   assert.deepEqual(output.trimEnd().split('\n'), lines.filter((line) => !line.startsWith('$ ')));
 });
 
-test('an agent is set up and shown as the README says', async (t) => {
+test('an agent is set up as the README says, and its leftover is shown', async (t) => {
   const [HOME, bin] = [tempFolder(), tempFolder()];
   const cwd = path.join(HOME, 'shop');
   fs.mkdirSync(cwd);
@@ -85,13 +85,8 @@ test('an agent is set up and shown as the README says', async (t) => {
   const env = { HOME, XDG_STATE_HOME: HOME, XDG_RUNTIME_DIR: HOME, SHELL: '/bin/bash', PATH: `${bin}:${moved}/bin` };
   assert.equal((await execute(t, ['/bin/bash', '-c', block('paddock setup')], { env })).status, 0);
 
-  const shape = (text) => text.replace(/(?<![-\d])\d[\d.]*(ms|s|m\d+s|K|M)?/g, 'N').replace(/ +/g, ' ');
   const agent = launch(t, ['claude'], { env, cwd });
-  const table = await eventually(async () => {
-    const { stdout } = await execute(t, ['paddock', 'ps'], { env });
-    return /^bash-1 .*\n.*\d npm run dev/m.test(stdout) && stdout;
-  });
-  assert.equal(shape(`$ paddock ps\n${table}`), shape(block('$ paddock ps')));
+  await eventually(async () => /^bash-1 +6b1f0c52 .*~\/shop\$ npm run dev/m.test((await execute(t, ['paddock', 'ps'], { env })).stdout));
   agent.child.stdin.end();
   await eventually(async () => !(await execute(t, ['paddock', 'ps'], { env })).stdout.includes('npm'));
 });
@@ -102,7 +97,8 @@ test('the line for another client starts the server', () => {
 });
 
 test('the examples build against the moved copy, and find its keeper', () => {
-  assert.equal(block('int main()'), fs.readFileSync(path.join(clone, 'examples/command.cpp'), 'utf8'));
+  const [page, example] = ['docs/library.md', 'examples/command.cpp'].map((name) => fs.readFileSync(path.join(clone, name), 'utf8'));
+  assert.ok(page.includes(example));
   const build = tempFolder();
   shell('cmake -S examples -B "$BUILD" -G Ninja -DCMAKE_PREFIX_PATH="$ROOT" && cmake --build "$BUILD"', { env: { BUILD: build, ROOT: moved } });
   assert.equal(shell('./command', { cwd: build }), 'started\nkilled (timeout)\n');

@@ -43,6 +43,8 @@ class Escapes(TestCase):
     def test_through_ssh(self):
         if not os.environ.get("PADDOCK_TEST_PID_NAMESPACE"):
             self.skip("needs root and a pid namespace, to run sshd")
+        if not os.path.exists("/usr/sbin/sshd"):
+            self.skip("needs openssh-server")
         folder = self.folder()
         port = self.start_sshd(folder)
         options = ["-F", "none", "-i", f"{folder}/user", "-p", str(port), "-o", "LogLevel=ERROR"]

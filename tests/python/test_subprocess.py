@@ -385,7 +385,7 @@ class WithoutPoll(TestCase):
 
 
 class ListedDifferences(TestCase):
-    """Each row of the table in docs/python.md."""
+    """Each difference that docs/python.md lists."""
 
     def test_run_stops_what_the_command_left(self):
         def survives(api):

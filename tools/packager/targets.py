@@ -30,6 +30,7 @@ TARGETS = {
         Target("darwin", "x64", None, "x86_64-macos.13.0", "macosx_13_0_x86_64"),
         Target("darwin", "arm64", None, "aarch64-macos.13.0", "macosx_13_0_arm64"),
         Target("win32", "x64", None, "x86_64-windows-gnu", "win_amd64"),
+        Target("win32", "arm64", None, "aarch64-windows-gnu", "win_arm64"),
     ]
 }
 

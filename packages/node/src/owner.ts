@@ -6,6 +6,7 @@ import {
   type JobInput,
   type JobOptions,
   type JobReply,
+  type ReadOptions,
   type Reply,
   type TerminalInfo,
   type TerminalInput,
@@ -53,7 +54,7 @@ export class Owner {
     return this.call('run', toSnakeCase(options), signal);
   }
 
-  jobRead(jobId: string, options: WaitOptions & { offset?: number } = {}, signal?: AbortSignal): Promise<JobReply> {
+  jobRead(jobId: string, options: ReadOptions = {}, signal?: AbortSignal): Promise<JobReply> {
     return this.call('job_read', toSnakeCase({ jobId, ...options }), signal);
   }
 
@@ -64,8 +65,12 @@ export class Owner {
   jobWait(
     options: { jobIds?: string[]; all?: boolean; waitMs?: number } = {},
     signal?: AbortSignal,
-  ): Promise<Reply & { jobs: JobInfo[]; wait: WaitEnd }> {
+  ): Promise<Reply & { jobs: JobInfo[]; wait: WaitEnd; services?: string[] }> {
     return this.call('job_wait', toSnakeCase(options), signal);
+  }
+
+  jobRestart(jobId: string, options: Omit<WaitOptions, 'maxBytes'> = {}, signal?: AbortSignal): Promise<JobReply> {
+    return this.call('job_restart', toSnakeCase({ jobId, ...options }), signal);
   }
 
   jobStop(
@@ -79,7 +84,7 @@ export class Owner {
     return this.call('list');
   }
 
-  terminalOpen(options: TerminalOptions, signal?: AbortSignal): Promise<TerminalReply> {
+  terminalOpen(options: TerminalOptions = {}, signal?: AbortSignal): Promise<TerminalReply> {
     return this.call('terminal_open', toSnakeCase(options), signal);
   }
 
@@ -89,7 +94,7 @@ export class Owner {
 
   terminalRead(
     terminalId: string,
-    options: WaitOptions & { view?: 'new' | 'screen' | 'scrollback'; offset?: number } = {},
+    options: ReadOptions & { view?: 'new' | 'screen' | 'scrollback' } = {},
     signal?: AbortSignal,
   ): Promise<TerminalReply> {
     return this.call('terminal_read', toSnakeCase({ terminalId, ...options }), signal);

@@ -12,6 +12,24 @@ export function copyOf(env: Environment | undefined): Environment | undefined {
   return copy;
 }
 
+/** Windows ignores the case of a name. Of several spellings, Node takes the first in sorted order. */
+function withOneSpelling<Value>(env: Record<string, Value>, preferred: string[] = []): Record<string, Value> {
+  const spellings = new Map<string, string>();
+  for (const name of [...preferred.sort(), ...Object.keys(env).sort()]) {
+    if (!spellings.has(name.toUpperCase())) spellings.set(name.toUpperCase(), name);
+  }
+  return Object.fromEntries(Object.entries(env).filter(([name]) => spellings.get(name.toUpperCase()) === name));
+}
+
+/** Without these, many a Windows program cannot start, so Node adds them to any environment. */
+const neededOnWindows =
+  /^(HOMEDRIVE|HOMEPATH|LOGONSERVER|PATH|SYSTEMDRIVE|SYSTEMROOT|TEMP|USERDOMAIN|USERNAME|USERPROFILE|WINDIR)$/i;
+
+function asNodeGivesWindows(env: Environment, apps: Environment): Environment {
+  const needed = Object.entries(apps).filter(([name]) => neededOnWindows.test(name));
+  return withOneSpelling({ ...Object.fromEntries(needed), ...env }, Object.keys(env));
+}
+
 /** The app's folder may have been deleted, which matters only to a call that needs it. */
 function presentFolder(): string | Error {
   try {
@@ -79,12 +97,15 @@ export class Surroundings {
       for (const name in now) if (now[name] !== then[name]) changes[name] = now[name] ?? null;
     }
     for (const name in more) changes[name] = more[name] ?? null;
-    return changes;
+    return this.hello.system === 'posix' ? changes : withOneSpelling(changes, Object.keys(more));
   }
 
   /** The arguments for a child of the app's own, whose `env` means what it does to `child_process`. */
   forChild(cwd: string | undefined, env: Environment | undefined, extendEnv = false): object {
-    if (env && !extendEnv) return { cwd: this.path(cwd), env, replace_env: true };
+    if (env && !extendEnv) {
+      const whole = this.hello.system === 'posix' ? env : asNodeGivesWindows(env, this.app?.env ?? {});
+      return { cwd: this.path(cwd), env: whole, replace_env: true };
+    }
     // The server drops PWD when it is given a folder, and it is given one each time.
     return { cwd: this.path(cwd), env: this.environment({ ...(this.app && { PWD: this.app.env.PWD }), ...env }) };
   }

@@ -12,6 +12,17 @@ export interface WaitOptions {
   maxBytes?: number;
 }
 
+/** With any of the first three, a read consumes nothing. */
+export interface ReadOptions extends WaitOptions {
+  offset?: number;
+  /** Gives the lines of all that is kept that hold one of these, each after its offset. */
+  search?: string | string[];
+  /** Gives that many last lines, or last matches. */
+  tail?: number;
+  /** The wait counts only output, or a listener, that comes after the call. */
+  fresh?: boolean;
+}
+
 interface Place {
   cwd?: string;
   /** Laid over the app's environment. `null` removes a variable. */
@@ -38,8 +49,12 @@ export interface JobInput extends Pick<WaitOptions, 'waitMs' | 'until' | 'maxByt
   signal?: string;
 }
 
-export interface TerminalOptions extends Place {
-  argv: string[];
+export interface TerminalOptions extends Place, Omit<WaitOptions, 'maxBytes'> {
+  /** By default, a shell that can be watched. */
+  argv?: string[];
+  /** Sent at its first prompt. */
+  command?: string;
+  label?: string;
   cols?: number;
   rows?: number;
   term?: string;
@@ -59,11 +74,20 @@ export interface ProcessInfo {
   suspended?: true;
 }
 
+export interface ContainerInfo {
+  id: string;
+  name: string;
+  image: string;
+  state: 'running' | 'exited' | 'stopped' | 'left' | 'unknown';
+  /** Why it was left alone. */
+  detail?: string;
+  ports?: number[];
+}
+
 /** Fields that do not apply are left out. */
 interface WorkInfo {
   label?: string;
   exitCode?: number;
-  /** Without `SIG`. */
   signal?: string;
   reason?: string;
   detail?: string;
@@ -73,7 +97,11 @@ interface WorkInfo {
   /** The grace period ran out, so clean-up may have been cut short. */
   forced?: true;
   outOfMemory?: true;
+  /** The stop met only what the command had left running. */
+  exitedBeforeStop?: true;
   spared?: ProcessInfo[];
+  containers?: ContainerInfo[];
+  logPath?: string;
   pid?: number;
   ports?: number[];
   processes?: ProcessInfo[];
@@ -82,8 +110,7 @@ interface WorkInfo {
 export interface JobInfo extends WorkInfo {
   /** A command that finished within its call has none. */
   jobId?: string;
-  state: 'running' | 'stopping' | 'completed' | 'killed' | 'failed';
-  logPath?: string;
+  state: 'running' | 'stopping' | 'completed' | 'killed' | 'failed' | 'kept';
   unreadInputBytes?: number;
 }
 
@@ -102,7 +129,8 @@ export interface Reply {
   text: string;
 }
 
-export type WaitEnd = 'finished' | 'matched' | 'listening' | 'input' | 'exited' | 'quiet' | 'output' | 'elapsed';
+export type WaitEnd =
+  'finished' | 'matched' | 'listening' | 'uninspectable' | 'input' | 'exited' | 'quiet' | 'output' | 'elapsed';
 
 export interface Excerpt extends Reply {
   output: string;
@@ -111,6 +139,8 @@ export interface Excerpt extends Reply {
   skipped?: { from: number; to: number };
   wait: WaitEnd;
   matchedLine?: string;
+  /** How many lines a search has found. */
+  matches?: number;
 }
 
 export interface JobReply extends JobInfo, Excerpt {
@@ -119,6 +149,8 @@ export interface JobReply extends JobInfo, Excerpt {
 
 export interface TerminalReply extends TerminalInfo, Excerpt {
   waitingForInput?: boolean;
+  /** Why `terminalOpen` has not sent its command. */
+  notSent?: string;
   highlighted?: { row: number; text: string }[];
 }
 

@@ -4,17 +4,33 @@ from __future__ import annotations
 
 import array
 import contextlib
+import errno
 import os
 import socket
 import struct
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ._descriptor import no_fork_off_main
 
 _HEADER = struct.Struct(">cII")
+
+
+def _send_descriptors(link: socket.socket, data: memoryview, descriptors: Sequence[int]) -> int:
+    """How much of the data went with them."""
+    rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", descriptors))
+    while True:
+        try:
+            return link.sendmsg([data], [rights])
+        except OSError as error:
+            if error.errno != errno.EMSGSIZE:
+                raise
+        # macOS does not wait for room for such a message, and does not announce it.
+        data = data[:1]
+        time.sleep(0.001)
 
 
 class Server:
@@ -53,8 +69,7 @@ class Server:
                 rest = rest[self._input.write(rest) :]
         else:
             if descriptors:
-                rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", descriptors))
-                rest = rest[self._output.sendmsg([rest], [rights]) :]
+                rest = rest[_send_descriptors(self._output, rest, descriptors) :]
             if rest:
                 self._output.sendall(rest)
 

@@ -30,6 +30,20 @@ class _Waiting(_Reading, total=False):
     quiet_ms: int
 
 
+class _Looking(_Waiting, total=False):
+    offset: int | None
+    search: str | Sequence[str]
+    tail: int
+    fresh: bool
+
+
+class _Starting(TypedDict, total=False):
+    wait_ms: int
+    until: str | Sequence[str]
+    until_port: int
+    quiet_ms: int
+
+
 class _Place(TypedDict, total=False):
     cwd: Path
     env: Mapping[str, str | None]
@@ -49,6 +63,11 @@ class _Screen(_Place, total=False):
     cols: int
     rows: int
     term: str
+
+
+class _Opening(_Screen, _Starting, total=False):
+    command: str
+    label: str
 
 
 class RawOptions(_Screen, total=False):
@@ -85,8 +104,8 @@ class Tools(ABC, Generic[R]):
         program: Fields = {"command": command} if isinstance(command, str) else {"argv": command}
         return self.request("run", **program, **arguments)
 
-    def job_read(self, job_id: str, *, offset: int | None = None, **arguments: Unpack[_Waiting]) -> R:
-        return self.request("job_read", job_id=job_id, offset=offset, **arguments)
+    def job_read(self, job_id: str, **arguments: Unpack[_Looking]) -> R:
+        return self.request("job_read", job_id=job_id, **arguments)
 
     def job_send(
         self,
@@ -101,6 +120,9 @@ class Tools(ABC, Generic[R]):
 
     def job_wait(self, job_ids: Sequence[str] | None = None, *, all: bool = False, wait_ms: int | None = None) -> R:
         return self.request("job_wait", job_ids=job_ids, all=all, wait_ms=wait_ms)
+
+    def job_restart(self, job_id: str, **arguments: Unpack[_Starting]) -> R:
+        return self.request("job_restart", job_id=job_id, **arguments)
 
     def job_stop(
         self, job_id: str, *, reason: str | None = None, grace_ms: int | None = None, wait_ms: int | None = None
@@ -118,7 +140,7 @@ class Tools(ABC, Generic[R]):
         """Stops all this owner's jobs, commands and terminals, and waits for them."""
         return self.request("paddock/archive")
 
-    def terminal_open(self, argv: Sequence[Path], **arguments: Unpack[_Screen]) -> R:
+    def terminal_open(self, argv: Sequence[Path] | None = None, **arguments: Unpack[_Opening]) -> R:
         return self.request("terminal_open", argv=argv, **arguments)
 
     def terminal_send(
@@ -136,11 +158,9 @@ class Tools(ABC, Generic[R]):
         self,
         terminal_id: str,
         view: Literal["new", "screen", "scrollback"] | None = None,
-        *,
-        offset: int | None = None,
-        **arguments: Unpack[_Waiting],
+        **arguments: Unpack[_Looking],
     ) -> R:
-        return self.request("terminal_read", terminal_id=terminal_id, view=view, offset=offset, **arguments)
+        return self.request("terminal_read", terminal_id=terminal_id, view=view, **arguments)
 
     def terminal_resize(self, terminal_id: str, cols: int, rows: int) -> R:
         return self.request("terminal_resize", terminal_id=terminal_id, cols=cols, rows=rows)

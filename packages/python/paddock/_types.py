@@ -30,6 +30,7 @@ class Status(TypedDict, total=False):
     cpu_ms: float
     processes: list[ProcessInfo]
     ports: list[int]
+    containers: list[Fields]
 
 
 class Reply(TypedDict, total=False):
@@ -62,6 +63,12 @@ class Reply(TypedDict, total=False):
     unread_input_bytes: int
     log_path: str
     log_ends_at: int
+    log_resumes_at: int
+    exited_before_stop: bool
+    containers: list[Fields]
+    services: list[str]
+    matches: int
+    not_sent: str
     matched_line: str
     hint: str
     silent_ms: int

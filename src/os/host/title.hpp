@@ -1,6 +1,6 @@
 #pragma once
 
-// The command line that `ps` and `pkill -f` see. POSIX only.
+// The command line that `ps` and `pkill -f` see. On Windows these do nothing.
 
 #include <string_view>
 

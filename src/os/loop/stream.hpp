@@ -50,6 +50,8 @@ class Writer {
   /// Forgets what is queued.
   void discard();
   [[nodiscard]] std::size_t queued() const;
+  /// POSIX only, and only while it is open.
+  [[nodiscard]] Native native() const;
 
   /// Whether something that was queued could not be written.
   [[nodiscard]] bool has_lost() const;

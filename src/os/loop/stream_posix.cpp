@@ -152,6 +152,8 @@ void Writer::discard() { state_->written = state_->queue.size(); }
 
 std::size_t Writer::queued() const { return state_->queue.size() - state_->written; }
 
+Native Writer::native() const { return state_->sink ? state_->sink->native() : no_handle; }
+
 bool Writer::has_lost() const { return state_->lost != 0; }
 
 bool Writer::reader_gone() const {

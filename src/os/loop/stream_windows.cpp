@@ -139,6 +139,8 @@ std::size_t Writer::queued() const {
   return state_->queue.size() - state_->written + (state_->sink ? state_->sink->io.in_flight() : 0);
 }
 
+Native Writer::native() const { return no_handle; }
+
 bool Writer::has_lost() const { return state_->lost != 0; }
 
 bool Writer::reader_gone() const { return state_->lost != 0; }

@@ -34,19 +34,25 @@ std::vector<socket_info> sockets_of(Pid pid) {
   return sockets;
 }
 
-std::set<std::uint16_t> listening_ports(const ProcessTable& processes) {
-  std::set<std::uint16_t> ports;
+Listeners listeners_among(const ProcessTable& processes) {
+  Listeners listeners;
   for (const auto& process : processes) {
-    std::set<std::uint16_t> own;
+    std::set<Listener> own;
     for (const socket_info& socket : sockets_of(process.id.pid)) {
       const tcp_sockinfo& tcp = socket.soi_proto.pri_tcp;
+      const auto port = ntohs(static_cast<std::uint16_t>(tcp.tcpsi_ini.insi_lport));
       if (socket.soi_kind == SOCKINFO_TCP && tcp.tcpsi_state == TSI_S_LISTEN)
-        own.insert(ntohs(static_cast<std::uint16_t>(tcp.tcpsi_ini.insi_lport)));
+        own.insert({port, socket.soi_so});
     }
     // The pid may have come to mean a stranger since it was listed.
-    if (!own.empty() && exists(process.id)) ports.merge(own);
+    if (!own.empty() && exists(process.id)) listeners.seen.merge(own);
+    if (out_of_reach(process.id.pid)) listeners.are_some_hidden = true;
   }
-  return ports;
+  return listeners;
+}
+
+std::optional<bool> is_port_taken(std::uint16_t port) {
+  return listening_ports(process_table()).contains(port) ? std::optional(true) : std::nullopt;
 }
 
 }  // namespace paddock::os

@@ -27,27 +27,37 @@ std::vector<DWORD> listener_table(ULONG family) {
 }
 
 template <class Table>
-void add_listeners(ULONG family, const ProcessTable& processes, std::set<std::uint16_t>& ports) {
+void add_listeners(ULONG family, std::set<Listener>& listeners) {
   const std::vector<DWORD> words = listener_table(family);
   if (words.empty()) return;
   const auto* const table = reinterpret_cast<const Table*>(words.data());
-  for (const auto& row : std::span(&table->table[0], table->dwNumEntries)) {
-    const auto owner =
-        std::ranges::find(processes, Pid{row.dwOwningPid}, [](const auto& one) { return one.id.pid; });
-    // The pid may have come to mean a stranger since it was listed.
-    if (owner != processes.end() && exists(owner->id))
-      ports.insert(::ntohs(static_cast<u_short>(row.dwLocalPort)));
-  }
+  for (const auto& row : std::span(&table->table[0], table->dwNumEntries))
+    listeners.insert({::ntohs(static_cast<u_short>(row.dwLocalPort)), row.dwOwningPid});
+}
+
+std::set<Listener> all_listeners() {
+  std::set<Listener> listeners;
+  add_listeners<MIB_TCPTABLE_OWNER_PID>(AF_INET, listeners);
+  add_listeners<MIB_TCP6TABLE_OWNER_PID>(AF_INET6, listeners);
+  return listeners;
 }
 
 }  // namespace
 
-std::set<std::uint16_t> listening_ports(const ProcessTable& processes) {
-  std::set<std::uint16_t> ports;
-  if (processes.empty()) return ports;
-  add_listeners<MIB_TCPTABLE_OWNER_PID>(AF_INET, processes, ports);
-  add_listeners<MIB_TCP6TABLE_OWNER_PID>(AF_INET6, processes, ports);
-  return ports;
+Listeners listeners_among(const ProcessTable& processes) {
+  if (processes.empty()) return {};
+  Listeners listeners{all_listeners()};
+  std::erase_if(listeners.seen, [&](const Listener& listener) {
+    const auto owner = std::ranges::find(processes, static_cast<Pid>(listener.identity),
+                                         [](const auto& one) { return one.id.pid; });
+    // The pid may have come to mean a stranger since it was listed.
+    return owner == processes.end() || !exists(owner->id);
+  });
+  return listeners;
+}
+
+std::optional<bool> is_port_taken(std::uint16_t port) {
+  return std::ranges::count(all_listeners(), port, &Listener::port) != 0;
 }
 
 }  // namespace paddock::os

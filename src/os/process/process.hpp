@@ -47,7 +47,7 @@ struct ProcessEntry {
   std::uint32_t ignored = 0;
   std::uint32_t caught = 0;
   Pid foreground = 0;  ///< The process group that has its terminal, or 0.
-  bool busy = false;   ///< It needs only a processor or the disk to go on. Linux only.
+  bool busy = false;   ///< It needs only a processor or the disk to go on. Windows does not tell.
 };
 using ProcessTable = std::vector<ProcessEntry>;
 
@@ -83,6 +83,11 @@ std::string command_line(Pid pid, std::size_t most_bytes = 1024);
 std::filesystem::path folder_of(Pid pid);
 /// The file that it runs, or empty if that cannot be read.
 std::filesystem::path program_of(Pid pid);
+
+/// Its memory, with only its share of the pages that others use too. Nothing where that is not known. It is
+/// slow.
+std::optional<std::uint64_t> own_share_of_memory(Pid pid);
+bool is_this_users(Pid pid);
 
 /// False if an orphan that exits may stay a zombie, as in a container whose process 1 is `sleep`.
 bool orphans_are_reaped();

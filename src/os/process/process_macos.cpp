@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <libproc.h>
 #include <mach/mach_time.h>
 #include <sys/event.h>
@@ -84,6 +85,7 @@ ProcessEntry to_entry(const kinfo_proc& facts) {
       .ignored = process.p_sigignore,
       .caught = process.p_sigcatch,
       .foreground = facts.kp_eproc.e_tpgid,
+      .busy = task.pti_numrunning > 0,
   };
 }
 
@@ -91,6 +93,15 @@ ProcessTable list_processes(std::vector<int> name) {
   ProcessTable table;
   for (const auto& facts : ask_kernel<kinfo_proc>(std::move(name))) table.push_back(to_entry(facts));
   return table;
+}
+
+/// Since macOS 14.2 the kernel can check, as it signals, that the pid has not changed hands.
+bool signal_this_version(const ProcessEntry& entry, int signal) {
+  using AuditToken = std::array<std::uint32_t, 8>;
+  static const auto call =
+      reinterpret_cast<int (*)(AuditToken*, int)>(::dlsym(RTLD_DEFAULT, "proc_signal_with_audittoken"));
+  AuditToken token{0, 0, 0, 0, 0, static_cast<std::uint32_t>(entry.id.pid), 0, entry.birth.version};
+  return call != nullptr && entry.birth.version != 0 && call(&token, signal) == 0;
 }
 
 bool shows(const ProcessTable& table, Pid pid) {
@@ -165,8 +176,11 @@ Handle open_pid(Pid pid) {
 bool came_from_terminal(const siginfo_t& /*origin*/) { return false; }
 
 void send(const ProcessId& process, std::initializer_list<Signal> signals) {
-  // There is no handle to signal, so an instant remains between check and signal.
   for (const Signal signal : signals) {
+    const auto entry = inspect(process.pid);
+    if (!entry || entry->id != process || signal_this_version(*entry, signal_number(signal))) continue;
+    // It has just become another program, or the system is older. An instant remains between check and
+    // signal.
     if (exists(process)) ::kill(static_cast<pid_t>(process.pid), signal_number(signal));
   }
 }

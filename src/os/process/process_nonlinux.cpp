@@ -11,6 +11,10 @@ ProcessTable descendants(const ProcessId& root) {
 // A start time is by the calendar, and there are no namespaces.
 std::string pid_space() { return "all"; }
 
+std::optional<std::uint64_t> own_share_of_memory(Pid /*pid*/) { return std::nullopt; }
+
+bool is_this_users(Pid pid) { return !out_of_reach(pid); }
+
 bool orphans_are_reaped() { return true; }
 
 // Nothing here tells who it is.

@@ -60,6 +60,7 @@ class Bash final : public Dialect {
     if (options->login ? options->no_profile : options->no_rc) {
       // With --rcfile, many builds of bash read the system's file as well.
       start.variables = {{"__paddock_startup", "none"},
+                         {"PIPESTATUS", ""},
                          {"__paddock_handler", inherited(changes, "PROMPT_COMMAND")},
                          {"PROMPT_COMMAND", "\\builtin source " + as_word(file)}};
       start.options.emplace_back("--norc");

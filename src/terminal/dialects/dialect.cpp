@@ -4,6 +4,8 @@
 #include <array>
 
 #include "os/host/host.hpp"
+#include "range/request.hpp"
+#include "text/path.hpp"
 #include "text/strings.hpp"
 
 namespace paddock::terminal {
@@ -34,7 +36,19 @@ bool Dialect::survives_typing(std::string_view line) const {
 std::string as_word(std::string_view word) { return "'" + text::replace_all(word, "'", R"('\'')") + "'"; }
 
 std::string inherited(const Environment& changes, const std::string& variable) {
-  return (changes.contains(variable) ? changes.at(variable) : os::variable(variable)).value_or("");
+  return (changes.contains(variable) ? changes.at(variable) : std::nullopt).value_or("");
+}
+
+std::string usual_shell() {
+  const std::string users = os::variable("SHELL").value_or("");
+  // Commands are written for these two.
+  const Dialect* const dialect = Dialect::of(users);
+  if ((dialect == &bash_dialect() || dialect == &zsh_dialect()) && os::is_executable(text::to_path(users)))
+    return users;
+  for (const Dialect* const other : Dialect::all()) {
+    if (os::has_signals() && os::find_program(other->name())) return std::string(other->name());
+  }
+  return text::from_path(range::script_shell({}));
 }
 
 }  // namespace paddock::terminal

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <paddock/command.hpp>
 #include <span>
@@ -61,7 +62,12 @@ const Dialect& powershell_dialect();
 
 /// As one word of a POSIX shell.
 std::string as_word(std::string_view word);
-/// The variable as the command will have it, or empty.
+/// The variable as the command will have it, or empty. It must be among `variables_that_terminals_read`.
 std::string inherited(const Environment& changes, const std::string& variable);
+inline constexpr std::array variables_that_terminals_read{"LANG",    "LC_ALL",         "LC_CTYPE",
+                                                          "ZDOTDIR", "PROMPT_COMMAND", "PYTHONSTARTUP"};
+
+/// The user's shell if that is bash or zsh, or else one that can be watched, or else the system's.
+std::string usual_shell();
 
 }  // namespace paddock::terminal

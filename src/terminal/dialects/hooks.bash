@@ -35,6 +35,12 @@ if ((__paddock_version >= 501)); then
 else
   __paddock_revive='${__paddock_semicolon#"${PROMPT_COMMAND:=$__paddock_last}"}'
 fi
+# If PIPESTATUS becomes an array within the first PROMPT_COMMAND, before any command has run, bash leaves it empty
+# for good. So a shell without start-up files inherits it as a string, and its first prompt makes it an array.
+if [[ $__paddock_startup == none ]]; then
+  \builtin export -n PIPESTATUS
+  __paddock_revive=${__paddock_revive%\}}'"${PIPESTATUS[0]:=0}"}'
+fi
 # Before bash 5, `\#` moves on before PS0, and is the same for a command as for the prompt after it. So there the
 # command counts as running from PS0 until the last hook.
 __paddock_running=0 __paddock_started='\#' __paddock_awaited='\#'

@@ -3,6 +3,8 @@
 
 set -g __paddock_next 1
 set -g __paddock_status 0
+# History recorders look for this.
+set -g fish_private_mode 1
 
 function __paddock_mark
     builtin printf '\e]7770;%s;%s\a' $__paddock_nonce $argv[1] >/dev/tty

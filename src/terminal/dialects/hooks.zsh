@@ -21,7 +21,8 @@ __paddock_begin() {
 __paddock_prompt() {
   {
     if __paddock_mark_end $?; then
-      builtin unsetopt prompt_sp
+      # A correction would ask, and take the next command for its answer.
+      builtin unsetopt prompt_sp correct correct_all
       if [[ -o prompt_percent ]]; then __paddock_mark_prompts; fi
       __paddock_judge
     fi

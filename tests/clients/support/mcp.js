@@ -25,12 +25,12 @@ export const styles = [
 ];
 
 /** Starts a server. `call` gives a tool's whole result, and `run` the structured part of a result of `run`. */
-export async function connect(t, style, { flags = defaultFlags, env } = {}) {
+export async function connect(t, style, { flags = defaultFlags, env, command: [command, ...before] = [paddock] } = {}) {
   const cwd = tempFolder();
   const client = style.makeClient();
   t.after(() => client.close());
   await client.connect(
-    new style.Transport({ command: paddock, args: ['mcp', '--quiet', ...flags], cwd, env: privateEnvironment(env) }),
+    new style.Transport({ command, args: [...before, 'mcp', '--quiet', ...flags], cwd, env: privateEnvironment(env) }),
   );
   // The clients check results against a tool's output schema only once they have listed it.
   const { tools } = await client.listTools();

@@ -20,6 +20,7 @@ const dialects = {
       'set -o vi',
       'set -o emacs',
     ],
+    statusOfFirst: '${PIPESTATUS[0]}',
     strict: 'set -e; false && true; set +e',
     nested: 'bash --norc',
   },
@@ -34,7 +35,9 @@ const dialects = {
       "PS1=$'two\\nlines> ' RPS1=right",
       'trap : USR1 ERR',
       'trap - USR1 ERR',
+      "shorten() { PS1='short> '; zle .reset-prompt; zle -R }; zle -N zle-line-finish shorten",
     ],
+    statusOfFirst: '${pipestatus[1]}',
     clearsHooks: 'precmd_functions=()',
     strict: 'set -e; false && true; set +e',
     nested: 'zsh -f',
@@ -100,9 +103,11 @@ export class ShellModel {
     return end;
   }
 
-  #allDelivered() {
+  #allDelivered(step) {
     for (const word of this.#due.splice(0))
       assert.equal(this.#heard.split(word).length, 2, `${word} in ${this.#heard}`);
+    // What is typed ahead of a prompt is echoed by the terminal, and not by the shell.
+    if (step === 'plain') assert.doesNotMatch(this.#heard, /printf/);
     this.#heard = '';
   }
 
@@ -128,6 +133,15 @@ export class ShellModel {
       const { text, code } = this.#command();
       const { disturbances, strict } = dialects[this.shell];
       return this.#finishes(this.terminal.send(`${this.#pick([...disturbances, strict ?? 'true'])}; ${text}`), code);
+    },
+    remembered: async () => {
+      const { statusOfFirst } = dialects[this.shell];
+      if (!statusOfFirst) return;
+      const code = 1 + this.below(9);
+      await this.#finishes(this.terminal.send(`sh -c 'exit ${code}' | true`), 0);
+      await this.#finishes(this.terminal.send(`(exit ${statusOfFirst})`), code);
+      await this.#finishes(this.terminal.send(`true ${code}`), 0);
+      await this.#finishes(this.terminal.send('(exit $_)'), code);
     },
     withoutHooks: () => {
       const { text, code } = this.#command();
@@ -189,7 +203,7 @@ export class ShellModel {
     const name = this.#pick([...Array(6).fill('plain'), ...Array(8).fill('disturbed'), ...Object.keys(this.steps)]);
     try {
       await this.steps[name]();
-      this.#allDelivered();
+      this.#allDelivered(name);
     } catch (error) {
       error.message = `${name}: ${error.message}\n${(await this.terminal.screen()).trimEnd()}`;
       throw error;

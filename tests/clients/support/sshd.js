@@ -5,6 +5,11 @@ import net from 'node:net';
 import path from 'node:path';
 import { Changes, launch, tempFolder } from './harness.js';
 
+/** Why no sshd can be started here, if none can. */
+export const lackOfSshd = fs.existsSync('/usr/sbin/sshd')
+  ? !process.env.PADDOCK_TEST_PID_NAMESPACE && 'needs root and a pid namespace, to run sshd'
+  : 'needs openssh-server';
+
 export async function listening(t, onConnection) {
   const server = net.createServer(onConnection);
   t.after(() => server.close());

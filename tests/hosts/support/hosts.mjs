@@ -142,7 +142,7 @@ const opencode = {
   quit: '/exit',
   shell: (command) => call('bash', { command, description: 'A step' }),
   paddock(tool, input) {
-    if (!/^(run|terminal_open|.*_send)$/.test(tool)) return call(`paddock_${tool}`, input);
+    if (!/^(run|job_restart|terminal_open|.*_send)$/.test(tool)) return call(`paddock_${tool}`, input);
     const { command, argv, text, cwd, ...rest } = input;
     return call('bash', {
       command: command ?? argv?.join(' ') ?? text ?? '',

@@ -110,7 +110,7 @@ const canonical = (input) => JSON.stringify(Object.entries(input).sort());
 async function check($, e, next) {
   const own = await next(e);
   if (own.decision === 'deny' || !e.tool_use_id) return own;
-  const call = { ticket: e.tool_use_id, tool: e.tool.slice(prefix.length), arguments: e.input };
+  const call = { ticket: e.tool_use_id, ...sandboxes.asJudged(e.tool.slice(prefix.length), e.input) };
   // With no server of ours to answer, there is also none that could be given a verdict.
   const question = await askServer($, 'question', call).catch(() => undefined);
   if (!question?.guarded) return own;

@@ -15,7 +15,7 @@
  * @property {(token: object) => Promise<Piece>} read
  * @property {(text: string) => Promise<unknown>} wake
  */
-/** @typedef {{ job_id?: string, terminal_id?: string, state?: string, exit_code?: number, owner?: string }} Work */
+/** @typedef {{ job_id?: string, terminal_id?: string, label?: string, state?: string, exit_code?: number, owner?: string }} Work */
 /** @typedef {Work & { jobs?: Work[], finished_jobs?: Work[] }} Fields */
 /** @typedef {{ content: { type: string, text: string }[], isError?: boolean, structuredContent?: Fields, _meta?: Record<string, string> }} Reply */
 /** @typedef {{ name: string, input: Record<string, unknown>, acts: boolean, signal?: AbortSignal }} Call */
@@ -30,8 +30,8 @@ class Server {
   #calls = 0;
   /** @type {Map<number, (reply: Reply) => void>} */
   #waiting = new Map();
-  /** @type {Set<string>} */
-  ids = new Set();
+  /** @type {Map<string, Record<string, unknown>>} Its work by id and label, with the input of the call that began it. */
+  ids = new Map();
   /** Why it has ended. */
   end = '';
 
@@ -138,12 +138,33 @@ export class Sandboxes {
     const _meta = { 'paddock/owner': host.chat };
     const reply = await server.ask('tools/call', { name, arguments: input, _meta }, signal);
     const fields = reply.structuredContent ?? {};
-    server.ids.add(fields.job_id ?? fields.terminal_id ?? '');
+    if (['run', 'job_restart', 'terminal_open'].includes(name)) {
+      const start = name === 'job_restart' ? server.ids.get(String(input.job_id)) : input;
+      for (const key of [fields.job_id, fields.terminal_id, fields.label]) if (key && start) server.ids.set(key, start);
+    }
     if (reply._meta?.['paddock/job']) this.#untold.set(reply._meta['paddock/job'], undefined);
     for (const job of [fields, ...(fields.jobs ?? []), ...(fields.finished_jobs ?? [])]) {
       if (job.state && !isInProgress(job)) this.#untold.delete(job.job_id ?? '');
     }
     return reply.isError ? { deny: reply.content[0].text } : { result: reply.content, text: reply.content[0].text };
+  }
+
+  /** @param {string} id */
+  #homeOf(id) {
+    return this.#servers.findLast(({ ids }) => ids.has(id));
+  }
+
+  /**
+   * The server outside knows nothing of a job in here, so a restart is put to it as the call that began the job.
+   * @param {string} tool @param {Record<string, unknown>} input
+   */
+  asJudged(tool, input) {
+    const id = String(input.job_id);
+    const start = tool === 'job_restart' && this.#homeOf(id)?.ids.get(id);
+    if (!start) return { tool, arguments: input };
+    const { XDG_RUNTIME_DIR: _ours, ...env } = Object(start.env);
+    const { command, argv, cwd, stdin, keep_stdin } = start;
+    return { tool: 'run', arguments: { command, argv, cwd, env, stdin, keep_stdin } };
   }
 
   /** Those that have a job in progress. */
@@ -159,7 +180,7 @@ export class Sandboxes {
     this.#host = host;
     const { name, input } = call;
     const ids = [input.job_id ?? input.terminal_id ?? input.job_ids ?? []].flat().map(String);
-    const homes = [...new Set(ids.map((id) => this.#servers.find((server) => server.ids.has(id))))];
+    const homes = [...new Set(ids.map((id) => this.#homeOf(id)))];
     /** @type {(server: Server | undefined, made?: Call) => Promise<Outcome>} */
     const callAt = async (server, made = call) => {
       if (!server) return outside();

@@ -12,7 +12,7 @@ import path from 'node:path';
 /** @typedef {string | Record<string, string | Record<string, string>>} Permission */
 /** @typedef {{ shell?: string, permission?: Permission, agent?: Record<string, { permission?: Permission }> }} Config */
 
-const moved = ['run', 'terminal_open', 'terminal_send'];
+const moved = ['run', 'job_restart', 'terminal_open', 'terminal_send'];
 
 /** @type {(description: string, type?: string) => object} */
 const described = (description, type = 'string') => ({ type, description });
@@ -23,7 +23,7 @@ const option = {
   ...described(
     'Has Paddock carry out the command. tool run: as a job, for servers, watchers and long builds. terminal_open: in ' +
       'a real terminal, for prompts, REPLs and editors. terminal_send, job_send: types the command into one of ' +
-      'those, and may be empty. The paddock_ tools read, wait for and stop them.',
+      'those, and may be empty. job_restart: takes an empty command. The paddock_ tools read, wait for and stop them.',
     'object',
   ),
   required: ['tool'],
@@ -31,7 +31,7 @@ const option = {
     tool: { type: 'string', enum: [...moved, 'job_send'] },
     background: described('run: return at once', 'boolean'),
     keep_stdin: described('run: for job_send', 'boolean'),
-    label: described('run: a name for the job'),
+    label: described('run, terminal_open: a name that serves as its id'),
     timeout_ms: described('run: stops the work', 'integer'),
     wait_ms: described('(10000) Stops nothing', 'integer'),
     until: list('Return once it prints one of these'),
@@ -39,7 +39,7 @@ const option = {
     terminal_id: described('For terminal_send'),
     submit: described('Press Enter after the command (true)', 'boolean'),
     keys: list('Then these: Enter, Tab, Escape, Up, C-c, F5...'),
-    job_id: described('For job_send, which adds no line end'),
+    job_id: described('For job_restart, and for job_send, which adds no line end'),
   },
 };
 
@@ -62,6 +62,7 @@ function callFor(command, { tool = 'run', ...rest }, cwd) {
   if (unknown)
     throw new Error(`Nothing was started or typed: paddock has no option ${unknown}. Put it in the command.`);
   if (tool.endsWith('_send')) return { tool, arguments: command ? { text: command, ...rest } : rest };
+  if (tool === 'job_restart') return { tool, arguments: rest };
   if (!command) return { tool, arguments: { cwd, ...rest } };
   if (tool === 'run') return { tool, arguments: { command, cwd, ...rest } };
   const isWords = /^[\w./-]+( +[\w./:=@,+-]+)*$/.test(command);

@@ -129,7 +129,7 @@ export const Paddock = async ({ client, directory }) => {
     },
     'tool.execute.after': async ({ tool, sessionID, callID }, result) => {
       verdicts.after(callID, result);
-      if (tool === 'paddock_run') watchJobOf(result, sessionID);
+      if (tool === 'paddock_run' || tool === 'paddock_job_restart') watchJobOf(result, sessionID);
     },
     event: async ({ event: { type, properties } }) => {
       if (type === 'session.status') {

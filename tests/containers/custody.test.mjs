@@ -1,0 +1,158 @@
+// A container that a range has started ends with it.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { test } from 'node:test';
+import { eventually } from '../clients/support/eventually.js';
+import { paddock, tempFolder } from '../clients/support/harness.js';
+import { assertFields } from '../clients/support/jobs.js';
+import { api, create, dockerUser, idler, image, inspect, project, running } from './engine.mjs';
+
+const noneRuns = () => eventually(async () => (await running()).length === 0);
+const states = ({ containers }) => containers.map(({ name, state }) => `${name} ${state}`).sort();
+
+const starts = {
+  'docker run -d': async () => ({ command: `docker run -d --name a ${idler}`, names: ['a'] }),
+  'docker run -i --rm': async () => ({ command: `docker run -i --rm --name a ${idler}`, names: ['a'] }),
+  'podman run -d': async () => ({ command: `podman run -d --name a ${idler}`, names: ['a'] }),
+  'podman run -i --rm': async () => ({ command: `podman run -i --rm --name a ${idler}`, names: ['a'] }),
+  async 'docker start'() {
+    await create('a');
+    return { command: 'docker start a', names: ['a'] };
+  },
+  async 'docker compose up -d'() {
+    const folder = project('shop', { web: { depends_on: ['db'] }, db: {} });
+    return { command: `cd ${folder} && docker compose up -d`, names: ['shop-db-1', 'shop-web-1'] };
+  },
+};
+
+for (const [how, prepare] of Object.entries(starts)) {
+  const begun = (names) => eventually(async () => (await running()).join() === names.join());
+
+  test(`${how}: is its job's, and a stop returns when it is gone`, async (t) => {
+    const [user, { command, names }] = [dockerUser(t), await prepare()];
+    const { tool } = await user.serve();
+    const { job_id } = await tool('run', { command, background: true, keep_stdin: true });
+    const listed = async () => (await user.ps()).jobs[0].containers?.filter(({ state }) => state === 'running');
+    await eventually(async () => (await listed())?.length === names.length);
+    assertFields((await listed())[0], { image });
+    assert.match((await user.says('ps')).stdout, new RegExp(`running.*\\[${names[0]}\\]`));
+    const stopped = await tool('job_stop', { job_id, grace_ms: 10_000 });
+    assert.deepEqual(await running(), []);
+    assertFields(stopped, { state: 'killed', proof: 'kernel', forced: undefined, spared: undefined });
+    assert.deepEqual(
+      states(stopped),
+      names.map((name) => `${name} stopped`),
+    );
+    assert.deepEqual(states(JSON.parse((await user.says('history', '--json')).stdout)[0]), states(stopped));
+    if (!how.includes('--rm')) for (const name of names) assert.ok(await inspect(name), `${name} was removed`);
+  });
+
+  test(`${how}: ends when a wrapped agent quits`, async (t) => {
+    const [user, { command, names }] = [dockerUser(t), await prepare()];
+    const agent = user.starts([paddock, 'wrap', '--', 'sh', '-c', `(${command}) & read -r _`]);
+    await begun(names);
+    agent.child.stdin.end('\n');
+    assert.equal((await agent.ended()).status, 0);
+    assert.deepEqual(await running(), []);
+  });
+
+  test(`${how}: ends after SIGKILL of the host of a built-in shell, or of the server`, async (t) => {
+    const [user, { command, names }] = [dockerUser(t), await prepare()];
+    const line = ['sh', '-c', 'CLAUDE_PID=$$ "$0" shell claude -- bash -c "$1"; exec sleep 60', paddock, command];
+    const host = user.starts(line);
+    await begun(names);
+    host.child.kill('SIGKILL');
+    await noneRuns();
+    const server = await user.serve();
+    await server.tool('run', { command: command.replace('--name a', '--name b'), background: true, keep_stdin: true });
+    await eventually(async () => (await running()).length === names.length);
+    process.kill(server.client.transport.pid, 'SIGKILL');
+    await noneRuns();
+  });
+}
+
+test("the container's own signal and timeout apply, past the range's grace period", async (t) => {
+  const [user, report] = [dockerUser(t), path.join(tempFolder(), 'report')];
+  const script =
+    'trap "echo wrong" TERM; trap "sleep 2; echo saved; exit 0" USR1; echo up; while :; do sleep 0.1; done';
+  const docker = [
+    'docker',
+    'run',
+    '--name=db',
+    '--network=none',
+    '--stop-signal=USR1',
+    '--stop-timeout=9',
+    image,
+    'sh',
+    '-c',
+    script,
+  ];
+  const runner = user.starts([paddock, 'run', '--grace', '1s', '--report', report, '--', ...docker]);
+  await eventually(async () => runner.output.stdout && (await user.ps()).commands[0]?.containers);
+  runner.child.kill('SIGTERM');
+  assertFields(await runner.ended(), { stdout: 'up\nsaved\n', stderr: 'paddock: stopped the container db\n' });
+  assertFields(JSON.parse(fs.readFileSync(report, 'utf8')), { proof: 'kernel', forced: undefined });
+});
+
+test('a container without a name is followed, and so is one that is renamed', async (t) => {
+  const { tool } = await dockerUser(t).serve();
+  const { job_id, containers } = await tool('run', { command: `docker run -dit -e A=1 ${idler} --name inner` });
+  await api('POST', `/containers/${containers[0].id}/rename?name=other`);
+  assert.deepEqual(states(await tool('job_stop', { job_id, wait_ms: 14_000 })), ['other stopped']);
+});
+
+test('a published port satisfies until_port and stop, and a container that exits ends its job', async (t) => {
+  const user = dockerUser(t);
+  const { tool } = await user.serve();
+  const command = (name) => `docker run -d --name ${name} -p 127.0.0.1:8080:80 ${idler.replace('--network none', '')}`;
+  assertFields(await tool('run', { command: command('a'), until_port: 8080 }), { wait: 'listening', ports: [8080] });
+  assert.match((await user.says('stop', ':8080')).stdout, /container a: stopped/);
+  assertFields(await tool('run', { command: command('b') }), { state: 'running', exit_code: 0 });
+  await api('POST', '/containers/b/stop');
+  const end = await tool('job_read', { job_id: 'bash-2', wait_ms: 10_000 });
+  assert.deepEqual([end.state, states(end)], ['completed', ['b exited']]);
+  for (const client of ['docker', 'podman'])
+    assert.equal((await tool('run', { command: `${client} run --rm --network none ${image} true` })).text, '[exit 0]');
+});
+
+test('an engine that does not answer leaves the stop unconfirmed, until it does', async (t) => {
+  const { tool } = await dockerUser(t).serve();
+  const { job_id } = await tool('run', { command: `docker run -d --name db ${idler}` });
+  const engine = Number(process.env.PADDOCK_TEST_ENGINE);
+  process.kill(engine, 'SIGSTOP');
+  let stuck;
+  try {
+    stuck = await tool('job_stop', { job_id, wait_ms: 14_000 });
+  } finally {
+    process.kill(engine, 'SIGCONT');
+  }
+  assertFields(stuck, { state: 'stopping', proof: undefined });
+  assert.match(stuck.detail, /could not confirm.* the container db$/);
+  assertFields(await tool('job_read', { job_id, wait_ms: 14_000 }), { state: 'killed', proof: 'kernel' });
+  assert.deepEqual(await running(), []);
+});
+
+test("a lost keeper's container is stopped, and a kept job's is not", async (t) => {
+  const user = dockerUser(t);
+  const server = await user.serve();
+  const lost = await server.tool('run', { command: `docker run -d --name lost ${idler} >/dev/null; echo $PPID` });
+  await server.tool('run', { command: `docker run -d --name kept ${idler}` });
+  await user.says('keep', 'bash-2');
+  process.kill(Number(lost.output), 'SIGKILL');
+  await server.tool('job_read', { job_id: lost.job_id, wait_ms: 14_000 });
+  await server.client.close();
+  assert.deepEqual(await running(), ['kept']);
+  assertFields(await user.says('stop', 'bash-2'), { status: 0 });
+  assert.deepEqual(await running(), []);
+});
+
+test('a machine without an engine gets no stand-in', async (t) => {
+  const user = dockerUser(t);
+  const PATH = tempFolder();
+  const { stdout } = await user
+    .starts([paddock, 'run', '--', '/bin/sh', '-c', 'echo $PATH'], { env: { PATH } })
+    .ended();
+  assert.equal(stdout, `${PATH}\n`);
+  assert.ok(!fs.existsSync(path.join(user.env.XDG_STATE_HOME, 'paddock/engines')));
+});

@@ -10,9 +10,9 @@
 int main(int argc, char** argv) try {
   using namespace paddock::bench;
   const std::vector<std::pair<std::string_view, void (*)()>> works{
-      {"library", library}, {"mcp", mcp},     {"cli", cli},       {"drain", drain},
-      {"stop", stop},       {"echo", echo},   {"render", render}, {"start", start},
-      {"idle", idle},       {"crowd", crowd}, {"growth", growth}};
+      {"terminals", terminals}, {"library", library}, {"mcp", mcp},     {"cli", cli},
+      {"drain", drain},         {"stop", stop},       {"echo", echo},   {"render", render},
+      {"start", start},         {"idle", idle},       {"crowd", crowd}, {"growth", growth}};
   const std::vector<std::string_view> wanted(argv + 1, argv + argc);
   for (const auto& [name, work] : works) {
     if (!wanted.empty() && std::ranges::count(wanted, name) == 0) continue;

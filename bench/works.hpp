@@ -12,6 +12,7 @@ void crowd();
 void echo();
 void render();
 
+void terminals();
 void start();
 void idle();
 

@@ -57,7 +57,8 @@ struct Excerpt {
   /// What did not fit between the start and the end, where a one-line marker stands. Read it by offset.
   std::optional<ByteRange> skipped{};
   std::uint64_t next_offset = 0;  ///< After a search, of the first match that did not fit, or of the end.
-  /// With `search`, how many lines match, and how many of those are in `text`.
+  /// With `search`, how many lines match, and how many of those are in `text`. The same for a `tail` that
+  /// does not fit.
   struct Matches {
     std::uint64_t found = 0;
     std::uint64_t shown = 0;

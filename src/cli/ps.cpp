@@ -66,6 +66,9 @@ int watch(const Ps& options) {
 }  // namespace
 
 int execute(const Ps& options) {
+  if (options.orphans && !os::has_signals())
+    return give_up(
+        {ErrorCode::refused, "--orphans needs other processes' variables, which Windows does not show"});
   if (options.watch) return watch(options);
   const auto survey = survey_for(options);
   // In ASCII, since JSON would let through the controls that lie beyond it.

@@ -94,6 +94,14 @@ bool resolve(const Stop& options, std::vector<Target>& targets) {
     const auto holder = text::to_number<std::uint32_t>(word)
                             ? std::nullopt
                             : std::optional(control::Client::find_holder(word, options.server));
+    const auto has_that_label = [&](const json::Json& row) {
+      return !rows::is_gone(row) && row.value("label", "") == word;
+    };
+    if (!holder && std::ranges::any_of(survey.emplace(Survey::Depth::rows).rows(), has_that_label)) {
+      say(word + " is a label, and could be a pid too: give the id that ps shows");
+      all_found = false;
+      continue;
+    }
     if (!holder || *holder) {
       add({word, holder ? std::optional((*holder)->pid()) : options.server});
       continue;

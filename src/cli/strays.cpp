@@ -62,7 +62,8 @@ class Search {
         held.insert(member.id.pid);
     }
     for (const os::ProcessEntry& entry : own) {
-      if (!entry.zombie && !held.contains(entry.id.pid) && os::is_this_users(entry.id.pid))
+      if (!entry.zombie && !held.contains(entry.id.pid) && os::is_this_users(entry.id.pid) &&
+          os::counts_pids_as_we_do(entry.id.pid))
         programs_.push_back(Program::read(entry));
     }
   }
@@ -77,7 +78,8 @@ class Search {
       os::ProcessTable all =
           os::with_descendants(table_, [&](const auto& entry) { return entry.id == program.entry.id; });
       std::erase_if(all, [](const os::ProcessEntry& entry) { return entry.zombie; });
-      if (!is_persons(program, all)) found.push_back({agents.front(), std::move(all)});
+      if (!is_persons(program, all) && !holds_live_agent(all))
+        found.push_back({agents.front(), std::move(all)});
     }
     return found;
   }
@@ -86,6 +88,16 @@ class Search {
   [[nodiscard]] const os::ProcessEntry* entry_of(os::Pid pid) const {
     const auto found = std::ranges::find(table_, pid, [](const auto& entry) { return entry.id.pid; });
     return found == table_.end() ? nullptr : &*found;
+  }
+
+  static bool holds_live_agent(const os::ProcessTable& all) {
+    return std::ranges::any_of(all, [&](const os::ProcessEntry& member) {
+      const Variables variables(member.id.pid);
+      return std::ranges::any_of(std::array{"CLAUDE_PID", "OPENCODE_PID"}, [&](const char* name) {
+        const auto host = text::to_number<os::Pid>(variables[name]);
+        return std::ranges::any_of(all, [&](const os::ProcessEntry& other) { return other.id.pid == host; });
+      });
+    });
   }
 
   /// A child has its parent's session, unless it has begun one of its own.
@@ -139,6 +151,7 @@ class Search {
   /// starts there.
   [[nodiscard]] bool is_from_persons_terminal(const Program& program) const {
     const auto words = text::split(program.variables["TMUX"], ',');
+    if (!words.empty() && words.front().ends_with("/default")) return true;
     const auto server = words.size() > 1 ? text::to_number<os::Pid>(words[1]) : std::nullopt;
     const os::Pid opener = server ? *server : program.entry.session;
     if (opener == program.entry.id.pid || entry_of(opener) == nullptr ||

@@ -18,6 +18,7 @@ namespace fs = std::filesystem;
 using State = Container::State;
 
 constexpr std::string_view claim_suffix = ".claim";
+constexpr std::string_view kept_sign = "kept";
 
 /// The folder may be shared with other machines, pid namespaces and versions.
 fs::path all_claims(const fs::path& home) {
@@ -39,7 +40,7 @@ bool is_abandoned(const ClaimFile& file) { return !os::is_alive(file.claim.watch
 }  // namespace
 
 fs::path home() {
-  const fs::path state = os::has_signals() ? os::state_folder() : fs::path();
+  const fs::path state = os::has_signals() ? os::own_state_folder() : fs::path();
   return state.empty() ? state : state / "engines";
 }
 
@@ -103,8 +104,12 @@ bool Claims::are_being_decided() const {
 bool Claims::is_attached(const os::ProcessEntry& process) const {
   return std::ranges::any_of(files_, [&](const ClaimFile& file) {
     const wire::Claim& claim = file.claim;
-    return claim.client == process.id && !claim.name.empty() && !claim.wards.empty() &&
-           claim.wards.front().container.state == State::running && !is_abandoned(file);
+    // Compose is a child of its client.
+    if (claim.shares_containers && process.parent == claim.client.pid && os::is_alive(claim.client))
+      return !is_abandoned(file);
+    const bool has_own =
+        !claim.name.empty() && !claim.wards.empty() && claim.wards.front().container.state == State::running;
+    return claim.client == process.id && (has_own || claim.shares_containers) && !is_abandoned(file);
   });
 }
 
@@ -169,6 +174,10 @@ void Claims::release_all() {
   }
 }
 
+void Claims::note_kept() const {
+  if (!empty()) os::create_file(folder_ / kept_sign);
+}
+
 void Claims::remove() const {
   std::error_code gone;
   if (!folder_.empty()) fs::remove_all(folder_, gone);
@@ -182,6 +191,17 @@ std::vector<wire::Claim> rivals_of(const wire::Claim& claim) {
     for (ClaimFile& file : ClaimFile::read_all(folder)) rivals.push_back(std::move(file.claim));
   }
   return rivals;
+}
+
+std::vector<wire::Claim> kin_of(const wire::Claim& claim) {
+  std::vector<wire::Claim> kin = rivals_of(claim);
+  std::erase_if(kin, [&](const wire::Claim& other) {
+    std::error_code absent;
+    return other.chat != claim.chat || fs::exists(text::to_path(other.folder) / kept_sign, absent);
+  });
+  for (ClaimFile& file : ClaimFile::read_all(text::to_path(claim.folder)))
+    kin.push_back(std::move(file.claim));
+  return kin;
 }
 
 void sweep() {

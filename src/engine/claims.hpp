@@ -40,8 +40,8 @@ class Claims {
   [[nodiscard]] std::vector<Container> containers() const;
   /// Whether a watcher has yet to learn what its command, which has ended, has started.
   [[nodiscard]] bool are_being_decided() const;
-  /// A `run` that is attached to a container of the range's. It would pass a request to end on to that, in
-  /// place of the container's own stop signal, and it ends with the container anyway.
+  /// A client that would pass a request to end on to a container: to the range's in place of its own stop
+  /// signal, or to somebody else's. The first ends with its container, and the watcher kills the second.
   [[nodiscard]] bool is_attached(const os::ProcessEntry& process) const;
   /// How much longer a stop may take, if all these members only wait for the engine, which is at work.
   [[nodiscard]] std::optional<Duration> time_left_for(const os::ProcessTable& members) const;
@@ -55,6 +55,8 @@ class Claims {
   bool stop_all();
   /// For a range that nobody has stopped.
   void release_all();
+  /// The range is a person's now, so its containers are no longer its chat's.
+  void note_kept() const;
   void remove() const;
 
  private:
@@ -64,6 +66,8 @@ class Claims {
 
 /// Those of all other ranges.
 std::vector<wire::Claim> rivals_of(const wire::Claim& claim);
+/// Those of its own range, and of its chat's others.
+std::vector<wire::Claim> kin_of(const wire::Claim& claim);
 
 /// Stops the containers of the ranges whose keepers are dead, as far as their engines answer.
 void sweep();

@@ -1,6 +1,7 @@
 #include "engine/client.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "text/strings.hpp"
 #include "text/utf8.hpp"
@@ -78,17 +79,21 @@ std::optional<Sight> read_sight(std::string_view line) {
 }  // namespace
 
 std::optional<std::vector<Sight>> look(const wire::Claim& claim, const Words& filters) {
-  Words listing = claim.engine + Words{"ps", "--all", "--quiet", "--no-trunc"};
+  Words listing = claim.engine + Words{"ps", "--all", "--no-trunc", "--format", "table {{.ID}}"};
   for (const std::string& filter : filters) listing.push_back("--filter=" + filter);
   // `inspect` fails alike for a container that has gone and for an engine that has, so the list comes first.
   for (std::string last_list;;) {
     const Answer listed = run_client(listing, claim.environment);
-    if (listed.succeeded && text::trim(listed.output).empty()) return std::vector<Sight>();
-    if (!listed.succeeded || std::exchange(last_list, listed.output) == listed.output) return std::nullopt;
+    // podman exits with 0 when it is told to end, so only the heading shows that a list is one.
+    const auto lines = text::split(listed.output, '\n');
+    if (!listed.succeeded || lines.empty()) return std::nullopt;
+    if (lines.size() == 1) return std::vector<Sight>();
+    if (std::exchange(last_list, listed.output) == listed.output) return std::nullopt;
     Words inspection = claim.engine + Words{"container", "inspect", "--format", fields_of_sight};
-    for (const std::string_view found : text::split(listed.output, '\n')) inspection.emplace_back(found);
+    for (const std::string_view found : std::span(lines).subspan(1))
+      inspection.emplace_back(text::trim(found));
     const Answer inspected = run_client(inspection, claim.environment);
-    if (!inspected.succeeded) continue;
+    if (!inspected.succeeded || inspected.output.empty()) continue;
     std::vector<Sight> sights;
     for (const std::string_view line : text::split(inspected.output, '\n')) {
       const auto sight = read_sight(line);

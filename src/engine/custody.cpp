@@ -37,34 +37,35 @@ void update(Ward& ward, const Sight* sight) {
                  ward.was_asked ? State::stopped : State::exited};
     return;
   }
-  const bool is_same_run = sight->ward.started_at == ward.started_at || sight->ward.restarts > ward.restarts;
+  const bool goes_on = sight->ward.started_at == ward.started_at || sight->ward.restarts > ward.restarts;
   const Ward before = std::exchange(ward, sight->ward);
   ward.was_asked = before.was_asked;
   if (sight->is_meant_to_last) container.detail = "its restart policy asks it to last";
   if (container.name.starts_with("buildx_buildkit_")) container.detail = "it is a builder";
-  if (!is_same_run) container.detail = restarted;
+  if (!goes_on) container.detail = restarted;
   if (const std::string& why = before.container.detail; why == restarted || why == contested)
     container.detail = why;
   if (!container.detail.empty()) container.state = State::left;
 }
 
-bool is_commands_doing(const Claim& claim, const Sight& sight, const std::vector<Sight>& all) {
-  const auto is_new = [&](const Sight& one) {
-    const std::string& name = one.ward.container.name;
-    return std::ranges::count(claim.running_before, name) == 0 &&
-           (one.is_running || one.ward.started_at >= claim.began_at - clocks_differ_by);
-  };
-  const auto has_its_name = [&](const Ward& ward) {
-    return ward.container.name == sight.ward.container.name;
-  };
-  if (!is_new(sight) || std::ranges::any_of(claim.wards, has_its_name)) return false;
-  if (claim.project.empty()) return claim.name.empty() || claim.name == sight.ward.container.name;
-  if (!sight.is_one_off) return std::ranges::count(claim.services, sight.service) != 0;
-  // Nothing tells two such apart.
-  const auto is_alike = [&](const Sight& one) {
-    return one.is_one_off && one.service == sight.service && is_new(one);
-  };
-  return sight.service == claim.one_off_service && std::ranges::count_if(all, is_alike) == 1;
+bool is_same_run(const Ward& one, const Ward& other) {
+  return one.container.id == other.container.id && one.started_at == other.started_at;
+}
+
+/// Whether the command names it, though it may have found it running.
+bool is_target(const Claim& claim, const Sight& sight) {
+  const std::string& name = sight.ward.container.name;
+  if (claim.project.empty()) return claim.name.empty() || claim.name == name;
+  return sight.is_one_off ? name == claim.one_off_name
+                          : std::ranges::count(claim.services, sight.service) != 0;
+}
+
+bool is_commands_doing(const Claim& claim, const Sight& sight) {
+  const std::string& name = sight.ward.container.name;
+  return is_target(claim, sight) && std::ranges::count(claim.running_before, name) == 0 &&
+         (sight.is_running || sight.ward.started_at >= claim.began_at - clocks_differ_by) &&
+         std::ranges::none_of(claim.earlier, [&](const Ward& run) { return is_same_run(run, sight.ward); }) &&
+         std::ranges::none_of(claim.wards, [&](const Ward& ward) { return ward.container.name == name; });
 }
 
 /// Whether a command of another range may have been the one that started it.
@@ -72,7 +73,7 @@ bool is_contested(const Claim& claim, const Sight& sight) {
   const Container& container = sight.ward.container;
   return std::ranges::any_of(rivals_of(claim), [&](const Claim& rival) {
     const auto is_this_run = [&](const Ward& ward) {
-      return ward.container.id == container.id && ward.started_at == sight.ward.started_at;
+      return is_same_run(ward, sight.ward) && ward.container.detail != restarted;
     };
     const bool aims_at_it =
         std::ranges::count(rival.ids, container.id) != 0 || rival.name == container.name ||
@@ -128,18 +129,26 @@ bool review(Claim& claim) {
     if (may_run(ward)) update(ward, sight == sights->end() ? nullptr : &*sight);
   }
   for (const Sight& sight : *sights) {
-    if (claim.is_open && is_commands_doing(claim, sight, *sights)) admit(claim, sight);
+    if (claim.is_open && is_commands_doing(claim, sight)) admit(claim, sight);
   }
+  const Words own = in_custody(claim);
+  claim.shares_containers =
+      claim.name.empty() && std::ranges::any_of(*sights, [&](const Sight& one) {
+        return one.is_running && is_target(claim, one) && std::ranges::count(own, one.ward.container.id) == 0;
+      });
   // A client may stay for hours, and what a person adds to the project meanwhile is not its doing.
   const auto is_up = [&](const std::string& service) {
     return std::ranges::any_of(*sights, [&](const Sight& one) {
       return one.service == service && (one.is_running || one.ward.started_at >= claim.began_at);
     });
   };
+  const auto is_one_off = [&](const Ward& ward) { return ward.container.name == claim.one_off_name; };
+  // Its chat's own may yet be replaced, after a long build.
+  const bool has_begun = !claim.wards.empty() || claim.earlier.empty();
   const bool all_are_up = std::ranges::all_of(claim.services, is_up) &&
-                          (claim.one_off_service.empty() || is_up(claim.one_off_service));
+                          (claim.one_off_name.empty() || std::ranges::any_of(claim.wards, is_one_off));
   constexpr Duration time_for_replicas = std::chrono::seconds(10);
-  if (!claim.project.empty() && !claim.ended_at && all_are_up && !claim.wards.empty())
+  if (!claim.project.empty() && !claim.ended_at && all_are_up && has_begun)
     claim.ended_at = now() + time_for_replicas;
   if (has_ended) claim.is_open = false;
   return true;

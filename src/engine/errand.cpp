@@ -61,6 +61,37 @@ Words way_to_engine(Words environment) {
   return environment;
 }
 
+/// The watcher does not stay in the command's folder.
+Words with_whole_paths(Words options) {
+  constexpr std::string_view takes_path =
+      " --root --runroot --tmpdir --volumepath --imagestore --network-config-dir ";
+  for (std::size_t at = 0; at < options.size(); ++at) {
+    const std::size_t sign = options[at].find('=');
+    if (!text::contains(takes_path, " " + options[at].substr(0, sign) + " ")) continue;
+    std::string& word = options.at(sign == std::string::npos ? ++at : at);
+    std::error_code unknown;
+    word = word.substr(0, sign + 1) +
+           text::from_path(fs::absolute(text::to_path(word.substr(sign + 1)), unknown));
+  }
+  return options;
+}
+
+std::string chat_above(const std::vector<os::ProcessId>& keepers) {
+  for (const char* const name : {"CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "OPENCODE_SESSION_ID"}) {
+    if (auto chat = os::variable(name)) return std::move(*chat);
+  }
+  const auto keeper = os::inspect(keepers.back().pid);
+  const os::ProcessId host = (keeper ? os::inspect(keeper->parent) : keeper).value_or(os::ProcessEntry()).id;
+  return std::to_string(host.pid) + "-" + std::to_string(host.start);
+}
+
+/// A pipe or a device has nothing for a second reader, who would also rob the first.
+bool can_be_read_twice(const std::string& file) {
+  std::error_code absent;
+  return file != "-" && !file.starts_with("/dev/") && !file.starts_with("/proc/") &&
+         !fs::is_other(text::to_path(file), absent);
+}
+
 /// The start of a command line that will always reach the engine which this command reaches. Empty if that is
 /// on another machine, and nothing if the client cannot say.
 std::optional<Words> local_engine(const fs::path& client, Make make, const Words& options,
@@ -84,7 +115,7 @@ std::optional<Words> local_engine(const fs::path& client, Make make, const Words
   };
   return std::ranges::any_of(options, leads_away) || std::ranges::any_of(environment, sets_one)
              ? Words()
-             : Words{program} + options;
+             : Words{program} + with_whole_paths(options);
 }
 
 /// In place of the one that the engine would choose. A label or `--cidfile` would change the container's
@@ -102,13 +133,14 @@ Words lines_of(const Answer& answer) {
 
 }  // namespace
 
-std::optional<Errand> Errand::begin(const fs::path& home, const std::string& client_name,
-                                    const Words& arguments, const Words& environment) {
+std::optional<Errand> Errand::begin(const fs::path& home, const fs::path& program,
+                                    const std::string& client_name, const Words& arguments,
+                                    const Words& environment) {
   const auto call = Invocation::of(client_name, arguments);
   const auto keepers = call && !home.empty() ? keepers_above() : std::vector<os::ProcessId>();
   const auto self = os::inspect(os::own_pid());
   if (keepers.empty() || !self) return std::nullopt;
-  const fs::path client = find_client(client_name == "docker-compose" ? "docker" : client_name, environment);
+  const fs::path client = client_name == "docker-compose" ? find_client("docker", environment) : program;
   const Make make = make_of(client);
   const auto engine =
       make == Make::other ? std::nullopt : local_engine(client, make, call->engine_options, environment);
@@ -124,59 +156,72 @@ std::optional<Errand> Errand::begin(const fs::path& home, const std::string& cli
        {.engine = *engine, .environment = way_to_engine(environment), .client = self->id, .began_at = now()}},
       *call, arguments, environment);
   wire::Claim& claim = errand.file.claim;
+  errand.what_ = client_name + (call->kind == Invocation::Kind::compose ? " compose " : " ") + call->verb;
   if (engine->empty()) {
-    const std::string what =
-        client_name + (call->kind == Invocation::Kind::compose ? " compose " : " ") + call->verb;
-    claim.wards.push_back({{.name = "of " + what,
-                            .state = Container::State::left,
-                            .detail = "its engine is on another machine"}});
-    errand.file.save();
+    errand.give_up("its engine is on another machine");
     return std::nullopt;
   }
   claim.folder = text::from_path(folder);
-  if (call->kind == Invocation::Kind::run) {
-    claim.name = call->operands.empty() ? random_name() : call->operands.front();
-    if (call->operands.empty())
-      errand.arguments_.insert(errand.arguments_.begin() + static_cast<std::ptrdiff_t>(call->after_verb),
-                               "--name=" + claim.name);
+  claim.chat = chat_above(keepers);
+  const bool names_it = call->verb == "run" && call->name.empty();
+  const std::string name = names_it ? random_name() : call->name;
+  (call->kind == Invocation::Kind::run ? claim.name : claim.one_off_name) = name;
+  if (names_it)
+    errand.arguments_.insert(errand.arguments_.begin() + static_cast<std::ptrdiff_t>(call->after_verb),
+                             "--name=" + name);
+  if (const auto asked_at = os::Clock::now(); !errand.note_what_runs()) {
+    // An engine that refuses us refuses the command too. One that is slow may yet serve it.
+    if (os::since(asked_at) < time_to_answer) return std::nullopt;
+    if (!names_it || call->kind != Invocation::Kind::run) {
+      errand.give_up("its engine was too slow to say what ran before");
+      return std::nullopt;
+    }
   }
-  if (!errand.note_what_runs(folder)) return std::nullopt;
-  errand.compose_ =
-      Words{text::from_path(find_client(client_name, environment))} + call->engine_options + call->compose;
+  errand.compose_ = Words{text::from_path(program)} + call->engine_options + call->compose;
   return errand.file.save() ? std::optional(std::move(errand)) : std::nullopt;
 }
 
-bool Errand::note_what_runs(const fs::path& folder) {
+void Errand::give_up(std::string why) {
+  file.claim.engine.clear();
+  file.claim.shares_containers = false;
+  file.claim.wards = {{{.name = "of " + what_, .state = Container::State::left, .detail = std::move(why)}}};
+  file.save();
+}
+
+bool Errand::note_what_runs() {
   wire::Claim& claim = file.claim;
   if (call_.kind == Invocation::Kind::start) {
     const Words inspection{"container", "inspect", "--format", "{{.ID}}", "--"};
     claim.ids = lines_of(run_client(claim.engine + inspection + call_.operands, claim.environment));
     if (claim.ids.empty()) return false;
   }
-  // The range may restart or replace its own.
-  Words own;
-  for (ClaimFile& earlier : ClaimFile::read_all(folder)) {
-    if (earlier.claim.engine != claim.engine || !review(earlier.claim)) continue;
-    for (const wire::Ward& ward : earlier.claim.wards) {
-      if (ward.container.state == Container::State::running) own.push_back(ward.container.name);
-    }
+  for (wire::Claim& earlier : kin_of(claim)) {
+    if (earlier.engine != claim.engine || !review(earlier)) continue;
+    std::ranges::copy_if(earlier.wards, std::back_inserter(claim.earlier), [](const wire::Ward& ward) {
+      return ward.container.state == Container::State::running;
+    });
   }
   const Words alive{"ps", "--format", "{{.Names}}", "--filter=status=running", "--filter=status=paused"};
   const Answer running = run_client(claim.engine + alive, claim.environment);
   claim.running_before = lines_of(running);
-  std::erase_if(claim.running_before,
-                [&](const std::string& name) { return std::ranges::count(own, name) != 0; });
+  claim.shares_containers =
+      claim.name.empty() && !claim.running_before.empty();  // Until a review knows better.
+  for (const wire::Ward& run : claim.earlier) std::erase(claim.running_before, run.container.name);
   claim.began_at = now();
   return running.succeeded;
 }
 
-void Errand::find_services() {
-  if (call_.kind != Invocation::Kind::compose) return;
+bool Errand::find_services() {
+  if (call_.kind != Invocation::Kind::compose) return true;
   wire::Claim& claim = file.claim;
+  // The range's one request to end reaches this client too, and so it gets a second chance.
+  Answer model;
+  for (int tries = 0; tries < 2 && !model.succeeded && std::ranges::all_of(call_.files, can_be_read_twice);
+       ++tries)
+    model = run_client(compose_ + Words{"config"} + call_.operands, environment_);
   // Compose writes its model in one form, with those services and all that they depend on.
   std::string section;
-  for (const std::string& line :
-       lines_of(run_client(compose_ + Words{"config"} + call_.operands, environment_))) {
+  for (const std::string& line : lines_of(model)) {
     std::string bare = line;
     std::erase_if(bare, [](char c) { return c == '"' || c == '\''; });
     if (!line.starts_with(' ')) section = line;
@@ -185,9 +230,9 @@ void Errand::find_services() {
       claim.services.push_back(bare.substr(2, bare.size() - 3));
   }
   if (!call_.with_dependencies && !call_.operands.empty()) claim.services = call_.operands;
-  if (call_.verb != "run" || call_.operands.empty()) return;
-  claim.one_off_service = call_.operands.front();
-  std::erase(claim.services, claim.one_off_service);
+  if (call_.verb == "run" && !call_.operands.empty()) std::erase(claim.services, call_.operands.front());
+  if (claim.project.empty()) give_up("its project could not be read");
+  return !claim.project.empty();
 }
 
 }  // namespace paddock::engine

@@ -70,9 +70,23 @@ class Reader {
   std::size_t at_ = 0;
 };
 
+Words values_among(const Words& options, const std::string& name) {
+  Words values;
+  for (std::size_t at = 0; at < options.size(); ++at) {
+    const std::string& word = options[at];
+    if (word == name && at + 1 < options.size()) values.push_back(options[at + 1]);
+    if (word.starts_with(name + "=")) {
+      values.push_back(word.substr(name.size() + 1));
+    } else if (name.size() == 2 && word.size() > 2 && word.starts_with(name)) {
+      values.push_back(word.substr(2));
+    }
+  }
+  return values;
+}
+
 /// Among the options of `run`, most of which take a value. A mistake here can only make us miss the
 /// container.
-Words name_among(std::span<const std::string> words) {
+std::string name_among(std::span<const std::string> words) {
   constexpr std::string_view without_value =
       " --detach --interactive --tty --rm --init --privileged --read-only --publish-all --quiet --help "
       "--sig-proxy "
@@ -81,11 +95,11 @@ Words name_among(std::span<const std::string> words) {
       "--no-hostname --env-host --http-proxy --rootfs --read-only-tmpfs --tls-verify --unsetenv-all "
       "--passwd ";
   constexpr std::string_view option = "--name";
-  Words name;
+  std::string name;
   for (std::size_t at = 0; at < words.size() && words[at].starts_with('-'); ++at) {
     const std::string& word = words[at];
-    if (word == option && at + 1 < words.size()) name = {words[at + 1]};
-    if (word.starts_with(std::string(option) + "=")) name = {word.substr(option.size() + 1)};
+    if (word == option && at + 1 < words.size()) name = words[at + 1];
+    if (word.starts_with(std::string(option) + "=")) name = word.substr(option.size() + 1);
     const bool value_follows = word.starts_with("--")
                                    ? !text::contains(word, "=") && !is_in(without_value, word)
                                    : word.find_first_not_of("ditPq", 1) == word.size() - 1;
@@ -111,6 +125,9 @@ std::optional<Invocation> Invocation::of(std::string_view client, const Words& a
     const auto options = reader.options(compose_options);
     if (!options) return std::nullopt;
     call.kind = Kind::compose;
+    for (const char* const name : {"-f", "--file", "--env-file"}) {
+      for (std::string& file : values_among(*options, name)) call.files.push_back(std::move(file));
+    }
     call.compose.insert(call.compose.end(), options->begin(), options->end());
     call.verb = reader.next();
   }
@@ -120,13 +137,20 @@ std::optional<Invocation> Invocation::of(std::string_view client, const Words& a
     if (!starts && call.verb != "up" && call.verb != "run") return std::nullopt;
     if (std::ranges::count(arguments, "--dry-run") + std::ranges::count(arguments, "--no-start") != 0)
       return std::nullopt;
+    if (call.verb == "run") {
+      for (std::string& name : values_among(reader.options(one_off_options).value_or(Words()), "--name"))
+        call.name = std::move(name);
+    }
     call.operands = call.verb == "run" ? reader.operands(one_off_options, 1) : reader.operands(up_options);
     call.with_dependencies = std::ranges::count(arguments, "--no-deps") == 0;
   } else if (starts) {
     call.kind = Kind::start;
     call.operands = reader.operands(start_options);
   } else if (call.verb == "run") {
-    call.operands = name_among(std::span(arguments).subspan(call.after_verb));
+    call.name = name_among(std::span(arguments).subspan(call.after_verb));
+    // It fails for want of a name, and must not succeed by ours.
+    if (call.name.empty() && client == "podman" && std::ranges::count(arguments, "--replace") != 0)
+      return std::nullopt;
   } else {
     return std::nullopt;
   }

@@ -30,6 +30,8 @@ struct Invocation {
   std::size_t after_verb = 0;  ///< An index into the arguments.
   /// The containers or services that it names.
   Words operands{};
+  std::string name{};  ///< What it calls the container that its `run` makes.
+  Words files{};       ///< Those from which compose reads the project.
   bool with_dependencies = true;
 };
 

@@ -19,7 +19,7 @@ constexpr Duration time_for_keeper{300};
 
 Supervisor::Supervisor(MainLoop::Role role, Duration grace, std::optional<Containment> containment)
     : main_(role),
-      defaults_{.containment = containment, .grace = grace, .is_own_program = true},
+      defaults_{.containment = containment, .grace = grace, .host = range::Host::foreground},
       context_{.loop = main_,
                .keepers = {main_, context_.spawner, {}, {}},
                .fork_keeper = fork_keeper,

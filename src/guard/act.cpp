@@ -63,6 +63,11 @@ Act opening(const rpc::Arguments& arguments) {
   Act act = running(arguments);
   const std::string typed = text::replace_all(arguments.text("command"), "\r\n", "\n") + "\n";
   if (is_unfinished(typed) || has_controls(typed)) act.opaque = as_opaque({act.opaque, typed});
+  // These choose an interactive shell's start-up files.
+  for (const std::string name : {"HOME", "XDG_CONFIG_HOME"}) {
+    if (const auto set = act.env.find(name); set != act.env.end() && set->second)
+      act.opaque = as_opaque({act.opaque, name + "=" + *set->second});
+  }
   return act;
 }
 

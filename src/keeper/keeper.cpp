@@ -68,6 +68,9 @@ void Keeper::obey(const wire::Order& next) {
                    if (holds_range()) scribe_->note_stop({order.cause, order.reason, order.grace});
                    stop(order.grace);
                  },
+                 [&](const wire::Intervened& person) {
+                   if (holds_range()) scribe_->note_person(person);
+                 },
                  [&](const wire::Resize& order) { spawner_.resize(order.size); },
                  [&](const wire::Signal& order) { signal_command(order.signal); },
                  [&](const wire::Signalled& news) {
@@ -102,6 +105,7 @@ void Keeper::keep(const wire::Keep* order) {
   range_.deadline = Clock::time_point::max();
   range_.last = true;
   os::set_title(containment::kept_title);
+  if (containers_) containers_->claims().note_kept();
   scribe_->note_kept(order != nullptr);
   host_.report(wire::Kept{});
 }

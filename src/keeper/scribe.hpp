@@ -27,6 +27,10 @@ class Scribe {
   void note_seen(const std::vector<os::ProcessId>& members);
   /// Does nothing if that stop stands in the record already.
   void note_stop(const wire::Stopping& stop);
+  void note_person(const wire::Intervened& person) {
+    persons_stop_ = std::max(persons_stop_, person.extent);
+    note(person);
+  }
 
   /// For a stop that has begun: what it is about to meet of a command that has exited.
   void note_targets(const os::ProcessTable& targets) { targets_ = ledger::history::names_of(targets); }

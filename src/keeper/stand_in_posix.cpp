@@ -55,6 +55,7 @@ class Watcher {
         engine::stop(claim_);
         rest(Duration(std::exchange(has_stopped_, true) ? 200 : 0));
       } else if (!has_answered || is_asked_) {
+        if (has_answered && claim_.shares_containers) kill_client();
         rest(is_asked_ ? Duration(200) : soon);
       } else if (claim_.is_open) {
         rest(engine::is_complete(claim_) ? time_unrefreshed : soon);
@@ -71,6 +72,13 @@ class Watcher {
     std::array watched{pollfd{one, POLLIN, 0}, pollfd{other, POLLIN, 0}};
     return os::retry(
                [&] { return ::poll(watched.data(), watched.size(), static_cast<int>(limit.count())); }) > 0;
+  }
+
+  /// From below, or compose would take its client's end for an order to stop all its services.
+  void kill_client() const {
+    const os::ProcessTable below = os::descendants(claim_.client);
+    for (auto each = below.rbegin(); each != below.rend(); ++each) os::send(each->id, {os::Signal::kill});
+    os::send(claim_.client, {os::Signal::kill});
   }
 
   /// The client's end, or the first request, cuts it short.
@@ -121,7 +129,7 @@ void leave_watcher(engine::Errand& errand) {
     errand.file.save();
     (*ready)[1].close();
     std::filesystem::current_path(folder, unknown);
-    errand.find_services();
+    if (!errand.find_services()) return;
     std::filesystem::current_path("/", unknown);
     Watcher(errand.file, (*requests)[0]).run();
   });
@@ -136,10 +144,10 @@ void stand_in_for_client(const Words& argv) {
   const std::string name = argv.empty() ? "" : argv[0].substr(argv[0].rfind('/') + 1);
   if (std::ranges::count(engine::client_names, name) == 0) return;
   Words environment = os::environment();
-  const std::filesystem::path home = engine::remove_stand_ins(environment);
-  const std::string client = engine::find_client(name, environment);
+  const auto [home, program] = engine::step_aside(argv[0], environment);
+  const std::string client = program;
   Words arguments(argv.begin() + 1, argv.end());
-  if (auto errand = engine::Errand::begin(home, name, arguments, environment)) {
+  if (auto errand = engine::Errand::begin(home, program, name, arguments, environment)) {
     leave_watcher(*errand);
     arguments = errand->arguments();
   }

@@ -45,23 +45,31 @@ std::string content_of(const fs::path& path) {
   return content;
 }
 
-/// Any argument may be a password. A program, a file and a common subcommand are not.
+/// Any argument may be a password. A program, a file and a common subcommand are not, unless an option takes
+/// them.
 std::string without_secrets(const wire::Name& name) {
   constexpr std::string_view common =
       " run dev start serve server preview watch build test up exec compose install -c -d -m http.server cd "
       "&& || | ; & ";
   constexpr std::size_t most_words = 12;
+  const auto is_plain = [](unsigned char c) {
+    return c >= 0x80 || std::isalnum(c) != 0 ||
+           text::contains("_./+-~", std::string(1, static_cast<char>(c)));
+  };
   std::vector<std::string_view> shown;
-  for (const std::string_view word : text::split(name.label, ' ')) {
+  bool follows_option = false;
+  for (const std::string_view word : text::split(name.command_line(), ' ')) {
     std::error_code absent;
-    const bool is_first =
-        word.data() == name.label.data() && word.find_first_of("=:@'\"") == std::string_view::npos;
-    if (is_first || text::contains(common, " " + std::string(word) + " ") || os::find_program(word) ||
-        (!name.folder.empty() && fs::exists(text::to_path(name.folder) / text::to_path(word), absent))) {
+    const bool is_harmless =
+        (shown.empty() && std::ranges::all_of(word, is_plain)) ||
+        text::contains(common, " " + std::string(word) + " ") || os::find_program(word) ||
+        (!name.folder.empty() && fs::exists(text::to_path(name.folder) / text::to_path(word), absent));
+    if (is_harmless && !follows_option) {
       shown.push_back(word);
     } else if (shown.empty() || shown.back() != "…") {
       shown.emplace_back("…");
     }
+    follows_option = word.starts_with('-') && !is_harmless;
     if (shown.size() == most_words) break;
   }
   return text::join(shown, " ");
@@ -149,7 +157,7 @@ void append(const fs::path& path, std::string line) {
 std::string_view name(Event event) { return event_names.at(static_cast<std::size_t>(event)); }
 
 std::string usual_file() {
-  const fs::path state = os::state_folder();
+  const fs::path state = os::own_state_folder();
   return state.empty() ? "" : text::from_path(state / "history");
 }
 

@@ -32,7 +32,7 @@ std::string_view name(Event event);
 
 struct Entry {
   Event event = Event::stopped;
-  wire::Name name{};  ///< Of its label, only the words that cannot be secrets are written.
+  wire::Name name{};  ///< Of its command, only the words that cannot be secrets are written.
   std::string why{};
   std::vector<std::string> processes{};  ///< By the names of their programs.
   std::vector<Container> containers{};

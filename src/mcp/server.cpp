@@ -195,6 +195,16 @@ Pending Server::call_tool(Json parameters, const Json& meta, Style style, const 
     respond(std::move(result));
   };
   const auto host = judge();
+  if (Json& named = parameters["arguments"];
+      host && name == "job_restart" && member(named, "job_id").is_string()) {
+    // A label could come to name another job than the one that is judged.
+    const auto job = runtime_.job(owner, named["job_id"]);
+    if (!job) {
+      on_answer(fail(job.error()));
+      return {};
+    }
+    named["job_id"] = job->id();
+  }
   const auto act = host ? guard_.act_in({name, parameters["arguments"]}, owner) : std::nullopt;
   if (!act)
     return rpc::call(*tool, std::move(parameters["arguments"]), {runtime_, settings_, owner, on_answer});
@@ -249,11 +259,9 @@ std::optional<agent::Kind> Server::judge() {
 
 Pending Server::call_host_method(const rpc::Method& method, Json parameters, const Json& meta, Style style,
                                  const Respond& respond) {
-  // A stateless request's capabilities hold for that request alone.
-  const bool wants_notifications =
-      listening_ != Listening::never && !declines_notifications(member(meta, capabilities_key));
   // The stateless revision allows none that is not asked for.
-  if (wants_notifications && style == Style::handshake) start_notifying();
+  const bool wants_notifications = listening_ != Listening::never && style == Style::handshake;
+  if (wants_notifications) start_notifying();
   const auto notify = [this, wants_notifications](const std::string& name, Json news) {
     if (wants_notifications) connection_.notify(name, std::move(news));
   };

@@ -20,7 +20,10 @@ class LinePicker {
 
   /// `line` is a part of the text of `plain`, whose raw bytes begin at `base`.
   void offer(std::string_view line, const PlainText& plain, Offset base) {
-    if (wanted_.empty()) return add({base, std::string(line)});
+    if (wanted_.empty()) {
+      found_ = std::min<std::uint64_t>(found_ + 1, *tail_);
+      return add({base, std::string(line)});
+    }
     const auto match = wanted_.find_in(line);
     if (!match) return;
     ++found_;
@@ -33,12 +36,12 @@ class LinePicker {
     add({at, std::to_string(at) + ": " + std::string(shown) + (shown.ends_with('\n') ? "" : "\n")});
   }
 
-  [[nodiscard]] std::size_t longest_phrase() const { return wanted_.longest(); }
+  [[nodiscard]] std::size_t overlap() const { return std::max<std::size_t>(wanted_.longest(), 1) - 1; }
 
   void finish(Excerpt& excerpt) const {
     for (const Piece& line : lines_) excerpt.text += line.bytes;
     excerpt.next_offset = first_left_out_.value_or(excerpt.next_offset);
-    if (!wanted_.empty()) excerpt.matches = {found_, lines_.size()};
+    if (!wanted_.empty() || lines_.size() < found_) excerpt.matches = {found_, lines_.size()};
   }
 
  private:
@@ -87,8 +90,8 @@ Excerpt pick_lines(const Backlog& backlog, const ReadOptions& options) {
     }
     if (piece.bytes.empty()) break;
     // The pieces of a longer line overlap, so that no match falls between two.
-    next = piece.at +
-           (whole_lines != 0 ? whole_lines : piece_size - std::min(picker.longest_phrase(), piece_size / 2));
+    next =
+        piece.at + (whole_lines != 0 ? whole_lines : piece_size - std::min(picker.overlap(), piece_size / 2));
   }
   picker.finish(excerpt);
   return excerpt;

@@ -96,7 +96,9 @@ void LiveRange::on_report(const wire::Report& report) {
                         stopping.cause == StopCause::memory_limit ? Duration(0) : stopping.grace);
                  },
                  [&](const wire::Leftovers& leftovers) { on_leftovers(leftovers); },
-                 [&](const wire::Intervened& person) { note_persons_stop(person.extent); },
+                 [&](const wire::Intervened& person) {
+                   recorded_.persons_stop = std::max(recorded_.persons_stop, person.extent);
+                 },
                  [&](const wire::Name& written) {
                    is_published_ = written == published_;
                    changed();

@@ -57,6 +57,7 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   void note_signalled(int number, os::Pid group) { send(wire::Signalled{os::Signal{number}, group}); }
   void note_persons_stop(PersonsStop extent) {
     recorded_.persons_stop = std::max(recorded_.persons_stop, extent);
+    send(wire::Intervened{extent});
   }
   /// For the ledger. It does nothing while the command is starting.
   void publish(wire::Name name);

@@ -85,9 +85,11 @@ Result<Request> describe(const Command& command, wire::Attachment attachment, co
   std::vector<std::string> inherited;
   if (!command.replace_env) inherited = defaults.environment ? *defaults.environment : os::environment();
   order.environment = environment_for(command, std::move(inherited));
-  if (defaults.is_own_program) order.history = ledger::history::usual_file();
-  order.may_use_engine =
-      defaults.is_own_program && !command.replace_env && engine::add_stand_ins(order.environment);
+  if (defaults.host != Host::app) order.history = ledger::history::usual_file();
+  // The packages' own commands have no preset, and are promised just the environment that they ask for.
+  const bool is_tools = defaults.host == Host::server && command.preset != Preset::none;
+  order.may_use_engine = (is_tools || defaults.host == Host::foreground) && !command.replace_env &&
+                         engine::add_stand_ins(order.environment);
   order.attachment = attachment;
   order.argv = command.argv;
   order.grace = command.grace.value_or(defaults.grace);

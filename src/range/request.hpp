@@ -13,6 +13,10 @@
 
 namespace paddock::range {
 
+/// In Paddock's own programs, commands have a history and their containers are followed. A library does
+/// neither behind its app's back.
+enum class Host { app, server, foreground };
+
 /// What a runtime has chosen for all its commands. It does not change once they have begun.
 struct Defaults {
   std::string shell{};  ///< Empty for the system's.
@@ -22,9 +26,7 @@ struct Defaults {
   Duration grace{};
   /// Stands in for the host's environment, as `NAME=value`.
   std::optional<std::vector<std::string>> environment{};
-  /// In Paddock's own programs, commands have a history and their containers are followed. A library does
-  /// neither behind its host's back.
-  bool is_own_program = false;
+  Host host = Host::app;
 };
 
 /// A command that has been checked and has its streams: all that a launch needs. Making one looks at files,

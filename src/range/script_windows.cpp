@@ -58,7 +58,8 @@ Result<void> add_script(Request& request, const std::string& script, const std::
   if (name == "powershell" || name == "pwsh") {
     argv.insert(argv.end(), {"-NoProfile", "-NonInteractive", "-Command", script + pass_on_exit_code});
   } else if (constexpr std::size_t longest_argument = 4000;
-             script.size() > longest_argument || text::contains(script, "\\")) {
+             name.ends_with("sh") && name != "fish" &&
+             (script.size() > longest_argument || text::contains(script, "\\"))) {
     argv.insert(argv.end(), {"-c", through_variables(script, request.order.environment)});
   } else {
     // A script that begins like an option must not be taken for one.

@@ -95,7 +95,9 @@ Pending job_restart(const Request& request) {
   const auto job = request.runtime.job(request.owner, request.arguments.text("job_id"));
   if (!job) return request.conclude(fail(job.error()));
   Request replacing = request;
-  replacing.answer = [answer = request.answer, old = job->id()](Result<Answer> result) {
+  replacing.answer = [answer = request.answer, old = job->id(), job = *job](Result<Answer> result) {
+    if (!result && job.info().status.state == State::killed)
+      result.error().message += ". " + old + " is gone";
     if (result) result->status = old + " is gone; " + result->status;
     if (result) result->settled_jobs.push_back(old);
     answer(std::move(result));
@@ -222,7 +224,7 @@ std::vector<Method> job_methods() {
       {"job_id", "string"}, {"state", "string"}, {"exit_code", "integer"}, {"output", "string"}};
   return {
       {"run",
-       "Run a command; get its output and exit code. If it outlasts wait_ms or leaves processes, it becomes "
+       "Run a command. If it outlasts wait_ms or leaves processes, it becomes "
        "a job. For a server, use background and until_port. Nothing persists between calls. For prompts use "
        "terminal_open.",
        {{"command", Type::script},

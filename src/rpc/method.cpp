@@ -100,6 +100,8 @@ ReadOptions Request::read_options(Duration usual_wait) const {
       .search = arguments.list("search"),
       .tail = arguments.number("tail"),
       .fresh = arguments.flag("fresh", false)};
+  // Whoever searches and waits, and names nothing else, waits for a match.
+  if (options.wait && options.until.empty() && !options.quiet && !port) options.until = options.search;
   options.wait = std::min(options.wait_or(usual_wait), settings.max_wait);
   return options;
 }

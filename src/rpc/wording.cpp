@@ -190,8 +190,7 @@ std::string outcome(const Status& status) {
   if (only_leftovers_were_stopped(status))
     return "exit " + std::to_string(*status.exit_code) + ", and later only its leftovers were killed (" +
            status.reason + ")";
-  if (status.state == State::kept)
-    return "kept by the user with 'paddock keep': it runs on, and is no longer yours";
+  if (status.state == State::kept) return "kept by the user with 'paddock keep', and no longer yours";
   std::string words(name(status.state));
   if (status.state == State::running) words += " for " + text::show_duration(status.wall);
   if (!status.reason.empty()) words += " (" + status.reason + ")";
@@ -218,6 +217,8 @@ std::string extent(const Excerpt& excerpt, const Asked& asked, const std::option
                    std::string_view read_tool) {
   const std::string next = std::to_string(excerpt.next_offset);
   const std::string dropped = std::to_string(excerpt.dropped_bytes);
+  if (excerpt.matches && asked.read.search.empty())
+    return "Only " + std::to_string(excerpt.matches->shown) + " lines fit max_bytes";
   if (const auto& matches = excerpt.matches) {
     std::string count =
         std::to_string(matches->found) + (matches->found == 1 ? " line matches" : " lines match");

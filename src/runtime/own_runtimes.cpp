@@ -20,7 +20,7 @@ void borrow_into(detail::Core& core, const ledger::Record& record, ShownTo shown
 ServerRuntime::ServerRuntime(RuntimeOptions options) : Runtime(std::move(options)) {
   std::error_code unknown;
   core_->defaults.folder = std::filesystem::current_path(unknown);
-  core_->defaults.is_own_program = true;
+  core_->defaults.host = range::Host::server;
   const std::lock_guard lock(core_->loop);
   core_->context.adopt_orphans();
   core_->context.commands_descriptor_limit = os::descriptor_limit();

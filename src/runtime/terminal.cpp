@@ -25,8 +25,8 @@ class OpenCall final : public Call<Result<OpenedTerminal>> {
         after_opening_(work::with_wait(options.read, options.command ? standard_wait : Duration(0))) {
     if (command.argv.empty()) command.argv = {terminal::usual_shell()};
     if (!command.script.empty() || command.input) {
-      started_ = fail(ErrorCode::invalid_argument,
-                      "a terminal needs a program in argv, such as bash, and takes its input by send");
+      started_ =
+          fail(ErrorCode::invalid_argument, "a terminal takes its program in argv, and its input by send");
     }
     if (started_) started_ = terminal::check_size(options.cols, options.rows);
     if (!started_) return;

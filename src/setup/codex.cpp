@@ -29,7 +29,10 @@ Result<void> plan_codex_hooks(const Request& request, Plan& plan) {
              [](const Json& found) { return is_hook_line(field(found, "command"), agent::Kind::codex); });
   settings->add_to(plan);
   if (request.goal == Goal::connect && line.empty()) {
-    plan.notes.emplace_back("Paddock's path would need quoting, so there are no hooks to wake the model.");
+    plan.notes.emplace_back(
+        "Paddock's path would need quoting, so there are no hooks to end a closed chat's jobs.");
+  } else if (request.goal == Goal::connect && !os::has_signals()) {
+    plan.notes.emplace_back("Codex will ask you to trust two hooks. On Windows, no job wakes the model.");
   } else if (request.goal == Goal::connect && !settings->summary.empty()) {
     plan.notes.emplace_back(
         "Codex will ask you to trust two hooks. Until you do, no job wakes the model, and what a chat's "

@@ -116,6 +116,7 @@ class Session final : public work::RangeWork {
   bool answers_queries_;
   std::uint64_t frame_number_ = 1;
   std::uint64_t frame_read_ = 0;
+  bool has_replied_ = false;
   std::uint64_t frame_of_known_question_ = 0;  ///< The owner knows that the program waits for input there.
   bool launched_ = false;
   bool closing_ = false;

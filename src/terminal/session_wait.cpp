@@ -203,7 +203,10 @@ work::ConditionPtr Session::outcome(const ReadOptions& options) {
 
 Draft<TerminalReply> Session::reply(View view, const ReadOptions& options, WaitEnd why) {
   if (why == WaitEnd::finished) finish_reported = true;
-  if (why == WaitEnd::input) frame_of_known_question_ = frame_number_;
+  // Whether the opening meets the first question is a matter of timing, so only a password counts then.
+  const auto asks_for_secret = [&] { return pty_.modes().longest_line && !pty_.modes().echoes; };
+  const bool is_opening = !std::exchange(has_replied_, true);
+  if (why == WaitEnd::input && (!is_opening || asks_for_secret())) frame_of_known_question_ = frame_number_;
   auto info = describe();
   Draft<Excerpt> output = excerpt(view, options);
   // The read may have added to the log.

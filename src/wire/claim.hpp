@@ -30,14 +30,19 @@ struct Claim {
   bool is_open = true;               ///< More may yet be found.
 
   std::string folder{};  ///< Of its range's claims.
+  std::string chat{};    ///< The same for the ranges of one chat, server or wrapped agent.
 
   // Where to look: by id where that is known, and otherwise by name or by project.
   std::vector<std::string> ids{};
   std::string name{};  ///< Of the container that `run` makes.
   std::string project{};
   std::vector<std::string> services{};        ///< Those of the project that the command starts.
-  std::string one_off_service{};              ///< Of `compose run`.
+  std::string one_off_name{};                 ///< Of the container that `compose run` makes.
   std::vector<std::string> running_before{};  ///< By name, since compose may replace one by another.
+  /// The runs that were its chat's already. What takes the place of one is the command's.
+  std::vector<Ward> earlier{};
+  /// The client may be attached to a container that is not the command's, and would pass a signal on to that.
+  bool shares_containers = false;
 
   std::vector<Ward> wards{};
   bool operator==(const Claim&) const = default;

@@ -19,7 +19,7 @@ void fields(auto& io, containment::Plan& m) {
 void fields(auto& io, Sparing& m) { io(m.personal, m.programs, m.installers); }
 void fields(auto& io, containment::SparedProgram& m) { io(m.id, m.command); }
 void fields(auto& io, Process& m) { io(m.pid, m.parent, m.command, m.memory_bytes, m.cpu, m.suspended); }
-void fields(auto& io, Name& m) { io(m.id, m.owner, m.label, m.folder); }
+void fields(auto& io, Name& m) { io(m.id, m.owner, m.label, m.folder, m.command); }
 void fields(auto& io, LeftoverRule& m) { io(m.fate, m.linger, m.awaits_reader); }
 void fields(auto& io, Launch& m) {
   io(m.plan, m.attachment, m.spare_readers, m.argv, m.verbatim, m.environment, m.folder, m.scratch,
@@ -39,8 +39,8 @@ void fields(auto& io, Container& m) { io(m.id, m.name, m.image, m.state, m.detai
 void fields(auto& io, Containers& m) { io(m.all, m.proof_due); }
 void fields(auto& io, Ward& m) { io(m.container, m.started_at, m.restarts, m.stop_timeout, m.was_asked); }
 void fields(auto& io, Claim& m) {
-  io(m.engine, m.environment, m.client, m.watcher, m.began_at, m.ended_at, m.is_open, m.folder, m.ids, m.name,
-     m.project, m.services, m.one_off_service, m.running_before, m.wards);
+  io(m.engine, m.environment, m.client, m.watcher, m.began_at, m.ended_at, m.is_open, m.folder, m.chat, m.ids, m.name,
+     m.project, m.services, m.one_off_name, m.running_before, m.earlier, m.shares_containers, m.wards);
 }
 void fields(auto& io, Led& m) { io(m.leader); }
 void fields(auto& io, Placed& m) { io(m.path); }

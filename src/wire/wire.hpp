@@ -52,6 +52,8 @@ struct Name {
   std::string owner{};
   std::string label{};
   std::string folder{};
+  std::string command{};  ///< Empty if the label is the command.
+  [[nodiscard]] const std::string& command_line() const { return command.empty() ? label : command; }
   bool operator==(const Name&) const = default;
 };
 
@@ -126,7 +128,12 @@ struct OutputHeld {
 struct Keep {
   std::string output_so_far{};
 };
-using Order = std::variant<Launch, Stop, Resize, Handles, Signal, Name, OutputHeld, Signalled, Keep>;
+/// A person is about to use `paddock stop` on the range.
+struct Intervened {
+  PersonsStop extent = PersonsStop::none;
+};
+using Order =
+    std::variant<Launch, Stop, Intervened, Resize, Handles, Signal, Name, OutputHeld, Signalled, Keep>;
 
 /// Where the range's cgroup is, if the host could not know.
 struct Placed {
@@ -171,10 +178,6 @@ struct Stopping {
   std::string reason{};             ///< Empty for the cause's own.
   std::optional<Duration> grace{};  ///< By default the range's own.
   bool operator==(const Stopping&) const = default;
-};
-/// A person is about to use `paddock stop` on the range.
-struct Intervened {
-  PersonsStop extent = PersonsStop::none;
 };
 /// The range is the person's now, and does not end with its host.
 struct Kept {};

@@ -17,7 +17,10 @@ constexpr std::size_t hold_above = std::size_t{1} << 20;
 constexpr std::size_t most_waiting = std::size_t{8} << 20;
 constexpr Duration longest_hold{500};
 constexpr Duration all_holds = std::chrono::seconds(2);
-/// For a full log, so that an endless flood does not wear the disk.
+/// So that an endless flood does not wear the disk, only so many times a log's size is written whole. After
+/// that, each write is of no more than the last two of these pieces, and they are that far apart.
+constexpr std::uint64_t sizes_written_whole = 2;
+constexpr std::size_t piece_of_flood = std::size_t{512} << 10;
 constexpr Duration batch_time_when_full = std::chrono::seconds(2);
 
 }  // namespace
@@ -35,9 +38,13 @@ void LogWriter::append(std::string_view bytes) {
   const std::uint64_t wanted = std::min<std::uint64_t>(bytes.size(), store_.log_size_ - reserved_);
   const auto granted = static_cast<std::size_t>(store_.reserve(wanted));
   reserved_ += granted;
-  waiting_.end += granted;
-  waiting_.bytes.append(bytes.substr(0, granted));
-  if (granted == wanted) append_past_limit(bytes.substr(granted));
+  const std::uint64_t whole = sizes_written_whole * store_.log_size_;
+  const auto taken = static_cast<std::size_t>(
+      granted < wanted ? granted
+                       : std::min<std::uint64_t>(bytes.size(), whole - std::min(whole, waiting_.end)));
+  waiting_.end += taken;
+  waiting_.bytes.append(bytes.substr(0, taken));
+  if (granted == wanted) append_past_limit(bytes.substr(taken));
   write_when_due();
   if (granted < wanted) return end(LogFile::End::no_room);
   if (waiting_.bytes.size() >= hold_above) hold();
@@ -46,12 +53,13 @@ void LogWriter::append(std::string_view bytes) {
 void LogWriter::append_past_limit(std::string_view bytes) {
   auto& [older, newer] = waiting_.newest;
   waiting_.end += bytes.size();
+  const std::size_t most = std::min(file_->newest_part(), piece_of_flood);
   while (!bytes.empty()) {
-    if (newer.size() == file_->newest_part()) {
+    if (newer.size() == most) {
       older.swap(newer);
       newer.clear();
     }
-    const std::string_view piece = bytes.substr(0, file_->newest_part() - newer.size());
+    const std::string_view piece = bytes.substr(0, most - newer.size());
     newer += piece;
     bytes.remove_prefix(piece.size());
   }
@@ -61,8 +69,9 @@ void LogWriter::write_when_due() {
   if (writing_ || removed_) return;
   if (finished_ || waiting_.at < awaited_ || waiting_.bytes.size() >= batch_size) return write_now();
   if (!next_write_.running())
-    next_write_.start(waiting_.at < store_.log_size_ ? batch_time : batch_time_when_full,
-                      [this] { write_now(); });
+    next_write_.start(
+        waiting_.at < sizes_written_whole * store_.log_size_ ? batch_time : batch_time_when_full,
+        [this] { write_now(); });
 }
 
 void LogWriter::write_now() {

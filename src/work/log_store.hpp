@@ -41,7 +41,7 @@ class LogWriter : public std::enable_shared_from_this<LogWriter> {
   /// Output on its way to the file.
   struct Batch {
     output::Offset at = 0;
-    std::string bytes{};  ///< Within the size limit.
+    std::string bytes{};  ///< What is written whole.
     /// Past it. When the second is full it becomes the first, and what that held is never written.
     std::array<std::string, 2> newest{};
     output::Offset end = 0;

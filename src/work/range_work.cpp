@@ -29,7 +29,9 @@ void RangeWork::launch(range::Request request) {
   range_->launch(std::move(request));
 }
 
-wire::Name RangeWork::name() const { return {id(), owner, label, text::from_path(folder)}; }
+wire::Name RangeWork::name() const {
+  return {id(), owner, label, text::from_path(folder), command_line == label ? "" : command_line};
+}
 
 Result<void> RangeWork::hand_over() {
   range_->catch_up();

@@ -22,7 +22,8 @@ RecordedWork::RecordedWork(range::Context& its_context, ledger::RecordFile file,
       spool_(ledger::spool_path(record_.path.parent_path(), record_.held.host)),
       next_look_(context.loop) {
   folder = text::to_path(record_.name.folder);
-  discretion = {label, folder};
+  command_line = record_.name.command_line();
+  discretion = {command_line, folder};
   lifecycle_.on(Lifecycle::Event::started);
   changed.on_subscribe = [this] {
     stirred_at_ = os::Clock::now();

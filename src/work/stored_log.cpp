@@ -1,6 +1,7 @@
 #include "work/stored_log.hpp"
 
 #include <algorithm>
+#include <fstream>
 
 #include "os/file/file.hpp"
 #include "os/system/error.hpp"
@@ -13,6 +14,7 @@ using output::Offset;
 /// How long after a write was asked for an answer will wait for it. So a disk that hangs delays one answer.
 constexpr Duration time_to_write{500};
 constexpr std::uint64_t room_for_gap_line = 80;
+constexpr std::uint64_t bytes_moved_at_once = std::uint64_t{256} << 10;
 
 std::string read_part(const std::filesystem::path& path, std::uint64_t position, std::uint64_t size) {
   std::string bytes(static_cast<std::size_t>(size), '\0');
@@ -23,7 +25,7 @@ std::string read_part(const std::filesystem::path& path, std::uint64_t position,
 }  // namespace
 
 std::size_t StoredLog::newest_part() const {
-  // It passes through memory.
+  // It is copied each time that the file is full.
   return static_cast<std::size_t>(std::clamp<std::uint64_t>(size_limit_ / 8, 1, std::uint64_t{8} << 20));
 }
 
@@ -44,37 +46,53 @@ Result<os::Handle> StoredLog::open(LogFolder& folder, std::filesystem::path& pat
   return handle;
 }
 
-Result<std::string> StoredLog::make_room(LogFile& next, Offset at, std::size_t size) const {
+Result<void> StoredLog::make_room(LogFile& next, Offset at, std::size_t size) const {
   const std::uint64_t start = size_limit_ - std::min(size_limit_, 2 * newest_part() + room_for_gap_line);
   const std::uint64_t after_start = end_ - (next.gap ? next.gap->to : start);
-  const std::uint64_t wanted =
-      at == end_ ? std::min<std::uint64_t>(newest_part() - std::min(size, newest_part()), after_start) : 0;
-  const std::string kept = read_part(next.path, next.bytes - wanted, wanted);
-  if (kept.size() != wanted) return os::cannot("read it");
+  const std::uint64_t kept = at == end_ ? std::min<std::uint64_t>(newest_part() - size, after_start) : 0;
+  next.gap = {start, at - kept};
+  const std::string line =
+      "\n[... bytes " + std::to_string(start) + "-" + std::to_string(at - kept) + " left out ...]\n";
+  std::fstream file(next.path, std::ios::in | std::ios::out | std::ios::binary);
+  file.seekp(static_cast<std::streamoff>(start)) << line;
+  for (std::uint64_t left = kept; left != 0 && file;) {
+    const std::string piece = read_part(next.path, next.bytes - left, std::min(left, bytes_moved_at_once));
+    if (piece.empty()) return os::cannot("read it");
+    file << piece;
+    left -= piece.size();
+  }
+  if (!file.flush()) return os::cannot("write it");
+  next.bytes = start + line.size() + kept;
   std::error_code failure;
-  std::filesystem::resize_file(next.path, start, failure);
+  std::filesystem::resize_file(next.path, next.bytes, failure);
   if (failure) return os::cannot("shorten it", failure);
-  next.bytes = start;
-  next.gap = {start, at - wanted};
-  return "\n[... bytes " + std::to_string(start) + "-" + std::to_string(at - wanted) + " left out ...]\n" +
-         kept;
+  return {};
 }
 
 void StoredLog::write(LogFolder& folder, Offset at, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const std::uint64_t most = at < size_limit_ ? size_limit_ - at : newest_part();
+    const auto size = static_cast<std::size_t>(std::min<std::uint64_t>(most, bytes.size()));
+    write_piece(folder, at, bytes.substr(0, size));
+    at += size;
+    bytes.remove_prefix(size);
+  }
+}
+
+void StoredLog::write_piece(LogFolder& folder, Offset at, std::string_view bytes) {
   const std::lock_guard layout(layout_);
   LogFile next = state();
-  if (bytes.empty() || next.end == LogFile::End::failed) return;
+  if (next.end == LogFile::End::failed) return;
   const bool follows = at == end_ && next.bytes + bytes.size() <= size_limit_;
-  const auto lead = follows ? Result<std::string>() : make_room(next, at, bytes.size());
-  const auto written = lead.and_then([&](const std::string& /*lead*/) { return open(folder, next.path); })
+  const auto written = (follows ? Result<void>() : make_room(next, at, bytes.size()))
+                           .and_then([&] { return open(folder, next.path); })
                            .and_then([&](const os::Handle& file) -> Result<void> {
-                             if (os::write_all(file.native(), *lead) && os::write_all(file.native(), bytes))
-                               return {};
+                             if (os::write_all(file.native(), bytes)) return {};
                              return os::cannot("write it");
                            });
   Offset end = at + bytes.size();
   if (written) {
-    next.bytes += lead->size() + bytes.size();
+    next.bytes += bytes.size();
   } else {
     std::error_code unknown;
     const auto size = std::filesystem::file_size(next.path, unknown);

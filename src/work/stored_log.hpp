@@ -12,13 +12,13 @@ namespace paddock::work {
 /// One log file. One thread writes it, while any may read it or wait for it. All of that may block.
 ///
 /// A full log keeps its start. The rest of its size holds one line, which says what is missing, and then the
-/// newest output: at least `newest_part`, and at most twice that.
+/// newest output: up to twice `newest_part`, and at least that much unless a write has skipped some.
 class StoredLog {
  public:
   explicit StoredLog(std::uint64_t size_limit) : size_limit_(size_limit) {}
   [[nodiscard]] std::size_t newest_part() const;
 
-  /// The bytes begin at that offset of the output. Past the limit, give at most twice `newest_part`.
+  /// The bytes begin at that offset of the output.
   void write(LogFolder& folder, output::Offset at, std::string_view bytes);
   /// As `Backlog::from`.
   output::Piece read(output::Offset offset, std::size_t most);
@@ -31,8 +31,10 @@ class StoredLog {
 
  private:
   Result<os::Handle> open(LogFolder& folder, std::filesystem::path& path) const;
-  /// Cuts the file back to its start, and gives what is to follow that, before the new bytes.
-  Result<std::string> make_room(LogFile& next, output::Offset at, std::size_t size) const;
+  /// Within the limit, or no more than `newest_part`.
+  void write_piece(LogFolder& folder, output::Offset at, std::string_view bytes);
+  /// Cuts the file back to its start, and what is to come between that and the new bytes.
+  Result<void> make_room(LogFile& next, output::Offset at, std::size_t size) const;
 
   const std::uint64_t size_limit_;
   std::mutex layout_;  ///< Held while the disk is used, so that no reader meets a file that is being cut.

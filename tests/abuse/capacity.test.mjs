@@ -51,8 +51,8 @@ test('log files: eight times --log-size', async (t) => {
     for (let job = 0; job < jobs; job++) {
       logs.push((await server.tool('run', { argv: ['head', '-c', '4000000', '/dev/zero'], max_bytes: 4 })).log_path);
     }
-    const onDisk = () => logs.reduce((sum, log) => sum + (fs.statSync(log, { throwIfNoEntry: false })?.size ?? 0), 0);
-    await eventually(onDisk, 8 * mebibyte);
+    const sizes = () => logs.flatMap((log) => fs.statSync(log, { throwIfNoEntry: false })?.size ?? []);
+    await eventually(() => sizes().map((size) => size > 0.85 * mebibyte && size <= mebibyte), Array(8).fill(true));
   };
   await flood(8);
   await flood(90);

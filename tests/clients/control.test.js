@@ -50,7 +50,7 @@ test("ps shows every server's work, with its owner and its tree", async (t) => {
   assert.ok(jobs[0].memory_bytes > 0 && jobs[0].age_ms >= 0 && jobs[0].age_ms < 60_000);
   assertFields(terminals[0], { terminal_id: 'term-1', owner: 'двое', activity: 'idle' });
 
-  const lines = (await user.says('ps')).stdout.split('\n');
+  const lines = (await user.says('ps', '--tree')).stdout.split('\n');
   assert.match(lines[0], /^ID +OWNER +STATE +AGE +MEMORY +CPU +COMMAND$/);
   assert.match(lines[4], new RegExp(` {6}└─ ${sleep.pid} `));
   assert.equal(lines[5].indexOf('open, idle'), lines[0].indexOf('STATE'));
@@ -61,7 +61,7 @@ test('ps has colour at a terminal only, and no text of a command can add any', a
   const nasty = 'a\x1b[31m\u009b2J\nforged';
   const { tool } = await user.serve(nasty);
   await tool('run', { argv: ['bash', '-c', 'echo ready; exec -a "$0" sleep 60', nasty], label: nasty, background: true, until: 'ready' });
-  for (const flags of [[], ['--json']]) {
+  for (const flags of [[], ['--tree'], ['--json']]) {
     assert.doesNotMatch((await user.says('ps', ...flags)).stdout, /[\x00-\x09\x0b-\x1f\x7f-\x9f]|^forged/m);
   }
   const { stdout } = await execute(t, ['script', '-qec', '"$PADDOCK" ps', '/dev/null'], { env: user.env });
@@ -94,8 +94,7 @@ test('a watcher that has stopped reading never slows the job', async (t) => {
   start.open();
   assertFields(await tool('job_read', { job_id, wait_ms: 10_000 }), { state: 'completed', exit_code: 0 });
   const late = await user.says('follow', job_id);
-  assert.match(late.stderr, /\d+ bytes are no longer kept/);
-  assert.ok(late.stdout.endsWith('\n3000000\n'));
+  assert.ok(late.stdout.startsWith('1\n2\n') && late.stdout.endsWith('\n3000000\n'));
 });
 
 test('stop and archive end work, with proof', async (t) => {

@@ -37,7 +37,7 @@ test('no reply shows an argument unless the model wrote it, or it names a file',
     assert.match(reply.text, /perl -e sleep 60 -- -H Bearer … notes.txt/);
   }
   assert.equal(replies.at(-1).jobs.length, 3);
-  assert.match((await user.says('ps')).stdout, new RegExp(secret));
+  assert.match((await user.says('ps', '--tree')).stdout, new RegExp(secret));
 });
 
 test("follow and wait spell out a job's controls", async (t) => {

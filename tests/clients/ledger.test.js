@@ -58,7 +58,7 @@ test("a suspended server's work is listed, stopped and archived, and it hears of
     server: pid,
   });
   assertFields(terminals[0], { terminal_id: 'term-1', state: 'open', activity: 'unknown' });
-  const table = await user.says('ps');
+  const table = await user.says('ps', '--tree');
   assertFields(table, { status: 0, stderr: '' });
   assert.match(table.stdout, /bash-1 .*\n.*sleep 60\nbash-2 /);
 

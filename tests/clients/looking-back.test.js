@@ -63,7 +63,7 @@ test("the README's picture of ps is what ps shows", async (t) => {
   const [, picture] = fs
     .readFileSync(new URL('../../README.md', import.meta.url), 'utf8')
     .match(/\$ paddock ps\n(.*?\nTotal.*?\n)/s);
-  const shape = (table) => table.replace(/\d[\d.]*(ms|[smMKG])?/g, '0').replace(/ +/g, ' ');
+  const shape = (table) => table.replace(/(\d[\d.]*(ms|[smMKG])?)+/g, '0').replace(/ +/g, ' ');
   assert.equal(shape(stdout), shape(picture));
 });
 
@@ -210,6 +210,21 @@ test('history says what was stopped, whose, where and why, and holds no secret',
   assert.match((await user.says('history')).stdout, /^[\d: -]{19} {2}stopped \(timeout\) {2}chat /);
 });
 
+test("history knows the person's stop, shows the command behind a label, and hides an option's value", async (t) => {
+  const user = person(t);
+  const { tool } = await user.serve();
+  await tool('run', { command: 'sh -c "sleep 60" --password test', label: '3000', background: true });
+  await tool('run', { command: 'cat<<E\nhunter2\nE\nsleep 60', until: 'hunter2' });
+  assert.match((await user.says('stop', '3000')).stderr, /is a label, and could be a pid/);
+  assertFields(await user.says('keep', 'bash-1'), { status: 0 });
+  await eventually(async () => /^bash-1 +you .*3000: sh -c/m.test((await user.says('ps')).stdout));
+  for (const id of ['bash-2', 'bash-1']) assertFields(await user.says('stop', id), { status: 0 });
+  assert.deepEqual(
+    (await history(user)).map(({ reason, command }) => `${reason}: ${command}`),
+    ['paddock keep: sh -c …', 'paddock stop: …', 'paddock stop: sh -c …'],
+  );
+});
+
 test('history is whole after many servers have written it at once and been killed', async (t) => {
   const user = person(t);
   const folder = path.join(user.env.XDG_STATE_HOME, 'paddock');
@@ -258,6 +273,8 @@ test("ps --orphans lists what a dead agent has left, and nothing of a live one's
     ['sh', '-c', leak(`${claude} CLAUDE_PROJECT_DIR=/hook`, 43)],
     ['sh', '-c', leak('MINE=1', 44)],
     ['sh', gemini],
+    ['sh', '-c', leak(`${claude} TMUX=/tmp/tmux-0/default,4000000,0`, 48)],
+    ['sh', '-c', `env ${claude} setsid -f bash -c 'CLAUDE_PID=$$ sleep 49; :' >/dev/null 2>&1; echo left; exec cat`],
   ].map((argv) => user.starts(argv));
   await eventually(() => agents.every(({ output }) => output.stdout));
   const orphans = async () => JSON.parse((await user.says('ps', '--orphans', '--json')).stdout).orphans;

@@ -15,7 +15,7 @@ const filler = (megabytes) => `yes 'compiling a unit, which went well enough' | 
 
 test('one search finds the error in 81 MB, and its offset leads to it', async (t) => {
   const { tool } = await agent(t);
-  const command = `echo 'error: first'; ${filler(80)}; printf '\\e[31merror\\e[m: late\\nits context\\n'; ${filler(1)}`;
+  const command = `echo 'error: first'; ${filler(76)}; printf '\\e[31merror\\e[m: late\\nits context\\n'; ${filler(5)}`;
   const { job_id, log_path, log_ends_at, log_resumes_at } = await tool('run', { command, wait_ms: 14_000 });
   const found = await tool('job_read', { job_id, search: 'error:' });
   const [, offset] = found.output.match(/^0: error: first\n(\d+): error: late\n$/) ?? assert.fail(found.text);
@@ -58,6 +58,16 @@ test('search and tail consume nothing, and a search that does not fit says where
   assertFields(first, { output: '12: 7\n39: 17\n69: 27\n', matches: 58, next_offset: 99 });
   assert.equal((await read({ search: '7', offset: first.next_offset })).matches, 55);
   assert.match((await read()).output, /^1\n2\n/);
+});
+
+test('a tail that does not fit says so, and a search that waits ends at its match', async (t) => {
+  const { tool } = await agent(t);
+  const { wait, open } = gate(t);
+  const { job_id } = await tool('run', { command: `seq 30000; ${wait}; echo late; sleep 60`, until: '30000' });
+  assert.match((await tool('job_read', { job_id, tail: 5000, max_bytes: 60 })).text, /Only 10 lines fit/);
+  const found = tool('job_read', { job_id, search: 'late', wait_ms: 10_000 });
+  open();
+  assertFields(await found, { wait: 'matched', matches: 1 });
 });
 
 test('a match within a line of several megabytes is found, and shown in part', async (t) => {

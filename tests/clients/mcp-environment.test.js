@@ -140,7 +140,6 @@ test('says what a mistaken id is, and which tool takes it', async (t) => {
   for (const [name, args, meaning] of [
     ['job_read', { job_id: 'term-1' }, /^unknown job term-1\. It is a terminal: use terminal_read/],
     ['job_wait', { job_ids: ['bash-1', 'term-1'] }, /It is a terminal/],
-    ['job_stop', { job_id: 'dev' }, /label of job bash-1/],
     ['terminal_send', { terminal_id: 'bash-1', text: 'x' }, /It is a job: use job_read, job_send/],
   ]) {
     const text = await refusal(name, args);

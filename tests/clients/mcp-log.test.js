@@ -37,10 +37,11 @@ test('is made only when output is dropped, which a read of a finished job can br
   assert.equal(fs.readFileSync(log_path, 'utf8'), expected);
 });
 
-test('ends at --log-size and says so, and 0 keeps output off the disk', async (t) => {
+test('stays within --log-size and says so, and 0 keeps output off the disk', async (t) => {
   const reply = await (await agent(t, withLogSize('1M'))).tool('run', { command: zeros(3_000_000) });
-  assert.deepEqual([reply.log_ends_at, fs.statSync(reply.log_path).size], [1 << 20, 1 << 20]);
-  assert.match(reply.text, /ends at byte 1048576 \(--log-size\)/);
+  assert.equal(reply.log_ends_at, (3 << 18) - 80);
+  assert.ok(fs.statSync(reply.log_path).size <= 1 << 20);
+  assert.match(reply.text, new RegExp(`${reply.log_ends_at}-${reply.log_resumes_at}.*--log-size`));
   const without = await (await agent(t, withLogSize('0'))).tool('run', { command: zeros(3_000_000) });
   assert.ok(without.dropped_bytes > 0);
   assert.doesNotMatch(without.text, /log/);
@@ -110,7 +111,10 @@ test("the next start removes a crashed server's logs, and no live one's", async 
 
 test('drains 500 MB in 16 MB of memory', { skip: Boolean(process.env.PADDOCK_SANITIZE) }, async (t) => {
   const { tool, client } = await agent(t);
-  assertFields(await tool('run', { command: 'head -c 500000000 /dev/zero' }), { exit_code: 0, log_ends_at: 64 << 20 });
+  assertFields(await tool('run', { command: 'head -c 500000000 /dev/zero' }), {
+    exit_code: 0,
+    log_ends_at: (48 << 20) - 80,
+  });
   const peak = Number(fs.readFileSync(`/proc/${client.transport.pid}/status`, 'utf8').match(/VmHWM:\s*(\d+)/)[1]);
   assert.ok(peak <= 16_000, `${peak} kB`);
 });

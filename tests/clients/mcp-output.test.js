@@ -17,9 +17,10 @@ test('gives the start and the end of long output, and counts exactly what is mis
   assert.equal(reply.output, `${head}[... ${dropped_bytes} bytes dropped, bytes ${from}-${to} skipped ...]\n${all.slice(to)}`);
   assert.match(reply.text.split('\n').at(-1), new RegExp(`${dropped_bytes} bytes.*job_read with offset ${from}`));
 
-  const rest = await tool('job_read', { job_id: 'bash-1', offset: 0, max_bytes: 1e9 });
-  assertFields(rest, { dropped_bytes: from, skipped: undefined, next_offset: all.length });
+  const rest = await tool('job_read', { job_id: 'bash-1', offset: from, max_bytes: 1e9 });
+  assertFields(rest, { dropped_bytes: undefined, skipped: undefined, next_offset: all.length });
   assert.ok(rest.output === all.slice(from));
+  assert.ok((await tool('job_read', { job_id: 'bash-1', offset: 0, max_bytes: 1e9 })).output === all.slice(0, 256 << 10));
   assertFields(await tool('job_read', { job_id: 'bash-1' }), { output: '', dropped_bytes: undefined });
 });
 
@@ -36,7 +37,7 @@ test('shows the first and the last state of a progress line, and counts the rest
   const { tool } = await agent(t);
   const reply = await tool('run', { command: String.raw`for i in $(seq 5000); do printf '\r\033[K%d/5000' $i; done` });
   assertFields(reply, { output: String.raw`1/5000\r[... 4998 redraws left out ...]\r5000/5000`, job_id: undefined });
-  assert.match(reply.text, /r5000\/5000\n\[completed, exit 0[^\n]*\]$/);
+  assert.match(reply.text, /r5000\/5000\n\[exit 0\]$/);
 });
 
 test('keeps the reply to 20 MB without a newline small', async (t) => {

@@ -37,8 +37,6 @@ test('gives the program its size, type, folder, environment and controlling term
 test('refuses a terminal that cannot be, and gives it no id', async (t) => {
   const server = await agent(t);
   for (const [args, cause] of [
-    [{}, /'argv' is required/],
-    [{ argv: [] }, /'argv'/],
     [{ argv: ['no-such-program'] }, /no-such-program/],
     [{ argv: ['/no/such/bash'] }, /\/no\/such\/bash/],
     [{ argv: ['bash'], cwd: '/no/such/folder' }, /\/no\/such\/folder/],

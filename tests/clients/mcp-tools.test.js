@@ -89,8 +89,8 @@ test('lets no label, command line, reason or name forge a line or carry an escap
   await tool('terminal_open', { argv: ['sh', '-c', 'cat', forged] });
   assertLines((await tool('list')).text, 4);
   for (const [name, args] of [
-    ['job_read', { job_id: forged }],
-    ['terminal_read', { terminal_id: forged }],
+    ['job_read', { job_id: `${forged}!` }],
+    ['terminal_read', { terminal_id: `${forged}!` }],
     ['terminal_send', { terminal_id: 'term-1', keys: [forged] }],
     ['run', { argv: [forged] }],
     ['run', { command: 'true', cwd: forged }],

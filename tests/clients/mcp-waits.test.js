@@ -93,7 +93,7 @@ test('awaits three builds in one call, names the one that failed, and consumes n
     [0, 1, 0],
   );
   assert.match(reply.text, /error: .*missing/);
-  assert.match(reply.text.split('\n').at(-1), /bash-2 completed, exit 1.*Did not succeed: bash-2\./);
+  assert.match(reply.text, /bash-2 completed, exit 1.*Did not succeed: bash-2\]$/s);
   assert.match((await tool('job_read', { job_id: 'bash-2' })).output, /missing/);
   assertFields(await tool('job_wait'), { jobs: [], wait: 'finished' });
 });
@@ -121,7 +121,7 @@ test('shows the line that matched, and an exit that follows it', async (t) => {
   const failing = 'echo start; echo Port 5173 is already in use; exit 1';
   const failed = await tool('run', { command: failing, background: true, until: 'ready in' });
   assertFields(failed, { state: 'completed', exit_code: 1, matched_line: 'Port 5173 is already in use' });
-  assert.match(failed.text, /exit 1.*Matched until in the line 'Port 5173 is already in use'/);
+  assert.match(failed.text, /Port 5173 is already in use\n.*exit 1.*Matched until/);
 
   const buried = String.raw`seq 200000; printf 'it is \033[1mready\033[0m at last\n'; seq 200000; sleep 60`;
   const reply = await tool('run', { command: buried, until: 'ready' });
@@ -156,7 +156,7 @@ test('says why a call with no free slot outlasted its wait', async (t) => {
   const reply = await tool('run', { command: 'sleep 0.5', wait_ms: 1 });
   assertFields(reply, { exit_code: 0, job_id: undefined });
   assert.match(reply.text, /No job slot was free/);
-  assert.match(tools[0].inputSchema.properties.wait_ms.description, /no job slot free.*stops the work/);
+  assert.match(tools[0].inputSchema.properties.wait_ms.description, /Stops nothing, unless no job slot is free/);
 });
 
 test('job_stop shows the last lines, and consumes nothing', async (t) => {

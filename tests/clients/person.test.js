@@ -26,10 +26,7 @@ test('ps shows live work first, with its folder, within the width', async (t) =>
   const table = async (...flags) =>
     (await execute(t, [paddock, 'ps', ...flags], { env: { ...user.env, COLUMNS: '90' } })).stdout;
   const [live, all] = [await table(), await table('--all')];
-  assert.match(
-    live,
-    /\nbash-16 .* running .*日本\$ sleep 60.*\n[^-]*\n- .*\$ in front\n.*term-1 .* waiting for input/s,
-  );
+  assert.match(live, /\nbash-16 .* running .*日本\$ sleep 60.*\n- .*\$ in front.*\nterm-1 .* waiting for input/s);
   assert.doesNotMatch(live, /completed/);
   assert.ok(all.indexOf('term-1') < all.indexOf('completed'));
   for (const line of all.split('\n')) assert.ok(line.replace('日本', 'wide').length <= 90, line);

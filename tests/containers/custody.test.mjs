@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
 import { eventually } from '../clients/support/eventually.js';
-import { paddock, tempFolder } from '../clients/support/harness.js';
+import { execute, paddock, tempFolder } from '../clients/support/harness.js';
 import { assertFields } from '../clients/support/jobs.js';
 import { api, create, dockerUser, idler, image, inspect, project, running } from './engine.mjs';
 
@@ -145,6 +145,25 @@ test("a lost keeper's container is stopped, and a kept job's is not", async (t) 
   assert.deepEqual(await running(), ['kept']);
   assertFields(await user.says('stop', 'bash-2'), { status: 0 });
   assert.deepEqual(await running(), []);
+});
+
+test('a stop at any moment of a start leaves no container', async (t) => {
+  const { env } = dockerUser(t);
+  for (let after = 100; after <= 300; after += 8) {
+    const argv = [paddock, 'run', '--timeout', `${after}ms`, '--', 'sh', '-c', `podman run -d ${idler}`];
+    await execute(t, argv, { env });
+    assert.deepEqual(await running(), [], `${after} ms`);
+  }
+});
+
+test('a wrapper that has written down where it found the client works, with any PATH', async (t) => {
+  const script = `printf '#!/bin/sh\\nexec %s "$@"\\n' "$(command -v docker)" >docker; chmod +x docker
+    PATH=$PWD:$PATH docker --version; env -i ./docker --version`;
+  const { stdout } = await execute(t, [paddock, 'run', '--timeout', '10s', '--', 'sh', '-c', script], {
+    cwd: tempFolder(),
+    env: dockerUser(t).env,
+  });
+  assert.match(stdout, /^(Docker version .*\n){2}$/);
 });
 
 test('a machine without an engine gets no stand-in', async (t) => {

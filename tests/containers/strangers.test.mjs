@@ -3,7 +3,8 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { eventually } from '../clients/support/eventually.js';
 import { execute, paddock, seeded } from '../clients/support/harness.js';
-import { api, create, dockerUser, idler, inspect, project, running } from './engine.mjs';
+import { assertFields } from '../clients/support/jobs.js';
+import { api, create, dockerUser, idler, inspect, project, running, waiting } from './engine.mjs';
 
 const runOf = async (name) => {
   const { State } = await inspect(name);
@@ -70,6 +71,39 @@ test("an engine on another machine, and the person's tmux that the range has ope
   await eventually(async () => (await running()).includes('typed'));
   await tool('job_stop', { job_id: 'bash-1' });
   assert.deepEqual(await running(), ['far', 'typed']);
+});
+
+test("a stop does not reach the person's containers through a client that is attached to them", async (t) => {
+  const user = dockerUser(t);
+  const cwd = project('shop', { db: {}, web: { command: ['sh', '-c', `echo serving; ${waiting}`] } });
+  await execute(t, ['docker', 'compose', 'up', '-d', 'db'], { cwd, env: user.env });
+  const { tool } = await user.serve();
+  const { job_id } = await tool('run', { command: 'docker compose up', cwd, until: 'serving', wait_ms: 14_000 });
+  assertFields(await tool('job_stop', { job_id, grace_ms: 10_000 }), { state: 'killed', forced: undefined });
+  assert.deepEqual(await running(), ['shop-db-1']);
+});
+
+test("a one-off is known by its name, and a chat's later command takes over what it replaces", async (t) => {
+  const user = dockerUser(t);
+  const cwd = project('shop', { web: {} });
+  const { tool } = await user.serve();
+  const run = (command) => tool('run', { command, cwd, wait_ms: 14_000 });
+  await run('docker compose up -d');
+  await run('docker compose up -d --force-recreate');
+  await run('docker compose restart');
+  await run('docker compose run -d web & docker compose run -d web; wait');
+  await execute(t, ['docker', 'compose', 'run', '-d', '--name', 'persons', 'web'], { cwd, env: user.env });
+  assert.equal((await running()).length, 4);
+  assertFields(await user.says('archive', 'chat'), { status: 0 });
+  assert.deepEqual(await running(), ['persons']);
+});
+
+test('a project that comes through a pipe is read once, and named as left', async (t) => {
+  const { tool } = await dockerUser(t).serve();
+  const command = 'mkfifo f; cat compose.yaml >f & docker compose -p piped -f f up -d';
+  const reply = await tool('run', { command, cwd: project('shop', { web: {} }), wait_ms: 14_000 });
+  assertFields(reply, { exit_code: 0 });
+  assert.match(reply.text, /left alone \(its project could not be read\)/);
 });
 
 test('of ranges that race for one name, none stops a container that another has started', async (t) => {

@@ -109,6 +109,35 @@ int converse(const std::string& witness_path) {
   return 0;
 }
 
+/// Reads the quoted argument after `-c` as the runtime of MSYS does.
+std::string script_as_msys_reads_it() {
+  constexpr std::size_t longest = 8186;
+  const std::string line = to_utf8(GetCommandLineW());
+  std::string script;
+  for (std::size_t at = line.find(" -c \"") + 5; line.at(at) != '"' && script.size() < longest; ++at) {
+    if (line[at] == '\\' && (line[at + 1] == '\\' || line[at + 1] == '"')) ++at;
+    script += line[at];
+  }
+  return script;
+}
+
+/// Prints what Git Bash would run. Of the shell's language, it knows only how to evaluate variables.
+void print_script() {
+  const std::string script = script_as_msys_reads_it();
+  if (!script.starts_with("eval \"unset ")) {
+    std::cout << script;
+    return;
+  }
+  for (std::size_t at = script.find('$'); script.at(at) == '$';) {
+    const std::size_t end = script.find_first_of("$\"", at + 1);
+    std::wstring value(32'767, L'\0');
+    value.resize(GetEnvironmentVariableW(to_path(script.substr(at + 1, end - at - 1)).c_str(), value.data(),
+                                         static_cast<DWORD>(value.size())));
+    std::cout << to_utf8(value);
+    at = end;
+  }
+}
+
 }  // namespace
 
 void prepare(const std::string& /*role*/) {
@@ -155,6 +184,10 @@ std::optional<int> play_native_role(const std::vector<std::string>& argv) {
   const std::string& role = argv.at(1);
   if (role == "start-state") {
     print_start_state();
+    return 0;
+  }
+  if (role == "-c") {
+    print_script();
     return 0;
   }
   if (argv.size() < 3) return std::nullopt;

@@ -80,8 +80,8 @@ TEST_F(Terminals, KeepTheDefaultWaitWhenOtherOptionsAreGiven) {
   EXPECT_EQ(reply.wait, WaitEnd::matched);
 }
 
-TEST_F(Terminals, RefuseNoProgramAndAWrongSize) {
-  EXPECT_EQ(refusal(runtime->open_terminal("a", {})).code, ErrorCode::invalid_argument);
+TEST_F(Terminals, RefuseAScriptAndAWrongSize) {
+  EXPECT_EQ(refusal(runtime->open_terminal("a", {.script = "true"})).code, ErrorCode::invalid_argument);
   EXPECT_EQ(refusal(runtime->open_terminal("a", {.argv = {"cat"}}, {.cols = 1})).code,
             ErrorCode::limit_reached);
   EXPECT_EQ(refusal(open({"cat"}).resize(80, 1001)).code, ErrorCode::limit_reached);

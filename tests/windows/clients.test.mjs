@@ -20,10 +20,10 @@ const sleeper = { argv: [child, 'sleep'] };
 
 const says = (...args) => spawnSync(command, [...first, ...args], { env, encoding: 'utf8', timeout: 2 * patience });
 
-async function serve(t, style = styles[0]) {
+async function serve(t, style = styles[0], flags = []) {
   const client = style.makeClient();
   t.after(() => client.close());
-  await client.connect(new style.Transport({ command, args: [...first, 'mcp', '--structured', '--owner', 'me'], env }));
+  await client.connect(new style.Transport({ command, args: [...first, 'mcp', '--structured', '--owner', 'me', ...flags], env }));
   await client.listTools();
   return async (name, args = {}) => {
     const result = await style.callTool(client, { name, arguments: args }, { timeout: 2 * patience });
@@ -46,6 +46,17 @@ for (const style of styles) {
     assertFields(await tool('job_stop', { job_id }), { state: 'killed', reason: 'stopped' });
   });
 }
+
+test('a command reaches a shell that reads its arguments as MSYS does, whole', async (t) => {
+  const bash = path.join(tempFolder(), 'bash.exe');
+  fs.copyFileSync(path.join(path.dirname(paddock), 'paddock-test-child.exe'), bash);
+  const tool = await serve(t, styles[0], ['--shell', windowsPath(bash)]);
+  const line = String.raw`printf '%s' "C:\\dir\\" 'a\"b' größe 日本`;
+  for (const command of ['echo "plain text"', line, `${line}\n`.repeat(500), 'long text '.repeat(7000)])
+    assert.equal((await tool('run', { command, max_bytes: 100_000 })).output, command);
+  // The stand-in does alter what is passed as an argument.
+  assert.equal((await tool('run', { argv: [child, '-c', String.raw`a \\b`] })).output, String.raw`a \b`);
+});
 
 test('ps, stop and archive reach the server over its named pipe', async (t) => {
   const tool = await serve(t);

@@ -15,7 +15,8 @@ export function copyOf(env: Environment | undefined): Environment | undefined {
 /** Windows ignores the case of a name. Of several spellings, Node takes the first in sorted order. */
 function withOneSpelling<Value>(env: Record<string, Value>, preferred: string[] = []): Record<string, Value> {
   const spellings = new Map<string, string>();
-  for (const name of [...preferred.sort(), ...Object.keys(env).sort()]) {
+  const names = Object.keys(env).sort();
+  for (const name of [...preferred.sort(), ...names.filter((each) => env[each] !== null), ...names]) {
     if (!spellings.has(name.toUpperCase())) spellings.set(name.toUpperCase(), name);
   }
   return Object.fromEntries(Object.entries(env).filter(([name]) => spellings.get(name.toUpperCase()) === name));

@@ -33,6 +33,9 @@ std::optional<std::filesystem::path> find_program(std::string_view name);
 
 /// Where Paddock keeps this user's lasting data. Empty if there is no such place. It may not exist yet.
 std::filesystem::path state_folder();
+/// The same, but empty for root in another user's home, as under `sudo -E`. What root made there would shut
+/// that user out.
+std::filesystem::path own_state_folder();
 
 /// How many descriptors this process may have open.
 std::uint64_t descriptor_limit();

@@ -53,6 +53,16 @@ std::filesystem::path state_folder() {
   return home.is_absolute() ? home / ".local/state/paddock" : std::filesystem::path();
 }
 
+std::filesystem::path own_state_folder() {
+  std::filesystem::path folder = state_folder();
+  if (::geteuid() != 0) return folder;
+  struct stat nearest{};
+  auto place = folder;
+  while (place.has_relative_path() && ::stat(place.c_str(), &nearest) != 0) place = place.parent_path();
+  if (nearest.st_uid != 0) folder.clear();
+  return folder;
+}
+
 std::uint64_t descriptor_limit() {
   rlimit limit{};
   return ::getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;

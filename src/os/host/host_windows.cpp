@@ -64,6 +64,8 @@ std::filesystem::path state_folder() {
   return {};
 }
 
+std::filesystem::path own_state_folder() { return state_folder(); }
+
 // A process may have some sixteen million handles.
 std::uint64_t descriptor_limit() { return std::uint64_t{1} << 24; }
 void raise_descriptor_limit() {}

@@ -22,4 +22,9 @@ bool is_this_users(Pid pid) {
   return ::stat(proc_path(pid, "").c_str(), &facts) == 0 && facts.st_uid == ::geteuid();
 }
 
+bool counts_pids_as_we_do(Pid pid) {
+  std::error_code hidden;
+  return std::filesystem::equivalent(proc_path(pid, "ns/pid"), "/proc/self/ns/pid", hidden);
+}
+
 }  // namespace paddock::os

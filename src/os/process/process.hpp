@@ -88,6 +88,8 @@ std::filesystem::path program_of(Pid pid);
 /// slow.
 std::optional<std::uint64_t> own_share_of_memory(Pid pid);
 bool is_this_users(Pid pid);
+/// False for one in another pid namespace.
+bool counts_pids_as_we_do(Pid pid);
 
 /// False if an orphan that exits may stay a zombie, as in a container whose process 1 is `sleep`.
 bool orphans_are_reaped();

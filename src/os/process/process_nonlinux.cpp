@@ -15,6 +15,8 @@ std::optional<std::uint64_t> own_share_of_memory(Pid /*pid*/) { return std::null
 
 bool is_this_users(Pid pid) { return !out_of_reach(pid); }
 
+bool counts_pids_as_we_do(Pid /*pid*/) { return true; }
+
 bool orphans_are_reaped() { return true; }
 
 // Nothing here tells who it is.

@@ -31,7 +31,7 @@ const dryRun = "Paddock asks Bash's hooks about call ";
 
 /** @type {Map<string, HooksWord>} What the hooks said of each dry run, by its description. */
 const heard = new Map();
-/** @type {Map<string, { input: Record<string, unknown>, acts: boolean }>} The calls that a guarded server will get. */
+/** @type {Map<string, { input: Record<string, unknown>, acts: boolean, job?: string }>} The calls that a guarded server will get. */
 const judged = new Map();
 const sandboxes = new Sandboxes(program);
 
@@ -110,13 +110,14 @@ const canonical = (input) => JSON.stringify(Object.entries(input).sort());
 async function check($, e, next) {
   const own = await next(e);
   if (own.decision === 'deny' || !e.tool_use_id) return own;
-  const call = { ticket: e.tool_use_id, ...sandboxes.asJudged(e.tool.slice(prefix.length), e.input) };
+  const { job, ...asked } = sandboxes.asJudged(e.tool.slice(prefix.length), e.input);
+  const call = { ticket: e.tool_use_id, ...asked };
   // With no server of ours to answer, there is also none that could be given a verdict.
   const question = await askServer($, 'question', call).catch(() => undefined);
   if (!question?.guarded) return own;
   const { decision, reason, rule, hook } = await judge($, question, e.tool_use_id);
   if (decision === 'deny') return { decision, reason };
-  judged.set(e.tool_use_id, { input: e.input, acts: question.texts !== undefined });
+  judged.set(e.tool_use_id, { input: e.input, acts: question.texts !== undefined, job });
   // The person's word on the tool itself stands. So does the engine's own question, which auto mode may answer.
   const isPersons = own.rule || own.hook || own.ceiling === 'ask';
   if (own.decision === 'ask' && (isPersons || (decision === 'ask' && !rule && !hook))) return own;
@@ -134,7 +135,8 @@ async function run($, e, next) {
     return next(e);
   };
   const name = tool.slice(prefix.length);
-  return sandboxes.route(await hostFor($), { name, input, acts: call.acts, signal: next.signal }, outside);
+  const pinned = call.job ? { ...input, job_id: call.job } : input;
+  return sandboxes.route(await hostFor($), { name, input: pinned, acts: call.acts, signal: next.signal }, outside);
 }
 
 /** @type {(on: (event: string, matcher: object, hook: Hook) => { catch(hook: Hook): void }) => void} */

@@ -30,8 +30,10 @@ class Server {
   #calls = 0;
   /** @type {Map<number, (reply: Reply) => void>} */
   #waiting = new Map();
-  /** @type {Map<string, Record<string, unknown>>} Its work by id and label, with the input of the call that began it. */
-  ids = new Map();
+  /** @type {Set<string>} Those of its work, and their labels. */
+  ids = new Set();
+  /** @type {Map<string, Record<string, unknown>>} The input of the call that began each job, by id. */
+  starts = new Map();
   /** Why it has ended. */
   end = '';
 
@@ -139,8 +141,9 @@ export class Sandboxes {
     const reply = await server.ask('tools/call', { name, arguments: input, _meta }, signal);
     const fields = reply.structuredContent ?? {};
     if (['run', 'job_restart', 'terminal_open'].includes(name)) {
-      const start = name === 'job_restart' ? server.ids.get(String(input.job_id)) : input;
-      for (const key of [fields.job_id, fields.terminal_id, fields.label]) if (key && start) server.ids.set(key, start);
+      for (const key of [fields.job_id, fields.terminal_id, fields.label]) if (key) server.ids.add(key);
+      const start = name === 'job_restart' ? server.starts.get(String(input.job_id)) : input;
+      if (fields.job_id && start) server.starts.set(fields.job_id, start);
     }
     if (reply._meta?.['paddock/job']) this.#untold.set(reply._meta['paddock/job'], undefined);
     for (const job of [fields, ...(fields.jobs ?? []), ...(fields.finished_jobs ?? [])]) {
@@ -156,15 +159,19 @@ export class Sandboxes {
 
   /**
    * The server outside knows nothing of a job in here, so a restart is put to it as the call that began the job.
+   * `job` is the id of the one that was judged, since its label may come to name another.
    * @param {string} tool @param {Record<string, unknown>} input
    */
   asJudged(tool, input) {
-    const id = String(input.job_id);
-    const start = tool === 'job_restart' && this.#homeOf(id)?.ids.get(id);
-    if (!start) return { tool, arguments: input };
-    const { XDG_RUNTIME_DIR: _ours, ...env } = Object(start.env);
-    const { command, argv, cwd, stdin, keep_stdin } = start;
-    return { tool: 'run', arguments: { command, argv, cwd, env, stdin, keep_stdin } };
+    const named = String(input.job_id);
+    const starts = (tool === 'job_restart' && this.#homeOf(named)?.starts) || new Map();
+    const labelled = [...starts.keys()].filter((id) => starts.get(id).label === named);
+    const inProgress = labelled.filter((id) => this.#untold.has(id) && !this.#untold.get(id));
+    const job = starts.has(named) ? named : (inProgress.at(-1) ?? labelled.at(-1));
+    if (!job || (job !== named && inProgress.length > 1)) return { tool, arguments: input };
+    const { XDG_RUNTIME_DIR: _ours, ...env } = Object(starts.get(job).env);
+    const { command, argv, cwd, stdin, keep_stdin } = starts.get(job);
+    return { job, tool: 'run', arguments: { command, argv, cwd, env, stdin, keep_stdin } };
   }
 
   /** Those that have a job in progress. */
@@ -188,6 +195,8 @@ export class Sandboxes {
       return outcome;
     };
 
+    if (name === 'job_restart' && homes[0] && !(call.acts && homes[0].starts.has(ids[0])))
+      return { deny: `${ids[0]} does not name exactly one job. Give the job's id.` };
     if (call.acts) {
       const entered = this.#entering.then(() => this.#enter(host));
       this.#entering = entered.catch(() => {});

@@ -94,6 +94,8 @@ std::vector<Container> Claims::containers() const {
   return all;
 }
 
+bool Claims::are_watched() const { return !std::ranges::all_of(files_, is_abandoned); }
+
 bool Claims::are_being_decided() const {
   return std::ranges::any_of(files_, [](const ClaimFile& file) {
     const wire::Claim& claim = file.claim;

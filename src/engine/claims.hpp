@@ -38,6 +38,7 @@ class Claims {
 
   [[nodiscard]] bool empty() const { return files_.empty(); }
   [[nodiscard]] std::vector<Container> containers() const;
+  [[nodiscard]] bool are_watched() const;
   /// Whether a watcher has yet to learn what its command, which has ended, has started.
   [[nodiscard]] bool are_being_decided() const;
   /// A client that would pass a request to end on to a container: to the range's in place of its own stop

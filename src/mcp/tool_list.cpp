@@ -17,7 +17,7 @@ Json annotations(Method::Effect effect) {
       return {{"destructiveHint", true}, {"idempotentHint", true}, {"openWorldHint", false}};
     case Method::Effect::anything: break;
   }
-  return {{"readOnlyHint", false}, {"destructiveHint", true}, {"openWorldHint", true}};
+  return {{"destructiveHint", true}, {"openWorldHint", true}};
 }
 
 Json describe(const Method& tool, const rpc::Settings& settings) {

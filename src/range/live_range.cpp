@@ -309,8 +309,9 @@ void LiveRange::clear_up_for_keeper() {
                          lost_at = kill_at_](os::Worker::Gate& gate) mutable {
     const bool remains = kill_for_lost_keeper(view, context, gate);
     const Duration spent = os::since(lost_at);
-    const bool tries_again = remains && spent < proof_time;
     engine::Claims claims(view.keeper());
+    // A watcher that has been killed leaves its cgroup a moment before it is dead.
+    const bool tries_again = (remains || claims.are_watched()) && spent < proof_time;
     const bool containers_are_gone = tries_again || claims.stop_all();
     if (!tries_again) claims.remove();
     const auto proof = remains || !containers_are_gone ? std::nullopt : view.proof_without_keeper();

@@ -277,7 +277,7 @@ std::vector<Method> job_methods() {
        {{"jobs", "array"}},
        job_wait},
       {"job_restart",
-       "Stop a job, and run its command again.",
+       "Stop a job and run it again.",
        {job_id, parameter::wait_ms({}), parameter::until(), parameter::until_port(), parameter::quiet_ms()},
        Method::Effect::anything,
        {},

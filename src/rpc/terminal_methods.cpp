@@ -211,7 +211,7 @@ std::vector<Method> terminal_methods() {
        open,
        {ErrorCode::limit_reached, "list shows what is open, and terminal_close closes a terminal"}},
       {"terminal_send",
-       "Send text, keys or both, and get the output. Returns when the command has finished or the program "
+       "Send text or keys. Returns the output when the command ends or the program "
        "wants input: never sleep or poll. A full-screen program's output is its screen.",
        {id,
         {"text"},
@@ -262,7 +262,7 @@ std::vector<Method> terminal_methods() {
        with_terminal<signal>,
        {ErrorCode::refused, "terminal_close closes a terminal"}},
       {"terminal_close",
-       "Close a terminal and stop all that it started.",
+       "Stop a terminal and all it started.",
        {id},
        Method::Effect::ends,
        brief,

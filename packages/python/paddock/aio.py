@@ -222,7 +222,8 @@ class Process:
         self._range.stop_rest_after(signal)
         if self._range.exited.done:
             exit_code(self._range.exited.result())
-            if not self._range.settled.done:
+            # As in asyncio, a child whose output is still held open can be signalled without an error.
+            if not self._range.settled.done and any(pipe and not pipe.at_eof() for pipe in (self.stdout, self.stderr)):
                 return
             raise ProcessLookupError
         answer = self._range.signal(signal)

@@ -141,7 +141,7 @@ export class ShellModel {
       await this.#finishes(this.terminal.send(`sh -c 'exit ${code}' | true`), 0);
       await this.#finishes(this.terminal.send(`(exit ${statusOfFirst})`), code);
       await this.#finishes(this.terminal.send(`true ${code}`), 0);
-      await this.#finishes(this.terminal.send('(exit $_)'), code);
+      await this.#finishes(this.terminal.send('sh -c "exit $_"'), code);
     },
     withoutHooks: () => {
       const { text, code } = this.#command();

@@ -33,7 +33,7 @@ async function call(name, args, expected = /^/) {
   const [{ text }] = /** @type {{ text: string }[]} */ (content);
   const fields = Object(structuredContent);
   assert.ok(!isError && expected.test(text), text);
-  const output = Buffer.byteLength(fields.output ?? '');
+  const output = Buffer.byteLength(text.slice(0, text.lastIndexOf('\n') + 1));
   sum.calls++;
   sum.output += output;
   sum.status += Buffer.byteLength(text) - output;

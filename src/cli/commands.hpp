@@ -158,7 +158,7 @@ int execute(const Serve& options);
 int execute(const Doctor& options);
 int execute(const Ps& options);
 int execute(const Follow& options);
-int execute(const Attach& options);
+int execute(const Attach& given);
 int execute(const Stop& options);
 int execute(const Keep& options);
 int execute(const History& options);

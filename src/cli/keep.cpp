@@ -1,5 +1,6 @@
 #include <thread>
 
+#include "base/failure.hpp"
 #include "cli/survey.hpp"
 #include "os/host/console.hpp"
 
@@ -16,6 +17,13 @@ bool await_kept(const std::string& id) {
   return false;
 }
 
+/// When opencode quits, it sends TERM to every descendant of its servers.
+bool is_opencodes_server(os::Pid server) {
+  const auto entry = os::inspect(server);
+  return entry && agent::Variables(server)["OPENCODE_PID"] == std::to_string(entry->parent) &&
+         std::ranges::count(os::arguments_of(server), "mcp") != 0;
+}
+
 }  // namespace
 
 Result<control::Client> follow_into_keeping(const std::string& id) {
@@ -25,9 +33,15 @@ Result<control::Client> follow_into_keeping(const std::string& id) {
 
 int execute(const Keep& options) {
   Target target = options.target;
-  const auto asked = find_work(target, control::Wanted::any).and_then([&](control::Client&& server) {
-    return server.ask("keep", {{"id", target.id}});
-  });
+  const auto asked =
+      find_work(target, control::Wanted::any).and_then([&](control::Client&& server) -> Result<json::Json> {
+        if (is_opencodes_server(server.pid())) {
+          return fail(ErrorCode::refused,
+                      "opencode ends all that is below Paddock's tools when it quits. It can be kept if "
+                      "opencode's own shell starts it");
+        }
+        return server.ask("keep", {{"id", target.id}});
+      });
   if (!asked) return give_up(asked.error());
   if (!await_kept(target.id))
     return give_up(

@@ -134,7 +134,7 @@ std::string command_of(const Json& work) {
 /// As much of a long one, such as a chat's id, as tells it from the others.
 std::string owner_of(const Json& work, const std::set<std::string>& all) {
   constexpr std::size_t longest_whole = 20;
-  const std::string owner = text::one_line(work.value("owner", ""), 64);
+  std::string owner = text::one_line(work.value("owner", ""), 64);
   for (std::size_t size = 9; owner.size() > longest_whole && size < owner.size(); ++size) {
     const std::string start = owner.substr(0, size - 1);
     const auto begins_so = [&](const std::string& other) { return other.starts_with(start); };

@@ -85,6 +85,7 @@ Result<Json> Survey::row_called(const Target& target) const {
     std::erase_if(found, [](const Json& row) { return rows::id(row).starts_with("wrap-"); });
   if (found.size() == 1 && !(port && rows::id(found[0]).starts_with("wrap-"))) return found.front();
   std::vector<std::string> ids;
+  ids.reserve(found.size());
   for (const Json& row : found) ids.push_back(rows::id(row));
   const std::string word = "'" + text::one_line(target.id) + "'";
   if (found.size() == 1)

@@ -1,6 +1,7 @@
 #include "engine/claims.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/immortal.hpp"
 #include "engine/client.hpp"
@@ -140,7 +141,7 @@ Duration Claims::time_to_finish() const {
     const bool has_any_left = std::ranges::any_of(
         claim.wards, [](const wire::Ward& ward) { return ward.container.state == State::left; });
     if (claim.engine.empty() || !is_abandoned(file) ||
-        !(claim.is_open || has_any_left || !in_custody(claim).empty()))
+        (!claim.is_open && !has_any_left && in_custody(claim).empty()))
       continue;
     total += 4 * time_to_answer +
              std::max(time_to_stop(claim), claim.is_open ? wire::Ward().stop_timeout : Duration(0));
@@ -151,15 +152,15 @@ Duration Claims::time_to_finish() const {
 bool Claims::stop_all() {
   bool are_gone = true;
   // The newest first, since it may depend on the others.
-  for (auto file = files_.rbegin(); file != files_.rend(); ++file) {
-    wire::Claim& claim = file->claim;
-    if (claim.engine.empty() || !is_abandoned(*file)) continue;
+  for (ClaimFile& file : std::views::reverse(files_)) {
+    wire::Claim& claim = file.claim;
+    if (claim.engine.empty() || !is_abandoned(file)) continue;
     if (review(claim) && !in_custody(claim).empty()) {
       condemn(claim);
       stop(claim);
       review(claim);
     }
-    file->save();
+    file.save();
     are_gone = are_gone && in_custody(claim).empty();
   }
   return are_gone;

@@ -56,7 +56,7 @@ std::string folder_for(const fs::path& client) {
   const std::string name = text::from_path(client.filename());
   static const auto& keeper = immortal<fs::path>(os::own_program().parent_path() / "paddock-keeper");
   const fs::path place = home();
-  const std::string folder =
+  std::string folder =
       text::from_path(place.parent_path()).append(folder_sign).append(name).append("-") +
       std::to_string(std::hash<std::string>()(text::from_path(keeper / client.relative_path())) %
                      1'000'000'000);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
+#include <ranges>
 
 #include "engine/client.hpp"
 #include "engine/custody.hpp"
@@ -77,7 +78,7 @@ class Watcher {
   /// From below, or compose would take its client's end for an order to stop all its services.
   void kill_client() const {
     const os::ProcessTable below = os::descendants(claim_.client);
-    for (auto each = below.rbegin(); each != below.rend(); ++each) os::send(each->id, {os::Signal::kill});
+    for (const os::ProcessEntry& each : std::views::reverse(below)) os::send(each.id, {os::Signal::kill});
     os::send(claim_.client, {os::Signal::kill});
   }
 

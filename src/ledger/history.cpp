@@ -83,6 +83,7 @@ std::string as_list(std::vector<std::string> items) {
 
 std::string line_for(const Entry& entry) {
   std::vector<std::string> described;
+  described.reserve(entry.containers.size());
   for (const Container& one : entry.containers)
     described.push_back(text::join(
         std::array{std::string(paddock::name(one.state)), one.id.substr(0, 12), one.image, one.name}, "|"));

@@ -58,14 +58,21 @@ std::string terminal(const TerminalInfo& terminal) {
   const Status& range = terminal.range;
   const bool open = terminal.state == TerminalState::open;
   std::string words = terminal.id + " " + (open ? activity(terminal) : std::string(name(terminal.state)));
-  if (!open && !range.reason.empty()) words += " (" + range.reason + ")";
-  if (terminal.exit_code) words += ", exit " + std::to_string(*terminal.exit_code);
-  if (range.signal) words += ", signal " + signal_name(*range.signal);
+  // How a program takes the close of its terminal is no news.
+  const bool was_closed_plainly =
+      terminal.state == TerminalState::closed && range.reason == "stopped" && !range.exited_before_stop;
+  if (!was_closed_plainly) {
+    if (!open && !range.reason.empty()) words += " (" + range.reason + ")";
+    if (terminal.exit_code) words += ", exit " + std::to_string(*terminal.exit_code);
+    if (range.signal) words += ", signal " + signal_name(*range.signal);
+  }
   return sentences({words + held_by(range), ports(range), persons_part(range), range.detail,
                     what_it_cost(range), who_is_left(range.processes), stopped_leftovers(terminal)});
 }
 
 std::string terminal_opened(const TerminalReply& reply) {
+  if (reply.wait == WaitEnd::input && reply.activity == Activity::unknown && reply.range.ports.empty())
+    return sentences({reply.id + " " + why_it_returned(reply), details(reply, {})});
   const bool says_more = reply.wait == WaitEnd::input || reply.wait == WaitEnd::quiet;
   return sentences({terminal(reply), says_more ? "It " + why_it_returned(reply) : "", details(reply, {})});
 }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <ranges>
 
 #include "base/overloaded.hpp"
 #include "os/system/posix.hpp"
@@ -129,8 +130,7 @@ void Warden::take(const Signalled& sent) {
   if (sent.target == 0 || (!may_end && sent.signal != SIGTERM && sent.signal != SIGKILL)) return;
   const os::Pid pid = std::abs(sent.target);
   const auto holder = os::inspect(pid);
-  for (auto each = ranges_.rbegin(); each != ranges_.rend(); ++each) {
-    ChildRange& range = each->second;
+  for (auto& [mark, range] : std::views::reverse(ranges_)) {
     if (range.leader() != pid) continue;
     if (!holder || holder->id == range.leaders_id())
       range.condemn_until(may_end ? in_grace : Clock::time_point::max());

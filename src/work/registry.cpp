@@ -204,6 +204,7 @@ Result<WorkPtr> Registry::find(const std::string& id, const std::optional<std::s
     const auto labelled = with_label(id, *owner, group);
     if (labelled.size() == 1) return labelled.front();
     std::vector<std::string> ids;
+    ids.reserve(labelled.size());
     for (const WorkPtr& work : labelled) ids.push_back(work->id());
     if (!ids.empty())
       return fail(ErrorCode::refused, "'" + text::one_line(id) + "' is the label of " +

@@ -167,12 +167,15 @@ test(`${name}: nothing is written where the built-in shell cannot write`, async 
   assert.deepEqual(files, Object.keys(ways).sort(), results.join('\n'));
 
   await t.test('a restart stays inside', async () => {
+    // opencode has no sandbox, and refuses the whole command.
+    const runs = name === 'opencode' ? '' : 'ran\nran\n';
+    fs.writeFileSync(`${made}/runs`, '');
     const command = `mkdir ${closed}/again; echo ran >>${made}/runs`;
     await session.perform([
       host.paddock('run', { command, background: true, label: 'again', wait_ms: 10_000 }),
       host.paddock('job_restart', { job_id: 'again', wait_ms: 10_000 }),
     ]);
-    assert.deepEqual([fs.readdirSync(closed), fs.readFileSync(`${made}/runs`, 'utf8')], [[], 'ran\nran\n']);
+    assert.deepEqual([fs.readdirSync(closed), fs.readFileSync(`${made}/runs`, 'utf8')], [[], runs]);
   });
 
   await t.test('its work is listed, stopped, and wakes the model', async () => {

@@ -126,7 +126,14 @@ test(`${name}: after setup, quitting one of two windows ends its leftovers and n
   await session.start();
   await session.perform([host.shell('setsid -f sh -c "exec sleep 621 >/dev/null 2>&1" | cat')]);
   await startJob(session, 'sleep 622');
-  const kept = await startJob(session, 'sleep 623');
+  let kept = await startJob(session, 'sleep 623');
+  if (name === 'opencode') {
+    assert.match((await session.run(['paddock', 'keep', kept])).stderr, /opencode ends all that is below/);
+    await session.run(['paddock', 'stop', kept]);
+    await session.perform([host.shell('sleep 623 >/dev/null 2>&1 &')]);
+    const { jobs } = JSON.parse((await session.run(['paddock', 'ps', '--json'])).stdout);
+    kept = jobs.find(({ state, command }) => state === 'running' && command.includes('sleep 623')).job_id;
+  }
   assert.equal((await session.run(['paddock', 'keep', kept])).status, 0);
   await until(() => serversDaemons().length === 2, listing);
 

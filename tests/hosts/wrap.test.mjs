@@ -4,6 +4,7 @@ import { host, name } from './support/hosts.mjs';
 import { assertDaemonSurvives, endings, leak } from './support/leaks.mjs';
 import { allRunning, isRunning, listing } from './support/processes.mjs';
 import { Session } from './support/session.mjs';
+import { until } from './support/until.mjs';
 
 // With its daemon, Codex runs nothing in the window's own process.
 const command = name === 'codex' ? 'codex --no-daemon' : host.command;
@@ -63,7 +64,8 @@ for (const [ending, end] of Object.entries(endings)) {
     await t.test('leaves survivors without Paddock', async (subtest) => {
       bare = await live(subtest, command);
       assertDaemonSurvives();
-      assert.ok((await orphans(bare.session)).includes('sleep 601'), listing());
+      // A host loses its command line before it has finished dying.
+      await until(async () => (await orphans(bare.session)).includes('sleep 601'), listing);
     });
     await t.test('is the same under wrap, and leaves none', async (subtest) => {
       const { session, suspended } = await live(subtest, wrapped);

@@ -131,7 +131,7 @@ test('ps shows a wrapped program, and stop ends it', async (t) => {
 test("an app's job ends with the app, and takes what that has started along", () => {
   const app = path.join(tempFolder(), 'app.cmd');
   const quoted = (words) => words.map((word) => `"${word}"`).join(' ');
-  const lines = [`@${quoted([windowsPath(paddock)])} app ward parent || exit 9`, `@start /b "" ${quoted(sleeper.argv)}`];
+  const lines = [`@${quoted([windowsPath(paddock)])} app ward parent`, '@if errorlevel 1 exit 9', `@start /b "" ${quoted(sleeper.argv)}`];
   fs.writeFileSync(app, lines.join('\r\n'));
   // This waits for all that the app has started.
   assert.equal(says('run', '--leftovers', 'wait', '--timeout', '20s', '--', 'cmd', '/c', windowsPath(app)).status, 0);

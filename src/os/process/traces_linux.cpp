@@ -125,7 +125,8 @@ std::vector<Marked> marked_processes(std::uint64_t since) {
     // One that has gone by now may have left a child, which is among the newborn.
     const auto mark = wardens_mark_on(entry.id.pid);
     const auto again = mark ? inspect(entry.id.pid) : std::nullopt;
-    if (!again || again->id == entry.id) found[entry.id.pid] = {std::move(entry), mark};
+    if (const os::Pid pid = entry.id.pid; !again || again->id == entry.id)
+      found[pid] = {std::move(entry), mark};
   }
   // A look is far quicker than a fork, so they can be caught up with.
   for (int round = 0; round < most_rounds; ++round) {

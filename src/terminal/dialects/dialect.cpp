@@ -40,7 +40,7 @@ std::string inherited(const Environment& changes, const std::string& variable) {
 }
 
 std::string usual_shell() {
-  const std::string users = os::variable("SHELL").value_or("");
+  std::string users = os::variable("SHELL").value_or("");
   // Commands are written for these two.
   const Dialect* const dialect = Dialect::of(users);
   if ((dialect == &bash_dialect() || dialect == &zsh_dialect()) && os::is_executable(text::to_path(users)))

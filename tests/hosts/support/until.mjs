@@ -10,7 +10,7 @@ export const patience = 60_000;
 export async function until(check, describe) {
   const deadline = Date.now() + patience;
   for (;;) {
-    const result = check();
+    const result = await check();
     if (result) return result;
     if (Date.now() > deadline) throw new Error(`gave up waiting: ${describe()}`);
     await pause(80);

@@ -60,7 +60,7 @@ void mcp() {
   compare("MCP `run` of `true`", 1000,
           {spawning("posix_spawn of bash -c true", {"bash", "-c", "true"}),
            in_node(node, {"bash", "-c", "true"}),
-           {"Paddock", [&] { server.call("run", R"({"command":"true"})", "completed"); }, 1.3}});
+           {"Paddock", [&] { server.call("run", R"({"command":"true"})", "exit 0"); }, 1.3}});
 }
 
 void cli() {
@@ -83,8 +83,8 @@ void drain() {
   compare("Drain 500 MB, keeping the end", 7,
           {spawning("cat to the null device", {"bash", "-c", flood + " | cat >/dev/null"}),
            in_node(node, {"bash", "-c", flood}),
-           {"Paddock, log off", [&] { server.call("run", call, "completed"); }, 1.1},
-           {"Paddock, log on", [&] { logging.call("run", call, "completed"); }}});
+           {"Paddock, log off", [&] { server.call("run", call, "exit 0"); }, 1.1},
+           {"Paddock, log on", [&] { logging.call("run", call, "exit 0"); }}});
   report("Node's peak memory", megabytes(node.pid(), "status", "VmHWM:"), "MB");
   report("Paddock's peak memory", megabytes(logging.pid(), "status", "VmHWM:"), "MB", 16);
 }

@@ -70,7 +70,7 @@ void run_beside_floods() {
     for (int each = 0; each < count; ++each) send(server, open_shell(server), "yes a line", R"("wait_ms":0)");
     compare("`run` of `true` while terminals flood: " + std::to_string(count), 200,
             {{"posix_spawn", [] { spawn_and_wait({"true"}); }},
-             {"Paddock (under 10 ms)", [&] { server.call("run", R"({"argv":["true"]})", "completed"); }}});
+             {"Paddock (under 10 ms)", [&] { server.call("run", R"({"argv":["true"]})", "exit 0"); }}});
   }
 }
 
@@ -104,7 +104,7 @@ void until_many() {
     const std::string call =
         R"({"command":"head -c 2000000 /dev/zero | tr '\\0' a","until":[)" + text::join(phrases, ",") + "]}";
     contenders.push_back({std::to_string(count) + " strings (under 200 ms)",
-                          [&server, call] { server.call("run", call, "completed"); }});
+                          [&server, call] { server.call("run", call, "exit 0"); }});
   }
   compare("`until` with strings of 4 kB, on 2 MB", 15, contenders);
 }

@@ -106,7 +106,7 @@ std::string Server::start_job(const std::string& command, const std::string& own
   const std::string reply =
       call("run", R"({"background":true,"command":")" + command + R"("})", "running", owner);
   const auto at = reply.find("bash-");
-  return R"({"job_id":")" + reply.substr(at, reply.find(' ', at) - at) + R"("})";
+  return R"({"job_id":")" + reply.substr(at, reply.find_first_of(" \"", at) - at) + R"("})";
 }
 
 Tmux::Tmux(const Arguments& program)

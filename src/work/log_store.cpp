@@ -20,7 +20,7 @@ constexpr Duration all_holds = std::chrono::seconds(2);
 /// So that an endless flood does not wear the disk, only so many times a log's size is written whole. After
 /// that, each write is of no more than the last two of these pieces, and they are that far apart.
 constexpr std::uint64_t sizes_written_whole = 2;
-constexpr std::size_t piece_of_flood = std::size_t{512} << 10;
+constexpr std::size_t piece_of_flood = std::size_t{256} << 10;
 constexpr Duration batch_time_when_full = std::chrono::seconds(2);
 
 }  // namespace

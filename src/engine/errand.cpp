@@ -9,6 +9,7 @@
 #include "os/file/file.hpp"
 #include "os/host/host.hpp"
 #include "os/ipc/pipe.hpp"
+#include "os/system/clock.hpp"
 #include "text/path.hpp"
 #include "text/strings.hpp"
 #include "text/utf8.hpp"

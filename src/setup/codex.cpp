@@ -1,5 +1,6 @@
 #include "base/failure.hpp"
 #include "os/host/host.hpp"
+#include "os/process/process.hpp"
 #include "setup/codex_servers.hpp"
 #include "setup/host_command.hpp"
 #include "setup/hosts.hpp"

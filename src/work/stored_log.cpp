@@ -96,7 +96,7 @@ void StoredLog::write_piece(LogFolder& folder, Offset at, std::string_view bytes
   } else {
     std::error_code unknown;
     const auto size = std::filesystem::file_size(next.path, unknown);
-    end = std::min(unknown ? 0 : size, next.gap ? next.gap->from : size_limit_);
+    end = std::min<Offset>(unknown ? 0 : size, next.gap ? next.gap->from : size_limit_);
     next = {next.path, end, LogFile::End::failed, written.error().message};
   }
   const std::lock_guard lock(mutex_);

@@ -30,7 +30,7 @@ const listener = ['perl', '-e', 'socket(S, 2, 1, 0); bind(S, pack("Sx2C4x8", 2, 
 const flood = { argv: ['head', '-c', '400000', '/dev/zero'], max_bytes: 4 };
 const typed = ['echo hi', 'seq 300', 'sleep 600 &', 'sleep 600', 'setsid -f sleep 600', 'exit'];
 /** What another caller, or a kill, can rightly cause. */
-const fairRefusals = /limit reached|^unknown (job|terminal)|has exited|is closed|first prompt|another send|the keeper ended before|stopped before it started|input|has (finished|ended)|restart|is the label of/;
+const fairRefusals = /limit reached|^unknown (job|terminal)|has exited|is closed|first prompt|another send|the keeper ended before|stopped before it started|input|has (finished|ended)|restart|is the label of|not known to be gone.*keeper was killed/;
 
 /** One operation's view: a server, an owner, and chance. */
 class Turn {

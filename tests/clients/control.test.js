@@ -84,7 +84,7 @@ test('follow streams a job to its end, and consumes nothing', async (t) => {
 
 test('a watcher that has stopped reading never slows the job', async (t) => {
   const user = person(t);
-  const { tool } = await user.serve('one');
+  const { tool } = await user.serve('one', ['--log-size', '0']);
   const start = gate(t);
   const { job_id } = await tool('run', { command: `${start.wait}; seq 3000000`, background: true });
   const watcher = net.connect(user.sockets()[0]);
@@ -94,7 +94,8 @@ test('a watcher that has stopped reading never slows the job', async (t) => {
   start.open();
   assertFields(await tool('job_read', { job_id, wait_ms: 10_000 }), { state: 'completed', exit_code: 0 });
   const late = await user.says('follow', job_id);
-  assert.ok(late.stdout.startsWith('1\n2\n') && late.stdout.endsWith('\n3000000\n'));
+  assert.match(late.stderr, /\d+ bytes are no longer kept/);
+  assert.ok(late.stdout.endsWith('\n3000000\n'));
 });
 
 test('stop and archive end work, with proof', async (t) => {

@@ -38,7 +38,8 @@ export class Changes extends EventEmitter {
 
 // One folder for the whole file, so that it outlasts every process that a test's clean-up ends.
 const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'paddock-')));
-process.on('exit', () => fs.rmSync(scratch, { recursive: true, force: true }));
+// A keeper may yet write its history there. The sandbox ends those before it removes its own folder.
+if (!process.env.PADDOCK_TEST_SANDBOX) process.on('exit', () => fs.rmSync(scratch, { recursive: true, force: true }));
 
 export function tempFolder() {
   return fs.mkdtempSync(path.join(scratch, 't'));

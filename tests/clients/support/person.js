@@ -10,7 +10,8 @@ export function person(t) {
     env,
     says,
     starts: (argv, options = {}) => launch(t, argv, { ...options, env: { ...env, ...options.env } }),
-    serve: (owner = 'chat') => agent(t, { flags: ['--structured', '--grace', '100ms', '--owner', owner], env }),
+    serve: (owner = 'chat', more = []) =>
+      agent(t, { flags: ['--structured', '--grace', '100ms', '--owner', owner, ...more], env }),
     ps: async () => JSON.parse((await says('ps', '--json')).stdout),
   };
 }

@@ -237,7 +237,8 @@ test('what the person has named is spared, and stays in sight', async (t) => {
   await named.allGone();
 });
 
-test('an idle warden never wakes', async (t) => {
+// A sanitizer has a thread of its own, which does.
+test('an idle warden never wakes', { skip: Boolean(process.env.PADDOCK_SANITIZE) }, async (t) => {
   const me = person(t);
   const app = startApp(t, `cp.spawn('sleep', ['60']); await told();`, { env: me.env });
   await eventually(async () => (await me.ps()).jobs[0]);

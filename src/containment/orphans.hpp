@@ -1,7 +1,8 @@
 #pragma once
 
-// A second net, for a host that starts no children but keepers: when a keeper is killed, its range falls to
-// the host. The library never does this by itself. Only Linux has the means; elsewhere these do nothing.
+// A second net, for a host that starts no children but those that it calls keepers: when a keeper is killed,
+// its range falls to the host. The library never does this by itself. Only Linux has the means; elsewhere
+// these do nothing.
 
 #include <functional>
 

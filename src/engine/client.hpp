@@ -26,6 +26,9 @@ inline Words operator+(Words first, const Words& second) {
   return first;
 }
 
+/// Whether that is waiting for this child. A host that adopts orphans must neither reap nor kill it.
+bool is_running_client(os::Pid pid);
+
 /// How a container stands.
 struct Sight {
   wire::Ward ward{};

@@ -4,7 +4,10 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <mutex>
+#include <set>
 
+#include "base/immortal.hpp"
 #include "engine/client.hpp"
 #include "os/file/file.hpp"
 #include "os/system/clock.hpp"
@@ -12,6 +15,16 @@
 
 namespace paddock::engine {
 namespace {
+
+struct Clients {
+  std::mutex mutex;  ///< Held during a spawn, so that no child is seen before it is listed.
+  std::set<os::Pid> running;
+};
+
+Clients& clients() {
+  static auto& all = immortal<Clients>();
+  return all;
+}
 
 /// 0 if it fails. It has a process group of its own, out of the way of a terminal's keys.
 pid_t spawn(const Words& argv, const Words& environment, const os::Handle& output) {
@@ -27,11 +40,14 @@ pid_t spawn(const Words& argv, const Words& environment, const os::Handle& outpu
   ::posix_spawnattr_setsigmask(&attributes, &none);
   ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
   pid_t pid = 0;
+  const std::lock_guard lock(clients().mutex);
   const int failure = ::posix_spawn(&pid, argv.front().c_str(), &streams, &attributes,
                                     os::c_strings(argv).data(), os::c_strings(environment).data());
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&streams);
-  return failure == 0 ? pid : 0;
+  if (failure != 0) return 0;
+  clients().running.insert(pid);
+  return pid;
 }
 
 }  // namespace
@@ -60,7 +76,14 @@ Answer run_client(const Words& argv, const Words& environment, Duration limit, o
   }
   int status = 0;
   answer.succeeded = os::retry([&] { return ::waitpid(pid, &status, 0); }) == pid && status == 0;
+  const std::lock_guard lock(clients().mutex);
+  clients().running.erase(pid);
   return answer;
+}
+
+bool is_running_client(os::Pid pid) {
+  const std::lock_guard lock(clients().mutex);
+  return clients().running.contains(pid);
 }
 
 }  // namespace paddock::engine

@@ -8,4 +8,6 @@ Answer run_client(const Words& /*argv*/, const Words& /*environment*/, Duration 
   return {};
 }
 
+bool is_running_client(os::Pid /*pid*/) { return false; }
+
 }  // namespace paddock::engine

@@ -6,6 +6,7 @@
 
 #include "base/time_share.hpp"
 #include "containment/orphans.hpp"
+#include "engine/client.hpp"
 #include "range/keeper_pool.hpp"
 
 namespace paddock::range {
@@ -42,7 +43,9 @@ struct Context {
     hears_of_stopped_keepers = adopts_orphans && containment::orphans::has_sigchld_handler();
   }
   void reap_orphans() const {
-    if (adopts_orphans) containment::orphans::reap([this](os::Pid pid) { return keepers.is_keeper(pid); });
+    if (adopts_orphans)
+      containment::orphans::reap(
+          [this](os::Pid pid) { return keepers.is_keeper(pid) || engine::is_running_client(pid); });
   }
 };
 

@@ -73,7 +73,10 @@ bool kill_for_lost_keeper(containment::RangeView& view, const Context& context, 
     std::ranges::copy(containment::ids(ledger::processes_of_spared(record, table)),
                       std::back_inserter(spared));
   const bool orphans = containment::orphans::kill(
-      view.keeper(), [&](os::Pid pid) { return ask([&] { return context.keepers.is_keeper(pid); }); },
+      view.keeper(),
+      [&](os::Pid pid) {
+        return ask([&] { return context.keepers.is_keeper(pid) || engine::is_running_client(pid); });
+      },
       [&](const os::ProcessEntry& orphan) {
         return orphan.name == "paddock-drain" || std::ranges::count(spared, orphan.id) != 0 ||
                ask([&] { return context.is_claimed(orphan); });

@@ -140,7 +140,7 @@ test("a lost keeper's container is stopped, and a kept job's is not", async (t) 
   await server.tool('run', { command: `docker run -d --name kept ${idler}` });
   await user.says('keep', 'bash-2');
   process.kill(Number(lost.output), 'SIGKILL');
-  await server.tool('job_read', { job_id: lost.job_id, wait_ms: 14_000 });
+  assert.deepEqual(states(await server.tool('job_read', { job_id: lost.job_id, wait_ms: 14_000 })), ['lost stopped']);
   await server.client.close();
   assert.deepEqual(await running(), ['kept']);
   assertFields(await user.says('stop', 'bash-2'), { status: 0 });

@@ -81,7 +81,8 @@ Target target_of(const json::Json& row) {
 
 /// Each by its id or pid. It says what is wrong with the rest, and then answers with false.
 bool resolve(const Stop& options, std::vector<Target>& targets) {
-  std::optional<Survey> survey;
+  std::optional<Survey> taken;
+  const auto survey = [&]() -> const Survey& { return taken ? *taken : taken.emplace(Survey::Depth::rows); };
   bool all_found = true;
   const auto add = [&](const Target& target) {
     const auto is_same = [&](const Target& other) {
@@ -97,7 +98,7 @@ bool resolve(const Stop& options, std::vector<Target>& targets) {
     const auto has_that_label = [&](const json::Json& row) {
       return !rows::is_gone(row) && row.value("label", "") == word;
     };
-    if (!holder && std::ranges::any_of(survey.emplace(Survey::Depth::rows).rows(), has_that_label)) {
+    if (!holder && std::ranges::any_of(survey().rows(), has_that_label)) {
       say(word + " is a label, and could be a pid too: give the id that ps shows");
       all_found = false;
       continue;
@@ -106,9 +107,8 @@ bool resolve(const Stop& options, std::vector<Target>& targets) {
       add({word, holder ? std::optional((*holder)->pid()) : options.server});
       continue;
     }
-    if (!survey) survey.emplace(Survey::Depth::rows);
     const auto row =
-        holder->error().code == ErrorCode::unknown_id ? survey->row_called(target) : fail(holder->error());
+        holder->error().code == ErrorCode::unknown_id ? survey().row_called(target) : fail(holder->error());
     if (row) add(target_of(*row));
     if (!row)
       say(row.error().code == ErrorCode::unknown_id && !word.starts_with(':') ? holder->error().message
@@ -116,15 +116,15 @@ bool resolve(const Stop& options, std::vector<Target>& targets) {
     all_found = all_found && row;
   }
   if (!options.all) return all_found;
-  for (const json::Json& row : survey.emplace(Survey::Depth::rows).rows()) {
+  for (const json::Json& row : survey().rows()) {
     const bool is_chosen = !options.server || row.value("server", std::int64_t{0}) == *options.server;
     if (is_chosen && !rows::is_gone(row) && row["state"] != "spared" &&
         (rows::has_id(row) || row.contains("pid")))
       add(target_of(row));
   }
-  for (const Error& failure : survey->failures) say(failure.message);
-  if (targets.empty() && survey->failures.empty()) say("nothing is in progress");
-  return survey->failures.empty();
+  for (const Error& failure : survey().failures) say(failure.message);
+  if (targets.empty() && survey().failures.empty()) say("nothing is in progress");
+  return survey().failures.empty();
 }
 
 }  // namespace

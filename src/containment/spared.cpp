@@ -22,9 +22,9 @@ bool has(const std::vector<os::ProcessId>& list, const os::ProcessId& id) {
 }
 
 bool is_part_of_engine(const os::ProcessEntry& entry) {
-  return text::contains(
+  return text::lists_word(
       " conmon conmonrs slirp4netns pasta pasta.avx2 rootlessport aardvark-dns catatonit fuse-overlayfs ",
-      " " + entry.name + " ");
+      entry.name);
 }
 
 }  // namespace

@@ -57,8 +57,7 @@ std::optional<Sight> read_sight(std::string_view line) {
                                      text::one_line(fields[image])},
                        .started_at = read_moment(fields[started_at]),
                        .restarts = text::to_number<std::uint32_t>(fields[restarts]).value_or(0)},
-              .is_running = text::contains(" running paused restarting stopping ",
-                                           " " + std::string(fields[status]) + " "),
+              .is_running = text::lists_word(" running paused restarting stopping ", fields[status]),
               .is_meant_to_last = fields[policy] == "always" || fields[policy] == "unless-stopped",
               .service = std::string(fields[service]),
               .is_one_off = fields[one_off] == "True"};

@@ -68,7 +68,7 @@ Words with_whole_paths(Words options) {
       " --root --runroot --tmpdir --volumepath --imagestore --network-config-dir ";
   for (std::size_t at = 0; at < options.size(); ++at) {
     const std::size_t sign = options[at].find('=');
-    if (!text::contains(takes_path, " " + options[at].substr(0, sign) + " ")) continue;
+    if (!text::lists_word(takes_path, options[at].substr(0, sign))) continue;
     std::string& word = options.at(sign == std::string::npos ? ++at : at);
     std::error_code unknown;
     word = word.substr(0, sign + 1) +

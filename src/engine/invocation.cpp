@@ -33,10 +33,6 @@ constexpr Options one_off_options{
     "--user "
     "-v --volume -w --workdir "};
 
-bool is_in(std::string_view list, std::string_view name) {
-  return text::contains(list, " " + std::string(name) + " ");
-}
-
 class Reader {
  public:
   explicit Reader(const Words& words) : words_(words) {}
@@ -47,9 +43,9 @@ class Reader {
     while (at_ < words_.size() && words_[at_].starts_with('-')) {
       const std::string& word = taken.emplace_back(words_[at_++]);
       const std::string name = word.starts_with("--") ? word.substr(0, word.find('=')) : word.substr(0, 2);
-      if (is_in(known.with_value, name)) {
+      if (text::lists_word(known.with_value, name)) {
         if (name == word && at_ < words_.size()) taken.push_back(words_[at_++]);
-      } else if (!known.without_value.empty() && !is_in(known.without_value, name)) {
+      } else if (!known.without_value.empty() && !text::lists_word(known.without_value, name)) {
         return std::nullopt;
       }
     }
@@ -101,7 +97,7 @@ std::string name_among(std::span<const std::string> words) {
     if (word == option && at + 1 < words.size()) name = words[at + 1];
     if (word.starts_with(std::string(option) + "=")) name = word.substr(option.size() + 1);
     const bool value_follows = word.starts_with("--")
-                                   ? !text::contains(word, "=") && !is_in(without_value, word)
+                                   ? !text::contains(word, "=") && !text::lists_word(without_value, word)
                                    : word.find_first_not_of("ditPq", 1) == word.size() - 1;
     if (value_follows) ++at;
   }

@@ -24,12 +24,7 @@ Words folders_in(const Words& environment) {
   const auto entry =
       std::ranges::find_if(environment, [](const auto& each) { return each.starts_with(path_entry); });
   if (entry == environment.end()) return {};
-  Words folders(1);
-  for (const char c : entry->substr(path_entry.size())) {
-    if (c == ':') folders.emplace_back();
-    if (c != ':') folders.back() += c;
-  }
-  return folders;
+  return text::split_keeping_empty(std::string_view(*entry).substr(path_entry.size()), ':');
 }
 
 void set_path(Words& environment, const Words& folders) {

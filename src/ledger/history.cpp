@@ -61,8 +61,8 @@ std::string without_secrets(const wire::Name& name) {
   for (const std::string_view word : text::split(name.command_line(), ' ')) {
     std::error_code absent;
     const bool is_harmless =
-        (shown.empty() && std::ranges::all_of(word, is_plain)) ||
-        text::contains(common, " " + std::string(word) + " ") || os::find_program(word) ||
+        (shown.empty() && std::ranges::all_of(word, is_plain)) || text::lists_word(common, word) ||
+        os::find_program(word) ||
         (!name.folder.empty() && fs::exists(text::to_path(name.folder) / text::to_path(word), absent));
     if (is_harmless && !follows_option) {
       shown.push_back(word);
@@ -102,18 +102,8 @@ std::string line_for(const Entry& entry) {
   return text::join(fields, "\t") + "\n";
 }
 
-/// With the empty ones.
-std::vector<std::string> pieces_of(std::string_view line, char separator) {
-  std::vector<std::string> pieces(1);
-  for (const char c : line) {
-    if (c == separator) pieces.emplace_back();
-    if (c != separator) pieces.back() += c;
-  }
-  return pieces;
-}
-
 std::optional<Entry> entry_in(std::string_view line) {
-  const std::vector<std::string> fields = pieces_of(line, '\t');
+  const std::vector<std::string> fields = text::split_keeping_empty(line, '\t');
   if (fields.size() != full_stop + 1 || fields[version] != "1" || fields[full_stop] != ".")
     return std::nullopt;
   const auto known = std::ranges::find(event_names, fields[event]) - event_names.begin();
@@ -126,7 +116,7 @@ std::optional<Entry> entry_in(std::string_view line) {
   for (const std::string_view item : text::split(fields[processes], ','))
     entry.processes.emplace_back(text::trim(item));
   for (const std::string_view item : text::split(fields[containers], ',')) {
-    std::vector<std::string> parts = pieces_of(text::trim(item), '|');
+    std::vector<std::string> parts = text::split_keeping_empty(text::trim(item), '|');
     parts.resize(4);
     using enum Container::State;
     Container& container = entry.containers.emplace_back(Container{parts[1], parts[3], parts[2], unknown});

@@ -77,4 +77,19 @@ inline std::string hexadecimal(std::string_view bytes) {
   return result;
 }
 
+/// As `split`, with the empty pieces too.
+inline std::vector<std::string> split_keeping_empty(std::string_view line, char separator) {
+  std::vector<std::string> pieces(1);
+  for (const char c : line) {
+    if (c == separator) pieces.emplace_back();
+    if (c != separator) pieces.back() += c;
+  }
+  return pieces;
+}
+
+/// The list has a space on both sides of every word.
+inline bool lists_word(std::string_view list, std::string_view word) {
+  return contains(list, " " + std::string(word) + " ");
+}
+
 }  // namespace paddock::text

@@ -1,6 +1,6 @@
 # Beside a private podman, which needs root.
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  foreach(name IN ITEMS custody strangers unchanged)
+  foreach(name IN ITEMS custody interrupted strangers unchanged)
     paddock_add_run(containers.${name} AS root COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/with-engine.sh"
                     env PADDOCK_BIN=$<TARGET_FILE:paddock-cli> node "${CMAKE_CURRENT_SOURCE_DIR}/${name}.test.mjs")
   endforeach()

@@ -20,6 +20,7 @@ using State = Container::State;
 
 constexpr std::string_view claim_suffix = ".claim";
 constexpr std::string_view kept_sign = "kept";
+constexpr Duration longest_arrears = std::chrono::hours(24);
 
 /// The folder may be shared with other machines, pid namespaces and versions.
 fs::path all_claims(const fs::path& home) {
@@ -155,13 +156,17 @@ bool Claims::stop_all() {
   for (ClaimFile& file : std::views::reverse(files_)) {
     wire::Claim& claim = file.claim;
     if (claim.engine.empty() || !is_abandoned(file)) continue;
+    const wire::Moment since = claim.arrears ? claim.arrears->since : now();
     if (review(claim) && !in_custody(claim).empty()) {
       condemn(claim);
       stop(claim);
       review(claim);
     }
+    claim.arrears.reset();
+    // Each try holds up a command, so the time between them doubles.
+    if (!in_custody(claim).empty()) claim.arrears = {since, now() + (now() - since)};
     file.save();
-    are_gone = are_gone && in_custody(claim).empty();
+    are_gone = are_gone && !claim.arrears;
   }
   return are_gone;
 }
@@ -181,9 +186,18 @@ void Claims::note_kept() const {
   if (!empty()) os::create_file(folder_ / kept_sign);
 }
 
-void Claims::remove() const {
+void Claims::close() const {
+  const bool is_any_owed = std::ranges::any_of(files_, [](const ClaimFile& file) {
+    return file.claim.arrears && now() - file.claim.arrears->since < longest_arrears;
+  });
   std::error_code gone;
-  if (!folder_.empty()) fs::remove_all(folder_, gone);
+  if (!folder_.empty() && !is_any_owed) fs::remove_all(folder_, gone);
+}
+
+bool Claims::are_due() const {
+  return std::ranges::none_of(files_, [](const ClaimFile& file) {
+    return file.claim.arrears && now() < file.claim.arrears->next_try;
+  });
 }
 
 std::vector<wire::Claim> rivals_of(const wire::Claim& claim) {
@@ -218,8 +232,9 @@ void sweep() {
     const os::Handle lock = os::lock_folder(folder, Duration(0));
     if (!lock) continue;
     Claims claims(folder);
+    if (!claims.are_due()) continue;
     claims.stop_all();
-    claims.remove();
+    claims.close();
   }
 }
 

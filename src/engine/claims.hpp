@@ -58,7 +58,11 @@ class Claims {
   void release_all();
   /// The range is a person's now, so its containers are no longer its chat's.
   void note_kept() const;
-  void remove() const;
+  /// Removes them, unless `stop_all` has failed. Then they are left to `sweep`.
+  void close() const;
+
+  /// False while a stop that has failed is not to be tried again yet.
+  [[nodiscard]] bool are_due() const;
 
  private:
   std::filesystem::path folder_;
@@ -70,7 +74,8 @@ std::vector<wire::Claim> rivals_of(const wire::Claim& claim);
 /// Those of its own range, and of its chat's others.
 std::vector<wire::Claim> kin_of(const wire::Claim& claim);
 
-/// Stops the containers of the ranges whose keepers are dead, as far as their engines answer.
+/// Stops the containers of the ranges whose keepers are dead. An engine that does not answer is asked
+/// again by later calls, ever more rarely, for a day.
 void sweep();
 
 }  // namespace paddock::engine

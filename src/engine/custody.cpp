@@ -17,9 +17,7 @@ constexpr Duration clocks_differ_by{100};
 constexpr const char* restarted = "somebody has restarted it";
 constexpr const char* contested = "another range was starting it too";
 
-bool is_in_custody(const Ward& ward) {
-  return ward.container.state == State::running || ward.container.state == State::unknown;
-}
+bool is_in_custody(const Ward& ward) { return may_still_run(ward.container); }
 bool may_run(const Ward& ward) { return is_in_custody(ward) || ward.container.state == State::left; }
 
 Words filters_for(const Claim& claim) {
@@ -68,6 +66,10 @@ bool is_commands_doing(const Claim& claim, const Sight& sight) {
          std::ranges::none_of(claim.wards, [&](const Ward& ward) { return ward.container.name == name; });
 }
 
+bool has_ended_before(const Claim& claim, const Sight& sight) {
+  return claim.ended_at && sight.ward.started_at > *claim.ended_at + clocks_differ_by;
+}
+
 /// Whether a command of another range may have been the one that started it.
 bool is_contested(const Claim& claim, const Sight& sight) {
   const Container& container = sight.ward.container;
@@ -79,15 +81,14 @@ bool is_contested(const Claim& claim, const Sight& sight) {
         std::ranges::count(rival.ids, container.id) != 0 || rival.name == container.name ||
         (rival.project == claim.project && std::ranges::count(rival.services, sight.service) != 0);
     const bool was_under_way = rival.is_open && rival.began_at <= sight.ward.started_at &&
-                               !is_complete(rival) &&
+                               !has_ended_before(rival, sight) && !is_complete(rival) &&
                                std::ranges::count(rival.running_before, container.name) == 0;
     return (aims_at_it && was_under_way) || std::ranges::any_of(rival.wards, is_this_run);
   });
 }
 
 void admit(Claim& claim, const Sight& sight) {
-  const bool is_late = claim.ended_at && sight.ward.started_at > *claim.ended_at + clocks_differ_by &&
-                       sight.ward.restarts == 0;
+  const bool is_late = has_ended_before(claim, sight) && sight.ward.restarts == 0;
   if (is_late && claim.name.empty()) return;
   if (!claim.name.empty()) claim.ids = {sight.ward.container.id};  // It may be renamed.
   Ward& ward = claim.wards.emplace_back(sight.ward);
@@ -110,6 +111,10 @@ void presume(Claim& claim) {
 
 }  // namespace
 
+bool may_still_run(const Container& container) {
+  return container.state == State::running || container.state == State::unknown;
+}
+
 wire::Moment now() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
 
 bool review(Claim& claim) {
@@ -117,10 +122,14 @@ bool review(Claim& claim) {
   const bool has_ended = !os::is_alive(claim.client);
   if (has_ended) claim.ended_at = std::min(claim.ended_at.value_or(now()), now());
   const Words filters = filters_for(claim);
-  const auto sights = filters.empty() ? std::vector<Sight>() : look(claim, filters);
+  auto sights = filters.empty() ? std::vector<Sight>() : look(claim, filters);
   if (!sights) {
     presume(claim);
     return false;
+  }
+  // After a gap, a restart by the engine may have followed one by a person.
+  for (Sight& sight : *sights) {
+    if (claim.arrears) sight.ward.restarts = 0;
   }
   std::erase_if(claim.wards, [](const Ward& ward) { return ward.started_at == wire::Moment(); });
   for (Ward& ward : claim.wards) {

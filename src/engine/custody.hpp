@@ -8,6 +8,9 @@ namespace paddock::engine {
 
 wire::Moment now();
 
+/// As the range's. One that was left is not.
+bool may_still_run(const Container& container);
+
 /// Takes in what the command has started, and how each stands. False if the engine does not answer.
 bool review(wire::Claim& claim);
 /// Whether all that the command is to start has been found.

@@ -42,10 +42,12 @@ struct Context {
     adopts_orphans = containment::orphans::adopt();
     hears_of_stopped_keepers = adopts_orphans && containment::orphans::has_sigchld_handler();
   }
+  /// One that somebody here waits for, and so no orphan.
+  [[nodiscard]] bool is_own_child(os::Pid pid) const {
+    return keepers.is_keeper(pid) || engine::is_running_client(pid);
+  }
   void reap_orphans() const {
-    if (adopts_orphans)
-      containment::orphans::reap(
-          [this](os::Pid pid) { return keepers.is_keeper(pid) || engine::is_running_client(pid); });
+    if (adopts_orphans) containment::orphans::reap([this](os::Pid pid) { return is_own_child(pid); });
   }
 };
 

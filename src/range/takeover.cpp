@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "containment/lineage.hpp"
+#include "engine/custody.hpp"
 #include "ledger/record.hpp"
 #include "text/strings.hpp"
 #include "text/utf8.hpp"
@@ -17,10 +18,6 @@ std::string name_and_pid(os::Pid pid) {
 
 }  // namespace
 
-bool may_still_run(const Container& container) {
-  return container.state == Container::State::running || container.state == Container::State::unknown;
-}
-
 std::string unconfirmed(const std::string& cause) { return "could not confirm the range is gone: " + cause; }
 
 Lifecycle::Details keeper_lost(std::optional<Proof> proof) {
@@ -29,7 +26,7 @@ Lifecycle::Details keeper_lost(std::optional<Proof> proof) {
 }
 
 Lifecycle::Details unproven(const Lifecycle& so_far, const std::vector<Container>& containers) {
-  if (std::ranges::any_of(containers, may_still_run))
+  if (std::ranges::any_of(containers, engine::may_still_run))
     return {so_far.cause(), so_far.reason(), unconfirmed(why_unconfirmed(containers))};
   return {so_far.cause(), so_far.reason().empty() ? "process table unreadable" : so_far.reason(),
           unconfirmed("the process table could not be read whole")};
@@ -38,7 +35,7 @@ Lifecycle::Details unproven(const Lifecycle& so_far, const std::vector<Container
 std::string why_unconfirmed(const std::vector<Container>& containers) {
   std::vector<std::string> names;
   for (const Container& container : containers) {
-    if (may_still_run(container)) names.push_back(container.name);
+    if (engine::may_still_run(container)) names.push_back(container.name);
   }
   return "the engine has not confirmed the end of the container " + text::join(names, ", ");
 }
@@ -73,10 +70,7 @@ bool kill_for_lost_keeper(containment::RangeView& view, const Context& context, 
     std::ranges::copy(containment::ids(ledger::processes_of_spared(record, table)),
                       std::back_inserter(spared));
   const bool orphans = containment::orphans::kill(
-      view.keeper(),
-      [&](os::Pid pid) {
-        return ask([&] { return context.keepers.is_keeper(pid) || engine::is_running_client(pid); });
-      },
+      view.keeper(), [&](os::Pid pid) { return ask([&] { return context.is_own_child(pid); }); },
       [&](const os::ProcessEntry& orphan) {
         return orphan.name == "paddock-drain" || std::ranges::count(spared, orphan.id) != 0 ||
                ask([&] { return context.is_claimed(orphan); });

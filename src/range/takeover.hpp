@@ -24,7 +24,6 @@ std::string unconfirmed(const std::string& cause);
 // How a range is lost.
 Lifecycle::Details keeper_lost(std::optional<Proof> proof);
 Lifecycle::Details unproven(const Lifecycle& so_far, const std::vector<Container>& containers);
-bool may_still_run(const Container& container);
 std::string why_unconfirmed(const std::vector<Container>& containers);
 
 }  // namespace paddock::range

@@ -19,6 +19,13 @@ struct Ward {
   bool operator==(const Ward&) const = default;
 };
 
+/// A stop that the engine has not confirmed, and that later starts of Paddock try again.
+struct Arrears {
+  Moment since{};
+  Moment next_try{};
+  bool operator==(const Arrears&) const = default;
+};
+
 /// What one `docker` or `podman` command of a range may have started, and what it is known to have.
 struct Claim {
   std::vector<std::string> engine{};  ///< A client, with the options that lead it to the same engine.
@@ -45,6 +52,7 @@ struct Claim {
   bool shares_containers = false;
 
   std::vector<Ward> wards{};
+  std::optional<Arrears> arrears{};
   bool operator==(const Claim&) const = default;
 };
 

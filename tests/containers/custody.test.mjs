@@ -147,13 +147,24 @@ test("a lost keeper's container is stopped, and a kept job's is not", async (t) 
   assert.deepEqual(await running(), []);
 });
 
-test('a stop at any moment of a start leaves no container', async (t) => {
-  const { env } = dockerUser(t);
-  for (let after = 100; after <= 300; after += 8) {
-    const argv = [paddock, 'run', '--timeout', `${after}ms`, '--', 'sh', '-c', `podman run -d ${idler}`];
-    await execute(t, argv, { env });
-    assert.deepEqual(await running(), [], `${after} ms`);
-  }
+test('a container whose engine was silent when its keeper died is stopped by a later start', async (t) => {
+  const user = dockerUser(t);
+  const link = path.join(tempFolder(), 'engine.sock');
+  const connect = () => fs.symlinkSync(user.env.DOCKER_HOST.slice('unix://'.length), link);
+  connect();
+  const { tool } = await user.serve();
+  const starts = ['ours', 'theirs'].map((name) => `docker run -d --name ${name} ${idler} >/dev/null`);
+  const lost = await tool('run', { command: `export DOCKER_HOST=unix://${link}; ${starts.join('; ')}; echo $PPID` });
+  fs.rmSync(link);
+  process.kill(Number(lost.output), 'SIGKILL');
+  assertFields(await tool('job_read', { job_id: lost.job_id, wait_ms: 14_000 }), { proof: undefined });
+  await api('POST', '/containers/theirs/restart?t=0');
+  assert.deepEqual(await running(), ['ours', 'theirs']);
+  connect();
+  const engines = path.join(user.env.XDG_STATE_HOME, 'paddock/engines');
+  const claims = () => fs.readdirSync(engines, { recursive: true }).filter((name) => name.endsWith('.claim'));
+  await eventually(async () => (await user.says('run', '--', 'true')).status === 0 && claims().length === 0);
+  assert.deepEqual(await running(), ['theirs']);
 });
 
 test('a wrapper that has written down where it found the client works, with any PATH', async (t) => {

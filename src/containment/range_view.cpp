@@ -42,9 +42,8 @@ bool RangeView::kill_without_keeper() {
 }
 
 std::optional<Proof> RangeView::proof_without_keeper() const {
-  if (plan_.path.empty()) return std::nullopt;
-  // No process can leave a job. One can move out of a cgroup, and only the keeper would have known.
-  return plan_.kind == Containment::job_object ? Proof::kernel : Proof::observed;
+  // Only the keeper would have known of one that has moved out of a cgroup, or been started outside a job.
+  return plan_.path.empty() ? std::nullopt : std::optional(Proof::observed);
 }
 
 void RangeView::release() {

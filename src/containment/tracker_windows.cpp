@@ -2,6 +2,7 @@
 
 #include "base/failure.hpp"
 #include "containment/job_caps_windows.hpp"
+#include "containment/job_monitor_windows.hpp"
 #include "containment/job_windows.hpp"
 #include "containment/tracker.hpp"
 #include "os/system/windows.hpp"
@@ -9,25 +10,11 @@
 namespace paddock::containment {
 namespace {
 
-/// As a program from the Store has. The system starts the children of such a one outside its job.
-bool has_package_identity(const os::Handle& process) {
-  using Query = LONG(WINAPI*)(HANDLE, UINT32*, PWSTR);
-  const auto address =
-      reinterpret_cast<void*>(::GetProcAddress(::GetModuleHandleW(L"kernel32.dll"), "GetPackageFullName"));
-  UINT32 size = 0;
-  return address != nullptr &&
-         reinterpret_cast<Query>(address)(os::raw(process), &size, nullptr) == ERROR_INSUFFICIENT_BUFFER;
-}
-
 /// What both trackers do alike: hear of the leader's exit, and ask through the console that the keeper shares
 /// with the range.
 class ConsoleTracker : public Tracker {
  public:
-  void adopt(Leader leader) override {
-    is_packaged_ = has_package_identity(leader.process);
-    leader_ = std::move(leader);
-  }
-  [[nodiscard]] bool is_tight() const override { return !is_packaged_; }
+  void adopt(Leader leader) override { leader_ = std::move(leader); }
 
   std::optional<LeaderEvent> collect() override {
     if (leader_exited_ || !os::is_signalled(leader_.process)) return std::nullopt;
@@ -49,14 +36,21 @@ class ConsoleTracker : public Tracker {
 
  protected:
   Leader leader_;
-  bool is_packaged_ = false;
   bool leader_exited_ = false;
 };
 
 class JobTracker final : public ConsoleTracker {
  public:
-  JobTracker(os::Handle job, std::unique_ptr<job::MemoryCap> memory_cap)
-      : job_(std::move(job)), memory_cap_(std::move(memory_cap)) {}
+  JobTracker(os::Handle job, std::unique_ptr<job::Monitor> monitor)
+      : job_(std::move(job)), monitor_(std::move(monitor)) {}
+
+  void adopt(Leader leader) override {
+    is_leader_packaged_ = job::is_packaged(leader.process);
+    ConsoleTracker::adopt(std::move(leader));
+  }
+  [[nodiscard]] bool is_tight() const override {
+    return !is_leader_packaged_ && !monitor_->has_seen_packaged_member();
+  }
 
   [[nodiscard]] os::Native boundary() const override { return job_.native(); }
 
@@ -79,11 +73,11 @@ class JobTracker final : public ConsoleTracker {
     return {.after = Duration(10)};
   }
 
-  bool out_of_memory() override { return memory_cap_ && memory_cap_->was_passed(); }
+  bool out_of_memory() override { return monitor_->has_passed_memory_cap(); }
 
   Usage usage() override {
     return {.cpu = job::account(job_).value_or(job::Account{}).cpu,
-            .peak_memory_bytes = memory_cap_ ? job::peak_memory(job_) : 0};
+            .peak_memory_bytes = monitor_->has_memory_cap() ? job::peak_memory(job_) : 0};
   }
 
  private:
@@ -98,7 +92,8 @@ class JobTracker final : public ConsoleTracker {
   }
 
   os::Handle job_;
-  std::unique_ptr<job::MemoryCap> memory_cap_;  ///< It uses the job, so it goes first.
+  std::unique_ptr<job::Monitor> monitor_;  ///< It uses the job, so it goes first.
+  bool is_leader_packaged_ = false;
   std::vector<job::Member> awaited_;
 };
 
@@ -183,10 +178,12 @@ Result<std::unique_ptr<Tracker>> make_tracker(const Plan& plan) {
   if (plan.max_processes != 0) {
     if (auto capped = job::cap_processes(*job, plan.max_processes); !capped) return fail(capped.error());
   }
-  if (plan.memory_bytes == 0) return std::make_unique<JobTracker>(std::move(*job), nullptr);
-  auto memory_cap = job::MemoryCap::set(*job, plan.memory_bytes);
-  if (!memory_cap) return fail(memory_cap.error());
-  return std::make_unique<JobTracker>(std::move(*job), std::move(*memory_cap));
+  auto monitor = job::Monitor::start(*job, plan.memory_bytes != 0);
+  if (!monitor) return fail(monitor.error());
+  if (plan.memory_bytes != 0) {
+    if (auto capped = job::cap_memory(*job, plan.memory_bytes); !capped) return fail(capped.error());
+  }
+  return std::make_unique<JobTracker>(std::move(*job), std::move(*monitor));
 }
 
 }  // namespace paddock::containment

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include "base/immortal.hpp"
 #include "engine/client.hpp"
 #include "engine/custody.hpp"
 #include "os/file/file.hpp"
@@ -24,9 +23,7 @@ constexpr Duration longest_arrears = std::chrono::hours(24);
 
 /// The folder may be shared with other machines, pid namespaces and versions.
 fs::path all_claims(const fs::path& home) {
-  static const auto& ours =
-      immortal<std::string>("claims-" + std::string(wire::version) + "-" + os::pid_space());
-  return home / ours;
+  return home / ("claims-" + std::string(wire::version) + "-" + os::pid_space());
 }
 
 std::vector<fs::path> list(const fs::path& folder) {

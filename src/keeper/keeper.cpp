@@ -116,7 +116,6 @@ void Keeper::launch(const wire::Launch& order) {
   std::string input;
   if (order.leftovers.fate != wire::LeftoverRule::Fate::unwatched)
     input = os::stream_name(os::own_pid(), handles.empty() ? 0 : static_cast<int>(handles.front().native()));
-  const auto memory_kills = order.expendable ? std::optional(os::memory_kills()) : std::nullopt;
   auto leader = start(order, std::move(handles));
   if (!leader) return host_.report(wire::NotStarted{leader.error()});
   step_ = Step::running;
@@ -129,7 +128,7 @@ void Keeper::launch(const wire::Launch& order) {
             .leader = leader->pid,
             .leftovers = LeftoverClock(order.leftovers),
             .finishers = {leader->pid, std::move(input)},
-            .memory_kills_before = memory_kills,
+            .memory_kills_before = order.expendable ? std::optional(os::memory_kills()) : std::nullopt,
             .deadline = order.deadline,
             .aborted = leader->aborted};
   if (range_.aborted) {

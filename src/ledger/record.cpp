@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "base/immortal.hpp"
 #include "base/overloaded.hpp"
 #include "ledger/history.hpp"
 #include "ledger/spool.hpp"
@@ -21,10 +20,7 @@ constexpr std::string_view spared_suffix = ".spared";
 
 /// The folder may be shared with another pid namespace, an earlier boot or another version of Paddock, whose
 /// records would mean strangers here.
-const std::string& name_prefix() {
-  static const auto& prefix = immortal<std::string>(std::string(wire::version) + "-" + os::pid_space() + "-");
-  return prefix;
-}
+std::string name_prefix() { return std::string(wire::version) + "-" + os::pid_space() + "-"; }
 
 std::vector<std::filesystem::path> paths_that_end(std::string_view suffix) {
   auto paths = os::runtime_files(suffix);

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <set>
 
+#include "base/immortal.hpp"
 #include "os/file/file.hpp"
 #include "os/process/proc_linux.hpp"
 #include "os/process/signal_posix.hpp"
@@ -230,9 +231,12 @@ ProcessTable children(const ProcessId& parent) {
 }
 
 std::string pid_space() {
-  struct stat own{};
-  ::stat("/proc/self/ns/pid", &own);
-  return read_start("/proc/sys/kernel/random/boot_id").substr(0, 8) + "-" + std::to_string(own.st_ino);
+  static const auto& name = immortal<std::string>([] {
+    struct stat own{};
+    ::stat("/proc/self/ns/pid", &own);
+    return read_start("/proc/sys/kernel/random/boot_id").substr(0, 8) + "-" + std::to_string(own.st_ino);
+  }());
+  return name;
 }
 
 // The machine's own process 1 reaps. Any other is judged by whether it has let a zombie lie.

@@ -4,6 +4,7 @@ import { EventEmitter } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
+import { descriptorsAtRest } from './support/at-rest.js';
 import { Witness, tempFolder } from './support/harness.js';
 import { agent, assertFields, gate } from './support/jobs.js';
 import { RawServer } from './support/mcp.js';
@@ -199,14 +200,13 @@ test('outlasts sequences that crash other emulators', async (t) => {
 test('stays flat over 600 terminals, and lets none inherit from another', async (t) => {
   const server = await agent(t);
   const proc = `/proc/${server.client.transport.pid}`;
-  const descriptors = () => fs.readdirSync(`${proc}/fd`).length;
   const memoryKiB = () => Number(fs.readFileSync(`${proc}/status`, 'utf8').match(/RssAnon:\s*(\d+)/)[1]);
   const cycle = async (count) => {
     for (let round = 0; round < count; round++) {
       const { close } = await openIn(server, round % 10 === 0 ? ['bash', '--norc'] : ['true']);
       assertFields(await close(), { state: 'closed' });
     }
-    return [descriptors(), memoryKiB()];
+    return [await descriptorsAtRest(server.client.transport.pid), memoryKiB()];
   };
   const [before, after] = [await cycle(100), await cycle(500)];
   assert.equal(after[0], before[0]);

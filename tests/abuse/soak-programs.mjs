@@ -1,4 +1,5 @@
-// The soak's operations on all but the MCP server: wrap, run, paddock-shell, and serve through both packages.
+// The soak's operations on all but the MCP server: wrap, run, paddock-shell, serve through both packages, and apps
+// that have the one line.
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
@@ -8,8 +9,9 @@ import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { descriptorsAtRest } from '../clients/support/at-rest.js';
 import { paddock, privateEnvironment } from '../clients/support/harness.js';
-import { Runtime } from '../clients/support/node-package.js';
+import { packageFolder, Runtime } from '../clients/support/node-package.js';
 import { eventually, processes } from './server.mjs';
 
 const inTests = (name) => fileURLToPath(new URL(name, import.meta.url));
@@ -30,32 +32,59 @@ export function killBelow(pid, depth, pick) {
   }
 }
 
-class PythonApp {
-  #open = new Map();
+/** What a server holds at rest, without the two descriptors for each keeper that it keeps for reuse. */
+export async function ownDescriptors(server) {
+  const keepers = () => processes().filter(({ parent }) => parent === server).length;
+  const [before, count, after] = [keepers(), await descriptorsAtRest(server), keepers()];
+  return before === after ? count - 2 * after : ownDescriptors(server);
+}
+
+/** It does the operation that each line of its input names, and answers with a line. */
+class App {
+  #start;
+  #present;
   #last = 0;
 
-  constructor(env) {
-    const more = { PADDOCK_PROGRAM: paddock, PYTHONPATH: inTests('../../packages/python') };
-    const stdio = ['pipe', 'pipe', 'inherit'];
-    this.child = spawn(python, ['-B', inTests('soak_app.py')], { env: { ...env, ...more }, stdio });
-    this.child.stdin.on('error', () => {});
-    createInterface(this.child.stdout).on('line', (line) => {
-      const [number, outcome] = JSON.parse(line);
-      this.#open.get(number)(outcome);
-      this.#open.delete(number);
-    });
-    this.ended = once(this.child, 'close').then(([status]) => {
-      for (const resolve of this.#open.values()) resolve(this.child.killed ? 'done' : `it exited with ${status}`);
-      return status;
-    });
+  constructor([program, ...args], env) {
+    const more = { PADDOCK_PROGRAM: paddock, PADDOCK_GRACE: '20ms', PYTHONPATH: inTests('../../packages/python') };
+    this.#start = () => {
+      const child = spawn(program, args, { env: { ...env, ...more }, stdio: ['pipe', 'pipe', 'inherit'] });
+      const open = new Map();
+      child.stdin.on('error', () => {});
+      createInterface(child.stdout).on('line', (line) => {
+        const [number, outcome] = JSON.parse(line);
+        open.get(number)(outcome);
+        open.delete(number);
+      });
+      const ended = once(child, 'close').then(([status]) => {
+        for (const resolve of open.values()) resolve(child.killed ? 'done' : `it exited with ${status}`);
+        return status;
+      });
+      this.#present = { child, open, ended };
+    };
+    this.#start();
+  }
+
+  get child() {
+    return this.#present.child;
   }
 
   async operate(name, argument) {
     const outcome = await new Promise((resolve) => {
-      this.#open.set(++this.#last, resolve);
+      this.#present.open.set(++this.#last, resolve);
       this.child.stdin.write(`${JSON.stringify([this.#last, name, argument])}\n`);
     });
     if (outcome !== 'done') assert.match(outcome, fairLosses);
+  }
+
+  killAndReplace() {
+    this.child.kill('SIGKILL');
+    this.#start();
+  }
+
+  async leave() {
+    this.child.stdin.end();
+    assert.equal(await this.#present.ended, 0);
   }
 }
 
@@ -64,6 +93,8 @@ export class Programs {
   #commands;
   #node;
   #python;
+  /** Under `register` and `install()`. */
+  #plainApps;
   /** The pid of the Node package's server, which is never killed. */
   #nodeServer;
   #descriptorsAtRest;
@@ -73,30 +104,30 @@ export class Programs {
     this.#commands = commands;
     const variables = Object.entries(folders).map(([name, value]) => `${name}=${value}`);
     this.#node = new Runtime({ command: ['env', ...variables, paddock, 'serve', '--quiet', '--grace', '20ms'] });
-    this.#python = new PythonApp(this.#env);
-    t.after(() => Promise.all([this.#node.close(), this.#python.child.kill('SIGKILL')]));
+    this.#python = new App([python, '-B', inTests('soak_app.py')], this.#env);
+    this.#plainApps = [
+      new App([python, '-B', inTests('soak_app.py'), 'install'], this.#env),
+      new App([process.execPath, '--require', `${packageFolder}/dist/register.js`, inTests('soak-app.mjs')], this.#env),
+    ];
+    t.after(() => {
+      for (const app of [this.#python, ...this.#plainApps]) app.child.kill('SIGKILL');
+      return this.#node.close();
+    });
   }
 
   async start() {
     this.#nodeServer = Number((await this.#node.run("cut -d' ' -f4 /proc/$PPID/stat", { shell: true })).stdout);
-    this.#descriptorsAtRest = this.#descriptors();
-  }
-
-  /** Without the two for each keeper that it holds for reuse. */
-  #descriptors() {
-    const keepers = processes().filter(({ parent }) => parent === this.#nodeServer);
-    return fs.readdirSync(`/proc/${this.#nodeServer}/fd`).length - 2 * keepers.length;
+    this.#descriptorsAtRest = await ownDescriptors(this.#nodeServer);
   }
 
   /** Resolves to the KiB that the Node package's server holds. */
   async bringToRest() {
-    await eventually(() => Math.max(this.#descriptors(), this.#descriptorsAtRest), this.#descriptorsAtRest);
+    await eventually(() => ownDescriptors(this.#nodeServer), this.#descriptorsAtRest);
     return Number(fs.readFileSync(`/proc/${this.#nodeServer}/status`, 'utf8').match(/RssAnon:\s*(\d+)/)[1]);
   }
 
   async leave() {
-    this.#python.child.stdin.end();
-    assert.equal(await this.#python.ended, 0);
+    for (const app of [this.#python, ...this.#plainApps]) await app.leave();
     await this.#node.close();
   }
 
@@ -147,12 +178,10 @@ export class Programs {
       await setTimeout(turn.chance(3));
       await child.stop();
     };
-    const killPython = () => {
-      this.#python.child.kill('SIGKILL');
-      this.#python = new PythonApp(this.#env);
-    };
     const killRarely = (turn) =>
-      turn.chance(20) === 0 ? killPython() : killBelow(this.#python.child.pid, 2, (list) => turn.pick(list));
+      turn.chance(20) === 0
+        ? turn.pick([this.#python, ...this.#plainApps]).killAndReplace()
+        : killBelow(this.#python.child.pid, 2, (list) => turn.pick(list));
     return [
       ['wrap, run or shell', 3, (turn) => this.#echo(turn, turn.pick([wrap, shell, [paddock, 'run', 'sh', '-c']]))],
       ['interrupt one of them', 3, (turn) => this.#interrupt(turn, turn.pick([wrap, run, shell]))],
@@ -161,7 +190,9 @@ export class Programs {
       ['Node: kill', 1, (turn) => killBelow(this.#nodeServer, 1 + turn.chance(2), (list) => turn.pick(list))],
       ['Python: run', 4, (turn) => this.#python.operate('echo', `w${turn.chance(1e9)}`)],
       ['Python: stop', 3, (turn) => this.#python.operate(turn.pick(['abandon', 'time_out']), command(turn))],
-      ['Python: kill', 1, killRarely],
+      ['one line: run', 3, (turn) => turn.pick(this.#plainApps).operate('plain_echo', `w${turn.chance(1e9)}`)],
+      ['one line: kill', 3, (turn) => turn.pick(this.#plainApps).operate('plain_kill', command(turn))],
+      ['kill in an app', 1, killRarely],
     ];
   }
 }

@@ -1,5 +1,5 @@
 // Mixed operations from many owners, with commands, keepers and servers killed at random.
-// PADDOCK_SOAK sets the number of operations, and PADDOCK_SEED the seed.
+// PADDOCK_SOAK sets the number of operations, and PADDOCK_SEED the seed. Under with-engine.sh, some start containers.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -7,7 +7,8 @@ import { test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
 import { patience, seeded } from '../clients/support/harness.js';
 import { eventually, processes, Server, ServerGone, sharedFolders } from './server.mjs';
-import { killBelow, Programs } from './soak-programs.mjs';
+import { personsOperations } from './soak-person.mjs';
+import { killBelow, ownDescriptors, Programs } from './soak-programs.mjs';
 
 const total = Number(process.env.PADDOCK_SOAK ?? (process.env.PADDOCK_SANITIZE ? 1500 : 5000));
 const seed = Number(process.env.PADDOCK_SEED ?? 1);
@@ -30,7 +31,7 @@ const listener = ['perl', '-e', 'socket(S, 2, 1, 0); bind(S, pack("Sx2C4x8", 2, 
 const flood = { argv: ['head', '-c', '400000', '/dev/zero'], max_bytes: 4 };
 const typed = ['echo hi', 'seq 300', 'sleep 600 &', 'sleep 600', 'setsid -f sleep 600', 'exit'];
 /** What another caller, or a kill, can rightly cause. */
-const fairRefusals = /limit reached|^unknown (job|terminal)|has exited|is closed|first prompt|another send|the keeper ended before|stopped before it started|input|has (finished|ended)|restart|is the label of|not known to be gone.*keeper was killed/;
+const fairRefusals = /limit reached|^unknown (job|terminal)|has exited|is closed|first prompt|another send|the keeper ended before|stopped before it started|input|has (finished|ended)|restart|is the label of|is the user's now|not known to be gone.*keeper was killed/;
 
 /** One operation's view: a server, an owner, and chance. */
 class Turn {
@@ -118,25 +119,21 @@ const serverOperations = [
   ['kill a keeper', 1, (turn) => turn.kill(1)],
 ];
 
-/** Ends all its work. A keeper that it holds for reuse takes two descriptors. */
+/** Ends all its work. */
 async function bringToRest(server) {
   await Promise.all(owners.map((owner) => server.request('paddock/archive', { owner })));
-  // Unread jobs are cleared last, so their output would pile up to its limit for longer than this test runs.
-  for (const meta of owners.map((owner) => ({ 'paddock/owner': owner }))) {
-    const { jobs } = await server.tool('list', {}, meta);
-    for (const { job_id } of jobs) await server.attempt('job_read', { job_id }, meta);
-  }
-  // A flood's job rightly keeps 256 KiB. A hundred small ones push those out.
-  for (let count = 0; count < 100; count++) {
-    const { job_id } = (await server.request('paddock/job/start', { owner: 'logger', kind: 'task', label: 'small' })).result;
-    await server.request('paddock/job/append', { job_id, text: 'unread' });
-    await server.request('paddock/job/settle', { job_id, state: 'completed' });
-  }
+  // Each owner's last hundred jobs are rightly kept. Small ones push those out, so that each rest holds the same.
+  await Promise.all([...owners, 'logger'].map(async (owner) => {
+    for (let count = 0; count < 100; count++) {
+      const { job_id } = (await server.request('paddock/job/start', { owner, kind: 'task', label: 'small' })).result;
+      await server.request('paddock/job/append', { job_id, text: 'unread' });
+      await server.request('paddock/job/settle', { job_id, state: 'completed' });
+    }
+  }));
   const isIdleKeeper = ({ pid, name, state }) =>
     name === 'paddock-keeper' && state !== 'Z' && !processes().some(({ parent }) => parent === pid);
   await eventually(() => server.children().filter((child, index) => index >= 4 || !isIdleKeeper(child)), []);
-  const surplus = () => server.descriptors() - 2 * server.children().length - server.descriptorsAtRest;
-  await eventually(() => Math.max(surplus(), 0), 0);
+  await eventually(() => ownDescriptors(server.child.pid), server.descriptorsAtRest);
   return server.memory('RssAnon');
 }
 
@@ -147,16 +144,15 @@ test(`${total} operations with seed ${seed} leave nothing behind`, async (t) => 
   const start = (containment) => new Server(t, { env, flags: ['--containment', containment, '--log-size', '300K'] });
   const lasting = [start('cgroup'), start('subreaper')];
   for (const server of lasting) {
-    await server.request('ping');
-    // The first log takes a lock on their folder, for good. The sweep of old logs may still hold a few more.
-    server.descriptorsAtRest = server.descriptors() + 1;
+    // The first log takes a lock on their folder, for good.
     await server.tool('run', flood, { 'paddock/owner': 'logger' });
+    server.descriptorsAtRest = await ownDescriptors(server.child.pid);
   }
   // Only a cgroup outlasts the death of both keeper and server.
   let mortal = start('cgroup');
   const programs = new Programs(t, env, commands);
   await programs.start();
-  const operations = [...serverOperations, ...programs.operations()].flatMap(([name, weight, act]) => Array(weight).fill({ name, act }));
+  const operations = [...serverOperations, ...programs.operations(), ...personsOperations(env)].flatMap(([name, weight, act]) => Array(weight).fill({ name, act }));
   const counts = { 'kill a server': 0 };
 
   async function operate(chance) {
@@ -182,7 +178,7 @@ test(`${total} operations with seed ${seed} leave nothing behind`, async (t) => 
   const memory = [];
   for (let quarter = 0; quarter < 4; quarter++) {
     await Promise.all(chances.map(async (chance) => {
-      for (let done = 0; done < total / 4 / callers; done++) await operate(chance);
+      for (let done = 0; done < total / 4 / callers && !t.signal.aborted; done++) await operate(chance);
     }));
     memory.push([...await Promise.all(lasting.map(bringToRest)), await programs.bringToRest()]);
   }

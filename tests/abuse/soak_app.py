@@ -1,6 +1,7 @@
 """The soak's Python app. It does the operation that each line of its input names, and answers with a line."""
 
 import json
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -24,6 +25,16 @@ def time_out(command):
         pass
 
 
+def plain_echo(word):
+    assert subprocess.run(["cat"], input=word, capture_output=True, text=True, check=True).stdout == word
+
+
+def plain_kill(command):
+    with subprocess.Popen(f"echo; {command}", shell=True, stdout=subprocess.PIPE) as child:
+        child.stdout.read(1)
+        child.kill()
+
+
 def operate(number, name, argument):
     outcome = "done"
     try:
@@ -33,6 +44,9 @@ def operate(number, name, argument):
     sys.stdout.write(json.dumps([number, outcome]) + "\n")
     sys.stdout.flush()
 
+
+if sys.argv[1:] == ["install"]:
+    paddock.install()
 
 with ThreadPoolExecutor(4) as threads:
     for line in sys.stdin:

@@ -1,7 +1,8 @@
 # Beside a private podman, which needs root.
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  foreach(name IN ITEMS custody interrupted strangers unchanged)
+  foreach(file IN ITEMS custody interrupted strangers unchanged ../abuse/soak)
+    get_filename_component(name ${file} NAME)
     paddock_add_run(containers.${name} AS root COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/with-engine.sh"
-                    env PADDOCK_BIN=$<TARGET_FILE:paddock-cli> node "${CMAKE_CURRENT_SOURCE_DIR}/${name}.test.mjs")
+                    env PADDOCK_BIN=$<TARGET_FILE:paddock-cli> node "${CMAKE_CURRENT_SOURCE_DIR}/${file}.test.mjs")
   endforeach()
 endif()

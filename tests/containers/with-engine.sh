@@ -23,6 +23,7 @@ shift
 ip link set lo up
 umount --recursive /sys/fs/cgroup
 mount -t cgroup2 cgroup2 /sys/fs/cgroup
+export PADDOCK_TEST_CGROUP=/sys/fs/cgroup
 for folder in /run /var/lib /var/tmp /var/cache /dev/shm /etc/containers; do mount -t tmpfs tmpfs $folder; done
 cat >/etc/containers/containers.conf <<END
 [containers]

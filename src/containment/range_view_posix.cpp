@@ -29,8 +29,11 @@ void RangeView::find_boundary() {}
 
 void RangeView::kill_lineage() {
   seen_ = ids(lineage());
-  // It reaches those too that fork and exit faster than a snapshot is taken.
-  if (plan_.kind == Containment::process_group && spared_.empty() && os::exists(leader_))
+  // It reaches those too that fork and exit faster than a snapshot is taken, also when the stop has just
+  // ended the leader. The number is the range's on the same terms as in `lineage`.
+  const auto holder = os::inspect(leader_.pid);
+  if (plan_.kind == Containment::process_group && spared_.empty() &&
+      (holder ? holder->id == leader_ : leader_unreaped_))
     os::send_to_group(leader_.pid, {os::Signal::kill});
   for (const auto& member : seen_) os::send(member, {os::Signal::kill});
 }

@@ -107,7 +107,8 @@ class Job : public detail::WorkView {
   Pending restart(const RunOptions& options, Callback<Result<JobReply>> done) const;
   /// Hands it to the person, as `paddock keep` does. Its keeper goes on alone. Windows refuses it.
   [[nodiscard]] Result<void> keep() const;
-  /// Signals the command alone. Refused once that has exited, and on Windows.
+  /// Signals the command, or the program that its script is waiting for, and not the rest of the range.
+  /// Refused once the command has exited, and on Windows.
   [[nodiscard]] Result<void> signal(int signal) const;
   /// Queues input for a command with `keep_stdin`, and returns at once. It is taken or refused whole: refused
   /// if more than 4 MiB would wait, or if nothing can read it any more.

@@ -61,7 +61,8 @@ class Range : public detail::WorkView {
   /// Asks everything in the range to end, and kills what is left after the grace period. Returns at once.
   /// A second stop joins the first, and one that comes after the end does nothing.
   void stop(const std::string& reason = "stopped");
-  /// Signals the command alone. Refused once that has exited, and on Windows.
+  /// Signals the command, or the program that its script is waiting for, and not the rest of the range.
+  /// Refused once the command has exited, and on Windows.
   [[nodiscard]] Result<void> signal(int signal);
   /// These two are as for a `Job`.
   [[nodiscard]] Result<void> send(std::string_view input);

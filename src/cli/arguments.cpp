@@ -223,7 +223,7 @@ void choose(CLI::App& command, Invocation& chosen) {
 }
 
 constexpr std::array<Subcommand, 16> subcommands{{
-    {"wrap", "Run an agent or a server, so that nothing that it starts outlives it", "wrap -- claude",
+    {"wrap", "Run an agent or a server, so that nothing that it starts outlives it", "wrap -- aider",
      choose<Wrap, declare_wrap>},
     {"run", "Run a program, and return when all that it started is gone", "run --timeout 10m -- make -j8",
      choose<Run, declare_run>},

@@ -1,8 +1,8 @@
 // `paddock run` and `paddock wrap`.
 
-#include <set>
-
 #include "base/limits.hpp"
+#include "base/reasons.hpp"
+#include "base/titles.hpp"
 #include "cli/commands.hpp"
 #include "cli/run_report.hpp"
 #include "foreground/supervisor.hpp"
@@ -24,7 +24,6 @@ constexpr int cannot_execute = 126;
 constexpr int not_found = 127;
 constexpr int interrupt = 2;
 constexpr int killed = 9;
-constexpr const char* parent_ended = "its parent ended";
 
 /// How this process is to end.
 struct Ending {
@@ -62,13 +61,9 @@ class Runner : public foreground::Supervisor {
     }
     outcome.status = *end;
     // These only held what is named.
-    std::set<std::int64_t> watchers;
-    for (const Process& left : end->leftovers) {
-      if (!end->containers.empty() && left.command.starts_with("container")) watchers.insert(left.pid);
-    }
-    std::erase_if(outcome.status.leftovers, [&](const Process& left) {
-      return left.command == "paddock-shell" || left.command.starts_with("paddock-ke") ||
-             watchers.contains(left.pid) || watchers.contains(left.parent);
+    if (!end->containers.empty()) outcome.status.leftovers = titles::without_watchers(end->leftovers);
+    std::erase_if(outcome.status.leftovers, [](const Process& left) {
+      return left.command == titles::shell || left.command.starts_with("paddock-ke");
     });
     tell(outcome.status);
     return ending(*end);
@@ -106,13 +101,12 @@ class Runner : public foreground::Supervisor {
     }
     if (status.persons_stop != PersonsStop::none)
       say("'paddock stop' was used on the program, or on one of its processes");
-    if (status.reason == parent_ended)
+    if (status.reason == reasons::parent_ended)
       say("stopped the program, because the process that started it has ended. --outlive-parent keeps it");
     if (status.forced) say("the grace period ran out, so clean-up may be cut short. --grace gives it longer");
     if (!options_.wait_for_leftovers) name_each(status.leftovers, "stopped a leftover");
     std::vector<Process> spared = status.spared;
-    std::erase_if(spared,
-                  [](const Process& one) { return one.command.starts_with(containment::kept_title); });
+    std::erase_if(spared, [](const Process& one) { return one.command.starts_with(titles::kept); });
     name_each(spared, "spared");
     for (const Container& container : status.containers) {
       if (container.state == Container::State::stopped) say("stopped the container " + container.name);
@@ -162,7 +156,7 @@ class Wrapper final : public Runner {
     // A server inherits its agent's `nohup`, and must end with that agent all the same.
     const bool outlives = options_.outlive_parent || (foreground::ignores_hang_up() && !options_.mcp_server);
     if (parent_ && !outlives)
-      tie_to(parent_->id, parent_ended, options_.mcp_server ? agent::time_for_servers : Duration(0));
+      tie_to(parent_->id, reasons::parent_ended, options_.mcp_server ? agent::time_for_servers : Duration(0));
   }
 
   void on_leave(int signal) override {
@@ -226,6 +220,6 @@ int run_to_end(const Options& options, const std::string& example) {
 }  // namespace
 
 int execute(const Run& options) { return run_to_end<Runner>(options, "run -- make"); }
-int execute(const Wrap& options) { return run_to_end<Wrapper>(options, "wrap -- claude"); }
+int execute(const Wrap& options) { return run_to_end<Wrapper>(options, "wrap -- aider"); }
 
 }  // namespace paddock::cli

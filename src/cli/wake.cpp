@@ -1,5 +1,6 @@
 #include "cli/wake.hpp"
 
+#include "agent/codex.hpp"
 #include "agent/notes.hpp"
 #include "cli/commands.hpp"
 #include "cli/job_end.hpp"
@@ -37,8 +38,7 @@ int wake_claude(const std::string& id) {
 /// Codex waits for its hooks, so this one leaves a process behind to do the waiting.
 int wake_codex(const std::string& id, const std::string& chat) {
   if (!os::has_signals()) return 0;  // No process can be left behind on Windows.
-  const auto codex = os::find_ancestor(
-      [](const os::ProcessEntry& ancestor, int /*distance*/) { return ancestor.name.starts_with("codex"); });
+  const auto codex = agent::codex_above();
   if (!codex) return give_up({ErrorCode::refused, "cannot wake the model: Codex did not start this hook"});
   const std::string program = text::from_path(os::program_of(codex->id.pid));
   const bool waits = os::console::detach([&] {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/titles.hpp"
 #include "os/file/file.hpp"
 #include "os/ipc/pipe.hpp"
 #include "text/path.hpp"
@@ -55,7 +56,7 @@ bool is_installed_application(const fs::path& file) {
 /// As is an Xvfb that the agent's previous command has started. A range around our own says nothing.
 bool is_in_another_range(os::Pid pid) {
   auto entry = os::inspect(pid);
-  while (entry && entry->name != "paddock-keeper") entry = os::inspect(entry->parent);
+  while (entry && entry->name != titles::keeper) entry = os::inspect(entry->parent);
   const auto is_it = [&](const os::ProcessEntry& ancestor, int /*distance*/) {
     return ancestor.id == entry->id;
   };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "base/titles.hpp"
+
 namespace paddock::containment {
 
 os::ProcessTable lineage(const os::ProcessTable& table, os::Pid group,
@@ -14,7 +16,7 @@ os::ProcessTable lineage(const os::ProcessTable& table, os::Pid group,
 }
 
 std::vector<os::ProcessId> take_inner_ranges(os::ProcessTable& members) {
-  const auto is_keeper = [](const os::ProcessEntry& entry) { return entry.name == "paddock-keeper"; };
+  const auto is_keeper = [](const os::ProcessEntry& entry) { return entry.name == titles::keeper; };
   const os::ProcessTable inner = os::with_descendants(members, is_keeper);
   std::set<os::Pid> pids;
   for (const os::ProcessEntry& entry : inner) pids.insert(entry.id.pid);

@@ -29,8 +29,7 @@ void RangeView::find_boundary() {}
 
 void RangeView::kill_lineage() {
   seen_ = ids(lineage());
-  // It reaches those too that fork and exit faster than a snapshot is taken, also when the stop has just
-  // ended the leader. The number is the range's on the same terms as in `lineage`.
+  // It reaches those too that fork and exit faster than a snapshot is taken, even after the leader's end.
   const auto holder = os::inspect(leader_.pid);
   if (plan_.kind == Containment::process_group && spared_.empty() &&
       (holder ? holder->id == leader_ : leader_unreaped_))

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "base/immortal.hpp"
+#include "base/titles.hpp"
 #include "containment/cgroup_tree.hpp"
 #include "containment/scope_linux.hpp"
 #include "os/host/host.hpp"
@@ -88,7 +89,7 @@ bool is_inside_a_range() {
   const std::string own = cgroup::of(os::own_pid()).value_or("");
   if (std::ranges::any_of(text::split(own, '/'), cgroup::is_paddocks)) return true;
   for (auto above = os::inspect(::getppid()); above; above = os::inspect(above->parent)) {
-    if (above->name == "paddock-keeper") return true;
+    if (above->name == titles::keeper) return true;
   }
   return false;
 }

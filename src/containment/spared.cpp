@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/errands.hpp"
+#include "base/titles.hpp"
 #include "containment/lineage.hpp"
 #include "os/host/host.hpp"
 #include "os/process/memory.hpp"
@@ -106,7 +107,7 @@ std::vector<SparedProgram> Spared::choose(const os::ProcessTable& members) {
     const Program* root = &program;
     const auto is_named = [&](const std::string& name) { return program.is_called(name); };
     const bool may_be_persons = rules_.personal && is_free(program);
-    if (program.is_called(kept_title)) {
+    if (program.is_called(titles::kept)) {
       // Its own host is being stopped, and so it may seem to be the command's.
     } else if (rules_.personal && agent::is_shared_service(program.line())) {
       if (!service_ || os::is_older(program.entry, *service_)) service_ = program.entry;

@@ -14,9 +14,6 @@ struct SparedProgram {
   bool operator==(const SparedProgram&) const = default;
 };
 
-/// What a keeper, and any process of ours that serves it, is called once a person has kept its range.
-inline constexpr const char* kept_title = "paddock-kept";
-
 /// Adds a name that the person has given, or for `none` takes away what is spared unasked.
 void spare_also(Sparing& rules, std::string_view name);
 /// With the names in `PADDOCK_SPARE`. Empty where nothing can be spared.

@@ -27,8 +27,6 @@ constexpr Duration time_for_group{20};
 /// host stops thousands of ranges, every keeper's reading of the process table would bring it to a halt.
 constexpr Duration time_for_dying{400};
 
-bool has_members(os::Pid group) { return ::killpg(static_cast<pid_t>(group), 0) == 0 || errno != ESRCH; }
-
 }  // namespace
 
 Result<void> SubreaperTracker::enable(bool enabled) {
@@ -64,7 +62,8 @@ std::optional<LeaderEvent> SubreaperTracker::collect() {
     event = WIFEXITED(status) ? LeaderEvent{LeaderEvent::Kind::exited, WEXITSTATUS(status)}
                               : LeaderEvent{LeaderEvent::Kind::signalled, WTERMSIG(status)};
   }
-  if (request_ && !childless_ && (Clock::now() >= request_->rest_due || !has_members(request_->group))) {
+  if (request_ && !childless_ &&
+      (Clock::now() >= request_->rest_due || !os::group_has_members(request_->group))) {
     if (leader_is_about_to_die()) {
       request_->rest_due = Clock::now() + time_for_group;
     } else {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "agent/codex.hpp"
+#include "base/titles.hpp"
 #include "containment/spared.hpp"
 #include "engine/client.hpp"
 #include "engine/custody.hpp"
@@ -20,7 +22,7 @@ namespace {
 namespace fs = std::filesystem;
 
 bool is_keeper(const os::ProcessEntry& entry) {
-  return entry.name == "paddock-keeper" || os::command_line(entry.id.pid, 32).starts_with("paddock-ke");
+  return entry.name == titles::keeper || os::command_line(entry.id.pid, 32).starts_with("paddock-ke");
 }
 
 /// Those above this process, the innermost first. None if it runs in a window, a multiplexer or a hook that
@@ -78,9 +80,10 @@ Words with_whole_paths(Words options) {
 }
 
 std::string chat_above(const std::vector<os::ProcessId>& keepers) {
-  for (const char* const name : {"CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "OPENCODE_SESSION_ID"}) {
-    if (auto chat = os::variable(name)) return std::move(*chat);
-  }
+  // An agent inherits the variables of another that started it, so only all together name its chat.
+  const Words ids{os::variable("CLAUDE_CODE_SESSION_ID").value_or(""), agent::codex_chat().value_or(""),
+                  os::variable("OPENCODE_SESSION_ID").value_or("")};
+  if (ids != Words(ids.size())) return text::join(ids, " ");
   const auto keeper = os::inspect(keepers.back().pid);
   const os::ProcessId host = (keeper ? os::inspect(keeper->parent) : keeper).value_or(os::ProcessEntry()).id;
   return std::to_string(host.pid) + "-" + std::to_string(host.start);

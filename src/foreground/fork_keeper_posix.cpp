@@ -3,9 +3,11 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "base/titles.hpp"
 #include "foreground/fork_keeper.hpp"
 #include "keeper/keeper.hpp"
 #include "os/host/title.hpp"
+#include "os/process/signal_posix.hpp"
 #include "os/system/posix.hpp"
 
 namespace paddock::foreground {
@@ -13,7 +15,7 @@ namespace {
 
 /// Leaves the child of a fork as an `exec` would have.
 void shed_the_host(const os::Handle& connection) {
-  os::set_title("paddock-keeper");  // Or `pkill -f` would take it along with its host.
+  os::set_title(titles::keeper);  // Or `pkill -f` would take it along with its host.
   for (int signal = 1; signal < NSIG; ++signal) {
     struct sigaction action{};
     if (::sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_IGN &&
@@ -49,13 +51,8 @@ std::unique_ptr<range::NewKeeper> fork_keeper(Containment kind) {
   auto& [ours, theirs] = *sockets;
 
   const os::Pid host = os::own_pid();
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  ::pthread_sigmask(SIG_SETMASK, &all, &before);
-  const pid_t pid = ::fork();
+  const os::Pid pid = os::fork_with_signals_blocked();
   if (pid == 0) become_keeper(theirs, host);
-  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (pid < 0) return nullptr;
 
   theirs.close();

@@ -6,6 +6,7 @@
 
 #include "foreground/group_witness.hpp"
 #include "keeper/posix.hpp"
+#include "os/process/signal_posix.hpp"
 #include "os/system/posix.hpp"
 
 namespace paddock::foreground {
@@ -34,13 +35,8 @@ GroupWitness::GroupWitness() {
   if (!sockets) return;
   auto& [ours, theirs] = *sockets;
   const std::vector kept{theirs.fd()};
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  ::pthread_sigmask(SIG_SETMASK, &all, &before);
-  const pid_t pid = ::fork();
+  const os::Pid pid = os::fork_with_signals_blocked();
   if (pid == 0) testify(theirs.fd(), kept);
-  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
   if (pid < 0) return;
   process_ = os::inspect(pid).value_or(os::ProcessEntry()).id;
   channel_ = std::move(ours);

@@ -1,3 +1,4 @@
+#include "agent/codex.hpp"
 #include "base/failure.hpp"
 #include "guard/codex.hpp"
 #include "os/host/account.hpp"
@@ -60,8 +61,8 @@ std::vector<std::string> words_inside(const Command& command, const std::string&
   for (const auto& [name, value] : command.env) {
     if (value) words.push_back(name + "=" + *value);
   }
-  std::string folder = command.cwd.empty() ? "." : text::from_path(command.cwd);
-  if (folder == "~" || folder.starts_with("~/")) folder.replace(0, 1, os::home_folder());
+  const std::string folder =
+      command.cwd.empty() ? "." : text::from_path(os::expand_home(command.cwd).value_or(command.cwd));
   words.insert(words.end(), {"/bin/sh", "-c", R"(CDPATH= cd -- "$1" && shift && exec "$@")", "sh", folder});
   if (!command.script.empty()) words.insert(words.end(), {shell, "-c", "--", command.script});
   words.insert(words.end(), command.argv.begin(), command.argv.end());
@@ -77,8 +78,7 @@ Result<CodexChat> CodexChat::of(const Json& meta) {
   chat.codex.cwd = path_in_url(folder.get<std::string>());
   chat.hook_event = hook_event_for(meta, chat.codex.cwd);
 
-  const auto host = os::find_ancestor(
-      [](const os::ProcessEntry& ancestor, int /*distance*/) { return ancestor.name.starts_with("codex"); });
+  const auto host = agent::codex_above();
   if (!host) return fail(ErrorCode::refused, "Codex did not start this server itself");
   // One in PATH could be a file that a command has written.
   const std::filesystem::path program = os::program_of(host->id.pid);

@@ -149,10 +149,9 @@ fs::path Guard::folder_of(const Act& act, const std::string& owner) const {
   if (const auto job = runtime_.job(owner, act.target))
     return os::folder_of(job->info().status.pid.value_or(0));
   if (!act.target.empty()) return {};
-  if (act.cwd == "~" || act.cwd.starts_with("~/"))
-    return text::to_path(os::home_folder() + act.cwd.substr(1));
   std::error_code unknown;
-  return act.cwd.empty() ? fs::current_path(unknown) : fs::current_path(unknown) / text::to_path(act.cwd);
+  const fs::path wanted = os::expand_home(text::to_path(act.cwd)).value_or(fs::path());
+  return wanted.empty() ? fs::current_path(unknown) : fs::current_path(unknown) / wanted;
 }
 
 Json Guard::question(const std::string& ticket, const Call& call, const std::string& owner,

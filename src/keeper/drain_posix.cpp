@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/titles.hpp"
 #include "keeper/drain.hpp"
 #include "keeper/posix.hpp"
 #include "ledger/spool.hpp"
@@ -93,7 +94,7 @@ void leave_drain_behind(const std::vector<os::Handle>& readers, os::Pid spared) 
   std::ranges::sort(kept);
   if (!discard_some(pipes, 0) || ::fork() != 0) return;
   os::close_descriptors(STDERR_FILENO + 1, kept);
-  take_name("paddock-drain");
+  take_name(titles::drain);
   os::wear({.author = spared});
   discard_all(pipes);  // As deaf to signals as a keeper, since the writers need it for as long as they live.
   ::_exit(0);

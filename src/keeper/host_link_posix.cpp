@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "base/titles.hpp"
 #include "keeper/posix.hpp"
 #include "os/process/signal_posix.hpp"
 #include "os/system/error.hpp"
@@ -119,7 +120,7 @@ bool HostLink::take_dismissal() {
   if (sender == nobody) return false;
   dismissed_by = nobody;
   const std::string name = os::inspect(sender).value_or(os::ProcessEntry()).name;
-  return sender == 0 || name == "paddock-keeper" || name == "paddock" || name == "paddock-shell";
+  return sender == 0 || name == titles::keeper || name == "paddock" || name == titles::shell;
 }
 
 bool HostLink::was_tree_terminated() {

@@ -5,6 +5,7 @@
 
 #include "base/failure.hpp"
 #include "base/overloaded.hpp"
+#include "base/titles.hpp"
 #include "keeper/drain.hpp"
 #include "keeper/script_signal.hpp"
 #include "os/host/title.hpp"
@@ -104,7 +105,7 @@ void Keeper::keep(const wire::Keep* order) {
   if (order != nullptr && !spooling_) drain_meanwhile(spare_readers_);
   range_.deadline = Clock::time_point::max();
   range_.last = true;
-  os::set_title(containment::kept_title);
+  os::set_title(titles::kept);
   if (containers_) containers_->claims().note_kept();
   scribe_->note_kept(order != nullptr);
   host_.report(wire::Kept{});

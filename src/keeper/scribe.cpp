@@ -3,12 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/titles.hpp"
+
 namespace paddock::keeper {
-namespace {
-
-constexpr Duration time_unrecorded{200};
-
-}  // namespace
 
 Scribe::Scribe(const wire::Launch& order, std::string boundary)
     : held_{.plan = order.plan,
@@ -50,7 +47,7 @@ void Scribe::note(wire::Note note) {
   if (file_) file_->add(note);
   if (written_) return;
   if (const auto* name = std::get_if<wire::Name>(&note))
-    due_at_ = held_.since + (name->id.empty() ? time_unrecorded : Duration(0));
+    due_at_ = held_.since + (name->id.empty() ? ledger::time_unrecorded : Duration(0));
   unwritten_.push_back(std::move(note));
 }
 
@@ -64,7 +61,7 @@ void Scribe::tell_history(const wire::Empty& end) {
   const std::string why = end.stopped ? ledger::history::why_stopped(
                                             stop_.value_or(wire::Stopping{StopCause::request}), persons_stop_)
                                       : "not its to stop";
-  if (!containers_.empty()) std::erase(targets_, "container");  // Their watcher.
+  if (!containers_.empty()) std::erase(targets_, titles::watcher);
   ledger::history::add(held_.history, {event, name_, why, targets_, containers_});
 }
 
@@ -114,7 +111,7 @@ void Scribe::keep_in_place() {
     watch_.emplace(record.path);
   if (watch_) watch_->clear();
   // Not at once, or `rm -r` would find the folder filled again.
-  if (!due_at_ && file_->is_removed()) due_at_ = os::from_now(time_unrecorded);
+  if (!due_at_ && file_->is_removed()) due_at_ = os::from_now(ledger::time_unrecorded);
 }
 
 Scribe::News Scribe::attend() {

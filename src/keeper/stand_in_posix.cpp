@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <ranges>
 
+#include "base/titles.hpp"
 #include "engine/client.hpp"
 #include "engine/custody.hpp"
 #include "engine/errand.hpp"
@@ -49,7 +50,8 @@ class Watcher {
       if (is_asked_ && has_answered) engine::condemn(claim_);
       file_.save();
       if (!claim_.is_open && ids.empty()) return;
-      if (!claim_.wards.empty()) take_name(("container " + claim_.wards.front().container.name).c_str());
+      if (!claim_.wards.empty())
+        take_name((std::string(titles::watcher) + " " + claim_.wards.front().container.name).c_str());
 
       const Duration soon = std::clamp<Duration>(os::since(began) / 8, Duration(50), std::chrono::seconds(2));
       if (is_asked_ && has_answered && !ids.empty()) {
@@ -125,7 +127,7 @@ void leave_watcher(engine::Errand& errand) {
     ::sigprocmask(SIG_SETMASK, &none, nullptr);
     std::ignore = std::signal(SIGCHLD, SIG_DFL);
     for (const int signal : requests_to_end) std::ignore = std::signal(signal, on_request);
-    take_name("container");
+    take_name(titles::watcher);
     errand.file.claim.watcher = self->id;
     errand.file.save();
     (*ready)[1].close();

@@ -5,6 +5,7 @@
 #include <array>
 #include <csignal>
 
+#include "base/titles.hpp"
 #include "keeper/clone_linux.hpp"
 #include "keeper/posix.hpp"
 #include "os/host/title.hpp"
@@ -24,7 +25,7 @@ void shield() {
   // started us ends, which does no harm.
   ::prctl(PR_SET_PDEATHSIG, SIGCONT);
   // One that was started through a descriptor is named after its number.
-  ::prctl(PR_SET_NAME, "paddock-keeper");
+  ::prctl(PR_SET_NAME, titles::keeper);
 }
 
 os::Pid take_pending_termination() {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/reasons.hpp"
 #include "os/file/file.hpp"
 #include "os/host/host.hpp"
 #include "os/thread/within.hpp"
@@ -177,18 +178,10 @@ std::vector<Entry> read(const fs::path& file) {
 
 std::string why_stopped(const wire::Stopping& stop, PersonsStop by_person) {
   if (by_person == PersonsStop::whole) return "paddock stop";
-  switch (stop.cause) {
-    case StopCause::request: break;
-    case StopCause::timeout: return "timeout";
-    case StopCause::memory_limit: return "memory limit";
-    case StopCause::job_limit: return "job limit";
-    case StopCause::archive: return "session archived";
-    case StopCause::shutdown: return "its host ended";
-    case StopCause::keeper_lost: return "keeper lost";
-    case StopCause::leftovers: return "left running";
-  }
-  constexpr std::array our_own{"its host ended", "its parent ended", "restarted", "the app ended its child"};
-  return std::ranges::count(our_own, stop.reason) != 0 ? stop.reason : "its owner asked";
+  if (stop.cause == StopCause::shutdown) return reasons::host_ended;
+  if (stop.cause == StopCause::leftovers) return "left running";
+  if (stop.cause != StopCause::request) return reasons::of(stop.cause);
+  return std::ranges::count(reasons::our_own, stop.reason) != 0 ? stop.reason : "its owner asked";
 }
 
 std::vector<std::string> names_of(const os::ProcessTable& processes) {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/overloaded.hpp"
+#include "base/titles.hpp"
 #include "ledger/history.hpp"
 #include "ledger/spool.hpp"
 #include "os/file/file.hpp"
@@ -147,8 +148,7 @@ std::vector<Record> read_records() { return read_all(record_paths()); }
 void note_spared(const containment::SparedProgram& program, const wire::Name& name,
                  const std::string& history_file) {
   const auto folder = os::runtime_folder();
-  if (!folder || program.command.starts_with(containment::kept_title))
-    return;  // That has a record of its own.
+  if (!folder || program.command.starts_with(titles::kept)) return;  // That has a record of its own.
   const std::string id = std::to_string(program.id.pid) + "-" + std::to_string(program.id.start);
   const os::Handle file =
       os::open_shared(*folder / (name_prefix() + id).append(spared_suffix), os::Opening::anew);
@@ -179,7 +179,7 @@ os::ProcessTable processes_of_spared(const Record& record, const os::ProcessTabl
   });
   // A drain may serve several, and ends by itself.
   std::erase_if(found,
-                [](const os::ProcessEntry& entry) { return entry.zombie || entry.name == "paddock-drain"; });
+                [](const os::ProcessEntry& entry) { return entry.zombie || entry.name == titles::drain; });
   return found;
 }
 

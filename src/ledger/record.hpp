@@ -14,6 +14,9 @@
 
 namespace paddock::ledger {
 
+/// Most ranges are gone by then, before anyone could look for them.
+inline constexpr Duration time_unrecorded{200};
+
 /// What the notes of one range add up to.
 struct Record {
   std::filesystem::path path{};

@@ -46,9 +46,7 @@ class Remains {
     return true;
   }
 
-  void await_grace() {
-    while (os::Clock::now() < kill_at_ && !look().empty()) std::this_thread::sleep_for(Duration(5));
-  }
+  bool is_in_grace() { return !look().empty() && os::Clock::now() < kill_at_; }
 
   void kill(os::Clock::time_point give_up_at) {
     for (bool is_first_look = true;; is_first_look = false) {
@@ -70,6 +68,7 @@ class Remains {
 
   os::ProcessTable look() {
     os::ProcessTable members = view_.list();
+    view_.recheck_group();
     spared_.take_from(members);
     for (const containment::SparedProgram& program : spared_.programs())
       note_spared(program, record().name, record().held.history);
@@ -104,7 +103,9 @@ void sweep() {
       if (!abandoned.emplace_back(std::move(*file)).ask()) abandoned.pop_back();
     }
   }
-  for (Remains& remains : abandoned) remains.await_grace();
+  // Each is looked at every time, so that none takes a stranger's new group for its own.
+  while (std::ranges::count_if(abandoned, &Remains::is_in_grace) != 0)
+    std::this_thread::sleep_for(Duration(5));
   const auto give_up_at = os::from_now(time_to_be_swept);
   for (Remains& remains : abandoned) remains.kill(give_up_at);
   engine::sweep();

@@ -3,21 +3,9 @@
 #include <array>
 #include <utility>
 
-namespace paddock {
+#include "base/reasons.hpp"
 
-std::string reason_for(StopCause cause) {
-  switch (cause) {
-    case StopCause::request:
-    case StopCause::shutdown: return "stopped";
-    case StopCause::timeout: return "timeout";
-    case StopCause::memory_limit: return "memory limit";
-    case StopCause::job_limit: return "job limit";
-    case StopCause::archive: return "session archived";
-    case StopCause::keeper_lost: return "keeper lost";
-    case StopCause::leftovers: break;  // The program's own end is what matters.
-  }
-  return {};
-}
+namespace paddock {
 
 Lifecycle::Action Lifecycle::action_for(Phase phase, Event event) {
   using enum Action;
@@ -76,7 +64,7 @@ Lifecycle::Action Lifecycle::stop(StopCause cause, std::string reason) {
   const bool overrides =
       (cause == StopCause::archive || cause == StopCause::keeper_lost) && cause != why_.cause;
   return on(overrides ? Event::stop_overridden : Event::stop_requested,
-            {cause, reason.empty() ? reason_for(cause) : std::move(reason)});
+            {cause, reason.empty() ? reasons::of(cause) : std::move(reason)});
 }
 
 void Lifecycle::describe(Status& status) const {

@@ -6,9 +6,6 @@
 
 namespace paddock {
 
-/// The words for a stop whose caller gave none.
-std::string reason_for(StopCause cause);
-
 /// The states of every kind of work, and all that moves it between them. It does no I/O: whoever owns it
 /// tells it what has happened, and carries out the action that it answers with.
 class Lifecycle {

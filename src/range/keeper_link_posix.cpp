@@ -6,6 +6,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/titles.hpp"
 #include "os/loop/process_watch.hpp"
 #include "os/system/error.hpp"
 #include "os/system/posix.hpp"
@@ -42,9 +43,8 @@ Result<pid_t> spawn_keeper(os::PinnedProgram& program, const std::vector<std::st
   ::posix_spawnattr_setflags(&attributes, static_cast<short>(flags));
 
   // Not its path, in which a kill by a pattern, such as `node`, could find it.
-  const std::vector<std::string> arguments{"paddock-keeper", std::string(wire::version),
-                                           std::to_string(target), std::to_string(os::own_pid()),
-                                           with_caller ? "caller" : "own"};
+  const std::vector<std::string> arguments{titles::keeper, std::string(wire::version), std::to_string(target),
+                                           std::to_string(os::own_pid()), with_caller ? "caller" : "own"};
   pid_t pid = 0;
   const int error = ::posix_spawn(&pid, program.file().c_str(), &actions, &attributes,
                                   os::c_strings(arguments).data(), os::c_strings(environment).data());

@@ -59,15 +59,6 @@ Result<std::string> absolute_folder(const fs::path& wanted, fs::path present) {
   return text::from_path(wanted.empty() ? present : fs::absolute(present / wanted, error));
 }
 
-/// The folder, with a leading `~` replaced by the user's home.
-Result<fs::path> expand_home(const fs::path& folder) {
-  if (folder.empty() || *folder.begin() != "~") return folder;
-  fs::path expanded = text::to_path(os::home_folder());
-  if (expanded.empty()) return fail(ErrorCode::bad_folder, "cannot find the home folder that '~' stands for");
-  for (auto part = std::next(folder.begin()); part != folder.end(); ++part) expanded /= *part;
-  return expanded;
-}
-
 }  // namespace
 
 Result<Request> describe(const Command& command, wire::Attachment attachment, const Defaults& defaults) {
@@ -76,9 +67,9 @@ Result<Request> describe(const Command& command, wire::Attachment attachment, co
   wire::Launch& order = request.order;
   if (command.timeout) order.deadline = os::from_now(*command.timeout);
   if (attachment != wire::Attachment::caller || !command.cwd.empty()) {
-    const Result<fs::path> wanted = command.preset == Preset::none ? command.cwd : expand_home(command.cwd);
-    auto folder =
-        wanted.and_then([&](const fs::path& path) { return absolute_folder(path, defaults.folder); });
+    const auto wanted = command.preset == Preset::none ? command.cwd : os::expand_home(command.cwd);
+    if (!wanted) return fail(ErrorCode::bad_folder, "cannot find the home folder that '~' stands for");
+    auto folder = absolute_folder(*wanted, defaults.folder);
     if (!folder) return fail(folder.error());
     order.folder = std::move(*folder);
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/reasons.hpp"
+#include "base/titles.hpp"
 #include "containment/lineage.hpp"
 #include "engine/custody.hpp"
 #include "ledger/record.hpp"
@@ -21,7 +23,7 @@ std::string name_and_pid(os::Pid pid) {
 std::string unconfirmed(const std::string& cause) { return "could not confirm the range is gone: " + cause; }
 
 Lifecycle::Details keeper_lost(std::optional<Proof> proof) {
-  return {StopCause::keeper_lost, reason_for(StopCause::keeper_lost),
+  return {StopCause::keeper_lost, reasons::of(StopCause::keeper_lost),
           proof ? "" : unconfirmed("its keeper was killed"), proof};
 }
 
@@ -72,7 +74,7 @@ bool kill_for_lost_keeper(containment::RangeView& view, const Context& context, 
   const bool orphans = containment::orphans::kill(
       view.keeper(), [&](os::Pid pid) { return ask([&] { return context.is_own_child(pid); }); },
       [&](const os::ProcessEntry& orphan) {
-        return orphan.name == "paddock-drain" || std::ranges::count(spared, orphan.id) != 0 ||
+        return orphan.name == titles::drain || std::ranges::count(spared, orphan.id) != 0 ||
                ask([&] { return context.is_claimed(orphan); });
       });
   return orphans || remains;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/titles.hpp"
 #include "text/path.hpp"
 #include "text/quantity.hpp"
 #include "text/strings.hpp"
@@ -48,18 +49,6 @@ std::string name_some(const std::vector<Process>& processes) {
     names.push_back(text::one_line(process.command, 80) + " (pid " + std::to_string(process.pid) + ")");
   }
   return text::join(names, ", ");
-}
-
-/// The processes that only stand for containers, which are named by themselves.
-std::vector<Process> without_watchers(const Status& status) {
-  std::vector<Process> others = status.processes;
-  if (status.containers.empty()) return others;
-  std::erase_if(others, [&](const Process& process) {
-    return std::ranges::any_of(status.processes, [&](const Process& one) {
-      return one.command.starts_with("container") && (one.pid == process.pid || one.pid == process.parent);
-    });
-  });
-  return others;
 }
 
 std::string containers(const Status& status) {
@@ -206,11 +195,13 @@ std::string job(const JobInfo& job) {
   constexpr std::string_view plainly = "completed, ";
   if (words.starts_with(plainly)) words.erase(0, plainly.size());
   const bool had_no_slot = job.status.cause == StopCause::job_limit;
+  const std::vector<Process> others =
+      job.status.containers.empty() ? job.status.processes : titles::without_watchers(job.status.processes);
   return sentences({words + held_by(job.status), persons_part(job.status),
                     job.status.phase == Phase::starting ? "It is still starting" : job.status.detail,
                     std::string(had_no_slot ? how_to_free_a_slot : ""),
-                    what_it_cost(job.status, ": grace_ms gives it longer"),
-                    who_is_left(without_watchers(job.status)), ports(job.status), unread_input(job.status)});
+                    what_it_cost(job.status, ": grace_ms gives it longer"), who_is_left(others),
+                    ports(job.status), unread_input(job.status)});
 }
 
 std::string extent(const Excerpt& excerpt, const Asked& asked, const std::optional<LogFile>& log,

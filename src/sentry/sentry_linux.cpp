@@ -4,6 +4,8 @@
 
 #include "agent/notes.hpp"
 #include "base/limits.hpp"
+#include "base/reasons.hpp"
+#include "base/titles.hpp"
 #include "ledger/history.hpp"
 #include "os/file/file.hpp"
 #include "os/host/console.hpp"
@@ -62,7 +64,7 @@ void stop(const Agent& agent, const std::string& why, const os::ProcessTable& li
 void stand_watch(const Agent& agent, Offspring& offspring) {
   await_exit(agent.process, Clock::time_point::max());
   const Look look = [&](const os::ProcessTable& known) { return offspring.work(known); };
-  stop(agent, "its host ended", outlasting(look({}), agent::time_for_servers, look), look);
+  stop(agent, reasons::host_ended, outlasting(look({}), agent::time_for_servers, look), look);
   agent::Note::chat_of_agent(agent.process).remove();
   agent::Note::sentry_of_agent(agent.process).remove();
 }
@@ -80,9 +82,9 @@ Result<void> detach(const std::function<void()>& work) {
 bool leads_a_range(const os::ProcessId& process) {
   const auto agent = os::inspect(process.pid);
   auto above = agent ? os::inspect(agent->parent) : std::nullopt;
-  if (above && above->name != "paddock-keeper" && above->session == agent->session)
+  if (above && above->name != titles::keeper && above->session == agent->session)
     above = os::inspect(above->parent);
-  return above && above->name == "paddock-keeper";
+  return above && above->name == titles::keeper;
 }
 
 }  // namespace

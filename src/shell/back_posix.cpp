@@ -6,6 +6,8 @@
 #include <cstdlib>
 
 #include "base/limits.hpp"
+#include "base/reasons.hpp"
+#include "base/titles.hpp"
 #include "foreground/messages.hpp"
 #include "foreground/supervisor.hpp"
 #include "ledger/spool.hpp"
@@ -95,10 +97,10 @@ class Back final : public foreground::Supervisor {
     Duration delay(0);
     // `paddock wrap` names what its agent has left, and then stops it. We are not to get there first.
     if (os::find_ancestor(
-            [](const os::ProcessEntry& entry, int /*distance*/) { return entry.name == "paddock-keeper"; }))
+            [](const os::ProcessEntry& entry, int /*distance*/) { return entry.name == titles::keeper; }))
       delay = 5 * leftover_time;
     if (invocation_.treatment == Invocation::Treatment::server) delay = agent::time_for_servers;
-    tie_to(*invocation_.host, "its host ended", delay);
+    tie_to(*invocation_.host, reasons::host_ended, delay);
   }
 
   void on_start() override { send(channel_, {Verdict::Kind::started}); }
@@ -114,7 +116,7 @@ class Back final : public foreground::Supervisor {
   void on_change() override {
     if (range().is_kept()) {
       untie();
-      os::set_title(containment::kept_title);
+      os::set_title(titles::kept);
     }
     if (answered_ || !range().lingering()) return;
     if (!spool_) {

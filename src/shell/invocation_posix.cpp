@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "agent/codex.hpp"
 #include "agent/role.hpp"
 #include "os/host/host.hpp"
 #include "shell/prefix.hpp"
@@ -72,9 +73,7 @@ std::optional<Caller> codex_as_parent() {
         own.extends(parents))
       ::setenv(name, value.c_str(), 0);
   }
-  // A subagent has a thread of its own, and no hook tells of its end.
-  const auto chat = os::variable("CODEX_SESSION_ID");
-  return Caller{*parent, Kind::codex, chat ? chat : os::variable("CODEX_THREAD_ID")};
+  return Caller{*parent, Kind::codex, agent::codex_chat()};
 }
 
 bool is_option(const std::string& word) { return word.starts_with('-') && !text::contains(word, " "); }

@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/titles.hpp"
 #include "foreground/main_loop.hpp"
 #include "foreground/messages.hpp"
 #include "os/host/title.hpp"
@@ -77,7 +78,7 @@ int run_bare(const Invocation& invocation) {
 
 int run(const Invocation& invocation) {
   if (invocation.treatment == Invocation::Treatment::bare) return run_bare(invocation);
-  os::set_title("paddock-shell");  // Or a search for the command, as by `pkill -f`, would find us too.
+  os::set_title(titles::shell);  // Or a search for the command, as by `pkill -f`, would find us too.
   const auto verdict = run_contained(invocation);
   if (!verdict) say("running this command without containment: " + verdict.error().message);
   if (!verdict || (verdict->kind == Verdict::Kind::not_started && verdict->signal == 0))

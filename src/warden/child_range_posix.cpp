@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/reasons.hpp"
 #include "containment/lineage.hpp"
 #include "ledger/history.hpp"
 #include "os/host/host.hpp"
@@ -14,11 +15,10 @@
 namespace paddock::warden {
 namespace {
 
+using ledger::time_unrecorded;
 using os::Clock;
 using os::Signal;
 
-/// Most children are gone before anyone could look for them.
-constexpr Duration time_unrecorded{200};
 /// Linux before 5.3 has no handle to wait on.
 constexpr Duration time_unwatched{250};
 
@@ -56,7 +56,7 @@ bool ChildRange::read_record() {
 
 void ChildRange::update(os::ProcessTable members) {
   members_ = std::move(members);
-  if (is_ending() && !has_leader()) stop({StopCause::request, "the app ended its child"});
+  if (is_ending() && !has_leader()) stop({StopCause::request, reasons::child_ended});
   if (stop_) carry_out(*stop_);
   if (members_.empty()) {
     watched_.close();

@@ -1,5 +1,6 @@
 #include "warden/post.hpp"
 
+#include "base/titles.hpp"
 #include "keeper/posix.hpp"
 #include "ledger/record.hpp"
 #include "os/file/file.hpp"
@@ -31,7 +32,7 @@ Result<void> start_warden(const os::ProcessEntry& app, Duration grace, os::Scrat
     const os::Scratch kept = std::move(folder);
     keeper::shield();
     // To a range around the app it is one more keeper: not a leftover, and told of a stop before the rest.
-    keeper::take_name("paddock-keeper");
+    keeper::take_name(titles::keeper);
     os::raise_descriptor_limit();
     Warden warden(app, grace, std::move(*pipes), std::move(*bell));
     stand_watch(warden);

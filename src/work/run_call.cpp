@@ -2,6 +2,7 @@
 
 #include "base/failure.hpp"
 #include "base/limits.hpp"
+#include "base/reasons.hpp"
 #include "work/under_way.hpp"
 
 namespace paddock::work {
@@ -47,7 +48,7 @@ void RunCall::start() {
                                             " has been restarted already. Its label names the new job");
     return ready();
   }
-  predecessor_->stop(StopCause::request, "restarted");
+  predecessor_->stop(StopCause::request, reasons::restarted);
   wait_.begin(at_rest(predecessor_), [this](WaitEnd /*why*/) { succeed_predecessor(); });
 }
 

@@ -95,6 +95,12 @@ test("the container's own signal and timeout apply, past the range's grace perio
   assertFields(JSON.parse(fs.readFileSync(report, 'utf8')), { proof: 'kernel', forced: undefined });
 });
 
+test('a leftover is named beside a container, whatever it is called', async (t) => {
+  const script = `docker run -d --name db ${idler} >/dev/null; (exec -a containerd sleep 60) &`;
+  const { stderr } = await dockerUser(t).says('run', '--', 'bash', '-c', script);
+  assert.match(stderr, /^paddock: stopped a leftover: .*containerd 60.*\npaddock: stopped the container db\n$/);
+});
+
 test('a container without a name is followed, and so is one that is renamed', async (t) => {
   const { tool } = await dockerUser(t).serve();
   const { job_id, containers } = await tool('run', { command: `docker run -dit -e A=1 ${idler} --name inner` });
@@ -165,6 +171,20 @@ test('a container whose engine was silent when its keeper died is stopped by a l
   const claims = () => fs.readdirSync(engines, { recursive: true }).filter((name) => name.endsWith('.claim'));
   await eventually(async () => (await user.says('run', '--', 'true')).status === 0 && claims().length === 0);
   assert.deepEqual(await running(), ['theirs']);
+});
+
+test('a restart hands a container on within a chat, but not to another agent that the chat has started', async (t) => {
+  const user = dockerUser(t);
+  const run = (thread, script) =>
+    user.starts([paddock, 'run', '--', 'sh', '-c', script], {
+      env: { CLAUDE_CODE_SESSION_ID: 'outer', CODEX_THREAD_ID: thread },
+    });
+  const starts = ['a', 'b'].map((name) => `docker run -d --name ${name} ${idler} >/dev/null`);
+  const first = run('one', `${starts.join('; ')}; echo up; exec sleep 60`);
+  await eventually(() => first.output.stdout);
+  await run('one', 'docker restart a').ended();
+  await run('two', 'docker restart b').ended();
+  assert.deepEqual(await running(), ['b']);
 });
 
 test('a wrapper that has written down where it found the client works, with any PATH', async (t) => {

@@ -11,6 +11,8 @@ namespace paddock::os {
 
 /// Empty if it is not known.
 std::string home_folder();
+/// With the home folder in place of a leading `~`. Nothing if that is needed, and is not known.
+std::optional<std::filesystem::path> expand_home(const std::filesystem::path& folder);
 /// Nothing on Windows, where every program gets the user's environment without one.
 std::optional<std::string> login_shell();
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <csignal>
+#include <functional>
 #include <set>
 #include <string_view>
 
@@ -28,12 +30,22 @@ std::set<std::uint64_t> socket_inodes(const ProcessId& process);
 
 /// The pid that was given out last, or 0 if that is not known.
 Pid newest_pid();
+/// A chain in which each process forks and exits is always one step ahead of a reading of the table. Looking
+/// at a pid is far quicker than a fork, though, so those given out since the reading began can be caught up
+/// with. They are taken in order: once a link is seen dead, the next is sure to be there to see.
+///
+/// A reader that is starved of time falls behind instead, and must give up: a keeper neither kills nor reaps
+/// while it reads.
+void chase_newborn(Pid newest_before, const std::function<void(Pid)>& look_at);
 /// Now, in the units of `ProcessId::start`.
 std::uint64_t ticks_since_boot();
 
 /// /proc/PID/stat.
 struct ProcStat {
   static std::optional<ProcStat> read(Pid pid);
+
+  /// Threads have numbers here too, and no signal to send at their exit.
+  [[nodiscard]] bool is_thread() const { return fields[38] != SIGCHLD; }
 
   std::string name{};
   char state = '?';

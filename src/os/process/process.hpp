@@ -63,6 +63,9 @@ Pid own_pid();
 Pid first_session();
 /// A word that two programs share only if each `ProcessId` means the same process to both.
 std::string pid_space();
+
+/// While it has, no new process gets its number. Windows has no such groups.
+bool group_has_members(Pid group);
 /// Nothing if it is outside this pid namespace, or gone.
 std::optional<ProcessEntry> own_parent();
 /// The nearest of our ancestors that `is_wanted` picks. It also gets the distance, which is 1 for the parent.

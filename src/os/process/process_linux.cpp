@@ -99,31 +99,15 @@ void add_children(ProcessId parent, ProcessTable& found) {
   }
 }
 
-/// A chain in which each process forks and exits is always one step ahead of a reading of the table. Looking
-/// at a pid is far quicker than a fork, though, so those given out since the reading began can be caught up
-/// with. They are taken in order: once a link is seen dead, the next is sure to be there to see.
-///
-/// A reader that is starved of time falls behind instead, and must give up: a keeper neither kills nor reaps
-/// while it reads.
 void add_newborn(Pid newest_before, ProcessTable& table) {
-  constexpr int most_rounds = 64;
-  constexpr Pid most_looks = 4096;
-  constexpr Pid still_being_born = 4;
   std::set<Pid> known;
   for (const auto& entry : table) known.insert(entry.id.pid);
-  Pid newest = newest_pid();
-  Pid next = newest_before;
-  Pid looks = 0;
-  for (int round = 0; round < most_rounds && looks < most_looks; ++round) {
-    for (next = std::max(next - still_being_born, newest - most_looks); next <= newest; ++next, ++looks) {
-      // Threads have numbers here too, and no signal to send at their exit.
-      const auto stat = known.contains(next) ? std::nullopt : ProcStat::read(next);
-      if (!stat || stat->fields[38] != SIGCHLD) continue;
-      table.push_back(to_entry(next, *stat));
-      known.insert(next);
-    }
-    if (const Pid looked_up_to = std::exchange(newest, newest_pid()); newest <= looked_up_to) return;
-  }
+  chase_newborn(newest_before, [&](Pid pid) {
+    const auto stat = known.contains(pid) ? std::nullopt : ProcStat::read(pid);
+    if (!stat || stat->is_thread()) return;
+    table.push_back(to_entry(pid, *stat));
+    known.insert(pid);
+  });
 }
 
 /// Whether /proc is mounted so that it leaves out some processes without a trace.
@@ -154,6 +138,21 @@ Snapshot read_listed_processes() {
 }
 
 }  // namespace
+
+void chase_newborn(Pid newest_before, const std::function<void(Pid)>& look_at) {
+  constexpr int most_rounds = 64;
+  constexpr Pid most_looks = 4096;
+  constexpr Pid still_being_born = 4;
+  Pid newest = newest_pid();
+  Pid next = newest_before;
+  Pid looks = 0;
+  for (int round = 0; round < most_rounds && looks < most_looks; ++round) {
+    for (next = std::clamp(next - still_being_born, newest - most_looks, newest); next <= newest;
+         ++next, ++looks)
+      look_at(next);
+    if (const Pid looked_up_to = std::exchange(newest, newest_pid()); newest == looked_up_to) return;
+  }
+}
 
 Pid newest_pid() {
   const std::string load = read_start("/proc/loadavg");

@@ -51,6 +51,8 @@ Handle open_exactly(const ProcessId& process, DWORD more) {
 
 Pid own_pid() { return ::GetCurrentProcessId(); }
 
+bool group_has_members(Pid /*group*/) { return false; }
+
 Handle open_pid(Pid pid, DWORD more) {
   return own(
       ::OpenProcess(SYNCHRONIZE | PROCESS_QUERY_LIMITED_INFORMATION | more, FALSE, static_cast<DWORD>(pid)));

@@ -64,6 +64,20 @@ int signal_number(Signal signal) {
 
 bool has_signals() { return true; }
 
+Pid fork_with_signals_blocked() {
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  ::pthread_sigmask(SIG_SETMASK, &all, &before);
+  const pid_t pid = ::fork();
+  if (pid != 0) ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return pid;
+}
+
+bool group_has_members(Pid group) {
+  return group > 1 && (::killpg(static_cast<pid_t>(group), 0) == 0 || errno != ESRCH);
+}
+
 void send_to_group(Pid group, std::initializer_list<Signal> signals) {
   if (group <= 1) return;  // To `kill`, these mean our own group and everyone.
   for (const Signal signal : signals) ::killpg(static_cast<pid_t>(group), signal_number(signal));

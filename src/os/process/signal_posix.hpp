@@ -12,7 +12,12 @@ bool came_from_terminal(const siginfo_t& origin);
 /// Whether it tells one of our programs to stop its ranges and end. Safe in a handler.
 constexpr bool asks_to_leave(int signal) { return signal == SIGTERM || signal == SIGHUP || signal == SIGINT; }
 
-/// The caller must know that the id cannot have been reused, as when its own unreaped child is in the group.
+/// Forks a child that takes no signal until it unblocks them, and so runs none of our handlers. -1 on
+/// failure.
+Pid fork_with_signals_blocked();
+
+/// The caller must know that the id cannot have been reused, as when it has just seen that the group has
+/// members.
 void send_to_group(Pid group, std::initializer_list<Signal> signals);
 
 /// As `open_process`, for whoever has that pid now. The caller must check who that was, afterwards.

@@ -115,11 +115,8 @@ bool put_wardens_mark(Pid pid, Mark mark) {
 std::optional<Mark> wardens_mark_on(Pid pid) { return SoftLimits(pid).wardens_mark(); }
 
 std::vector<Marked> marked_processes(std::uint64_t since) {
-  constexpr int most_rounds = 64;
-  constexpr Pid most_looks = 4096;
-  constexpr Pid still_being_born = 4;
   std::map<Pid, Marked> found;
-  Pid next = newest_pid();
+  const Pid newest_before = newest_pid();
   for (ProcessEntry& entry : process_table()) {
     if (entry.zombie || entry.id.start < since) continue;
     // One that has gone by now may have left a child, which is among the newborn.
@@ -128,17 +125,12 @@ std::vector<Marked> marked_processes(std::uint64_t since) {
     if (const os::Pid pid = entry.id.pid; !again || again->id == entry.id)
       found[pid] = {std::move(entry), mark};
   }
-  // A look is far quicker than a fork, so they can be caught up with.
-  for (int round = 0; round < most_rounds; ++round) {
-    const Pid newest = newest_pid();
-    if (round != 0 && newest == next - 1) break;
-    for (next = std::clamp(next - still_being_born, newest - most_looks, newest); next <= newest; ++next) {
-      const auto stat = found.contains(next) ? std::nullopt : ProcStat::read(next);
-      const auto mark = stat && stat->fields[38] == SIGCHLD ? wardens_mark_on(next) : std::nullopt;
-      auto entry = mark ? inspect(next) : std::nullopt;
-      if (entry && !entry->zombie && entry->id.start >= since) found[next] = {std::move(*entry), mark};
-    }
-  }
+  chase_newborn(newest_before, [&](Pid pid) {
+    const auto stat = found.contains(pid) ? std::nullopt : ProcStat::read(pid);
+    const auto mark = stat && !stat->is_thread() ? wardens_mark_on(pid) : std::nullopt;
+    auto entry = mark ? inspect(pid) : std::nullopt;
+    if (entry && !entry->zombie && entry->id.start >= since) found[pid] = {std::move(*entry), mark};
+  });
   std::vector<Marked> all;
   all.reserve(found.size());
   for (auto& [pid, marked] : found) all.push_back(std::move(marked));
@@ -165,7 +157,7 @@ void kill_newborn(Mark mark) {
     for (Pid pid = newest; pid > newest - depth; --pid) {
       // A thread has a number too, and may be an app's that wears the mark while it forks.
       const auto stat = ProcStat::read(pid);
-      if (stat && stat->fields[38] == SIGCHLD && SoftLimits(pid).has(mark))
+      if (stat && !stat->is_thread() && SoftLimits(pid).has(mark))
         send({pid, stat->fields[22]}, {Signal::kill});
     }
   }

@@ -13,7 +13,7 @@ from support import PROGRAM, TestCase, Witness
 ESCAPES = (
     "plain background nohup setsid daemon ignores-signals stopped own-group bare-setsid chain setsid-chain".split()
 )
-CHILD = os.environ.get("PADDOCK_TEST_CHILD") or os.path.join(os.path.dirname(PROGRAM), "paddock-test-child")
+CHILD = os.path.join(os.path.dirname(PROGRAM), "paddock-test-child")
 
 
 class Escapes(TestCase):

@@ -10,7 +10,7 @@ import { killBelow } from './soak-programs.mjs';
 
 const hasEngine = 'PADDOCK_TEST_ENGINE' in process.env;
 /** What another caller, or a kill, can rightly cause. */
-const fairComplaints = /unknown job|has ended|may have ended|has finished|it is ending|is being stopped|keeper/;
+const fairComplaints = /unknown job|has ended|may have ended|has finished|it is ending|not a running job|is being stopped|keeper/;
 
 /** Name, weight, and what it does. */
 export function personsOperations(folders) {

@@ -28,6 +28,12 @@ void RangeView::set_leader(os::Pid pid) {
 // Only the keeper of a process group leaves its leader unreaped.
 void RangeView::on_leader_exited() { leader_unreaped_ = plan_.kind == Containment::process_group; }
 
+void RangeView::recheck_group(const os::ProcessTable& members) {
+  leader_unreaped_ =
+      leader_unreaped_ && (os::group_has_members(leader_.pid) ||
+                           std::ranges::count(members, leader_.pid, &os::ProcessEntry::session) != 0);
+}
+
 bool RangeView::claims(const os::ProcessEntry& orphan) const {
   return plan_.kind == Containment::process_group && leader_.pid != 0 &&
          (orphan.group == leader_.pid || orphan.session == leader_.pid ||

@@ -40,9 +40,9 @@ class RangeView {
   void set_seen(std::vector<os::ProcessId> seen) { seen_ = std::move(seen); }
   void set_spared(std::vector<os::ProcessId> spared) { spared_ = std::move(spared); }
   void on_leader_exited();
-  /// For a range without a keeper, whose leader's number is its own only while the group has members. Call it
-  /// more often than a pid can come round.
-  void recheck_group() { leader_unreaped_ = leader_unreaped_ && os::group_has_members(leader_.pid); }
+  /// For a range without a keeper, whose leader's number is its own only while its group or session has
+  /// members. Call it with each `list`, and more often than a pid can come round.
+  void recheck_group(const os::ProcessTable& members);
 
   /// One snapshot. A dead process counts only while a debugger keeps it from being reaped. It may block.
   [[nodiscard]] os::ProcessTable list() const;

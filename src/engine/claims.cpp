@@ -147,23 +147,24 @@ Duration Claims::time_to_finish() const {
   return total;
 }
 
-bool Claims::stop_all() {
+bool Claims::stop_all(os::Clock::time_point last_retry) {
   bool are_gone = true;
   // The newest first, since it may depend on the others.
   for (ClaimFile& file : std::views::reverse(files_)) {
     wire::Claim& claim = file.claim;
-    if (claim.engine.empty() || !is_abandoned(file)) continue;
-    const wire::Moment since = claim.arrears ? claim.arrears->since : now();
-    if (review(claim) && !in_custody(claim).empty()) {
-      condemn(claim);
-      stop(claim);
-      review(claim);
+    std::optional<wire::Arrears>& arrears = claim.arrears;
+    if (claim.engine.empty() || !is_abandoned(file) || (arrears && now() - arrears->since > longest_arrears))
+      continue;
+    if (!arrears || (now() >= arrears->tried_at + arrears->pause && os::Clock::now() < last_retry)) {
+      if (review(claim) && !in_custody(claim).empty()) {
+        condemn(claim);
+        stop(claim);
+        review(claim);
+      }
+      if (arrears) arrears = {arrears->since, now(), 2 * arrears->pause};
+      file.save();
     }
-    claim.arrears.reset();
-    // Each try holds up a command, so the time between them doubles.
-    if (!in_custody(claim).empty()) claim.arrears = {since, now() + (now() - since)};
-    file.save();
-    are_gone = are_gone && !claim.arrears;
+    are_gone = are_gone && in_custody(claim).empty();
   }
   return are_gone;
 }
@@ -183,18 +184,15 @@ void Claims::note_kept() const {
   if (!empty()) os::create_file(folder_ / kept_sign);
 }
 
-void Claims::close() const {
-  const bool is_any_owed = std::ranges::any_of(files_, [](const ClaimFile& file) {
-    return file.claim.arrears && now() - file.claim.arrears->since < longest_arrears;
-  });
-  std::error_code gone;
-  if (!folder_.empty() && !is_any_owed) fs::remove_all(folder_, gone);
-}
-
-bool Claims::are_due() const {
-  return std::ranges::none_of(files_, [](const ClaimFile& file) {
-    return file.claim.arrears && now() < file.claim.arrears->next_try;
-  });
+void Claims::close(bool are_gone) {
+  std::error_code absent;
+  if (are_gone && !folder_.empty()) fs::remove_all(folder_, absent);
+  if (are_gone) return;
+  for (ClaimFile& file : files_) {
+    if (!is_abandoned(file) || file.claim.arrears) continue;
+    file.claim.arrears = {now(), now()};
+    file.save();
+  }
 }
 
 std::vector<wire::Claim> rivals_of(const wire::Claim& claim) {
@@ -219,6 +217,7 @@ std::vector<wire::Claim> kin_of(const wire::Claim& claim) {
 }
 
 void sweep() {
+  const auto last_retry = os::from_now(std::chrono::seconds(1));
   const fs::path place = home();
   for (const fs::path& folder : place.empty() ? std::vector<fs::path>() : list(all_claims(place))) {
     const std::string name = text::from_path(folder.filename());
@@ -229,9 +228,7 @@ void sweep() {
     const os::Handle lock = os::lock_folder(folder, Duration(0));
     if (!lock) continue;
     Claims claims(folder);
-    if (!claims.are_due()) continue;
-    claims.stop_all();
-    claims.close();
+    claims.close(claims.stop_all(last_retry));
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include "os/system/clock.hpp"
 #include "wire/claim.hpp"
 
 namespace paddock::engine {
@@ -52,17 +53,14 @@ class Claims {
 
   /// The longest that `stop_all` may take. 0 if there is nothing to ask the engine.
   [[nodiscard]] Duration time_to_finish() const;
-  /// False if any may still run.
-  bool stop_all();
+  /// False if any may still run. Those in arrears are tried only when due, and none is begun after that time.
+  bool stop_all(os::Clock::time_point last_retry = {});
   /// For a range that nobody has stopped.
   void release_all();
   /// The range is a person's now, so its containers are no longer its chat's.
   void note_kept() const;
-  /// Removes them, unless `stop_all` has failed. Then they are left to `sweep`.
-  void close() const;
-
-  /// False while a stop that has failed is not to be tried again yet.
-  [[nodiscard]] bool are_due() const;
+  /// Removes them if their containers are gone, and otherwise leaves them in arrears, for `sweep`.
+  void close(bool are_gone);
 
  private:
   std::filesystem::path folder_;

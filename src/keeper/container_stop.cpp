@@ -47,7 +47,7 @@ bool ContainerStop::finish(bool was_stopped) {
       host_.wait({.after = os::until(next_try)});
   }
   if (!all.empty()) tell({all.containers()});
-  all.close();
+  all.close(are_gone);
   return are_gone;
 }
 

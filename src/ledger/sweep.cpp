@@ -68,7 +68,7 @@ class Remains {
 
   os::ProcessTable look() {
     os::ProcessTable members = view_.list();
-    view_.recheck_group();
+    view_.recheck_group(members);
     spared_.take_from(members);
     for (const containment::SparedProgram& program : spared_.programs())
       note_spared(program, record().name, record().held.history);

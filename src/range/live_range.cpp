@@ -313,7 +313,7 @@ void LiveRange::clear_up_for_keeper() {
     // A watcher that has been killed leaves its cgroup a moment before it is dead.
     const bool tries_again = (remains || claims.are_watched()) && spent < proof_time;
     const bool containers_are_gone = tries_again || claims.stop_all();
-    if (!tries_again) claims.close();
+    if (!tries_again) claims.close(containers_are_gone);
     const auto proof = remains || !containers_are_gone ? std::nullopt : view.proof_without_keeper();
     auto survivors = proof || tries_again ? std::vector<Process>() : containment::describe(view.list());
     if (!tries_again) containment::remove_boundary(view.plan());

@@ -22,7 +22,8 @@ struct Ward {
 /// A stop that the engine has not confirmed, and that later starts of Paddock try again.
 struct Arrears {
   Moment since{};
-  Moment next_try{};
+  Moment tried_at{};
+  Duration pause = std::chrono::seconds(1);  ///< It doubles, since each try holds up a command.
   bool operator==(const Arrears&) const = default;
 };
 

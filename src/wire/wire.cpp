@@ -38,7 +38,7 @@ void fields(auto& /*io*/, Kept& /*m*/) {}
 void fields(auto& io, Container& m) { io(m.id, m.name, m.image, m.state, m.detail, m.ports); }
 void fields(auto& io, Containers& m) { io(m.all, m.proof_due); }
 void fields(auto& io, Ward& m) { io(m.container, m.started_at, m.restarts, m.stop_timeout, m.was_asked); }
-void fields(auto& io, Arrears& m) { io(m.since, m.next_try); }
+void fields(auto& io, Arrears& m) { io(m.since, m.tried_at, m.pause); }
 void fields(auto& io, Claim& m) {
   io(m.engine, m.environment, m.client, m.watcher, m.began_at, m.ended_at, m.is_open, m.folder, m.chat, m.ids, m.name,
      m.project, m.services, m.one_off_name, m.running_before, m.earlier, m.shares_containers, m.wards,

@@ -10,25 +10,31 @@ import { killBelow } from './soak-programs.mjs';
 
 const hasEngine = 'PADDOCK_TEST_ENGINE' in process.env;
 /** What another caller, or a kill, can rightly cause. */
-const fairComplaints = /unknown job|has ended|may have ended|has finished|it is ending|not a running job|is being stopped|keeper/;
+const fairComplaints =
+  /unknown job|has ended|may have ended|has finished|it is ending|not a running job|is being stopped|keeper/;
 
-/** Name, weight, and what it does. */
-export function personsOperations(folders) {
+export function personOf(folders) {
   const { DOCKER_HOST, DOCKER_CONFIG } = process.env;
   const env = privateEnvironment({ ...folders, DOCKER_HOST, DOCKER_CONFIG });
 
   async function says(...args) {
     const child = spawn(paddock, args, { env, stdio: ['ignore', 'pipe', 'pipe'] });
-    const [stdout, stderr, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
+    const [stdout, stderr, [status]] = await Promise.all([
+      text(child.stdout),
+      text(child.stderr),
+      once(child, 'close'),
+    ]);
     if (status !== 0) assert.match(stdout + stderr, fairComplaints);
     return stdout;
   }
 
   async function keep(turn) {
-    const { job_id } = await turn.call('run', { argv: ['sh', '-c', 'setsid -f sleep 600; sleep 600'], background: true });
+    const { job_id } = await turn.call('run', {
+      argv: ['sh', '-c', 'setsid -f sleep 600; sleep 600'],
+      background: true,
+    });
     if (!job_id) return;
-    await says('keep', job_id);
-    await says('stop', job_id);
+    return (await says('keep', job_id)) + (await says('stop', job_id));
   }
 
   async function container(turn) {
@@ -49,9 +55,11 @@ export function personsOperations(folders) {
   const look = async (turn) => JSON.parse(await says(turn.pick(['ps', 'history']), '--json'));
   /** Each costs as much as this many others. */
   const oneIn = (count, act) => (turn) => turn.chance(count) === 0 && act(turn);
-  return [
+  /** Name, weight, and what it does. */
+  const operations = [
     ['keep', 1, oneIn(2, keep)],
     ['ps or history', 1, oneIn(10, look)],
     ['container', hasEngine ? 1 : 0, oneIn(15, container)],
   ];
+  return { keep, operations };
 }

@@ -7,7 +7,7 @@ import { test } from 'node:test';
 import { setTimeout } from 'node:timers/promises';
 import { patience, seeded } from '../clients/support/harness.js';
 import { eventually, processes, Server, ServerGone, sharedFolders } from './server.mjs';
-import { personsOperations } from './soak-person.mjs';
+import { personOf } from './soak-person.mjs';
 import { killBelow, ownDescriptors, Programs } from './soak-programs.mjs';
 
 const total = Number(process.env.PADDOCK_SOAK ?? (process.env.PADDOCK_SANITIZE ? 1500 : 5000));
@@ -152,7 +152,10 @@ test(`${total} operations with seed ${seed} leave nothing behind`, async (t) => 
   let mortal = start('cgroup');
   const programs = new Programs(t, env, commands);
   await programs.start();
-  const operations = [...serverOperations, ...programs.operations(), ...personsOperations(env)].flatMap(([name, weight, act]) => Array(weight).fill({ name, act }));
+  const person = personOf(env);
+  // Later on, others may get in its way.
+  assert.match(await person.keep(new Turn(mortal, seeded(seed))), /is yours now.*killed/s);
+  const operations = [...serverOperations, ...programs.operations(), ...person.operations].flatMap(([name, weight, act]) => Array(weight).fill({ name, act }));
   const counts = { 'kill a server': 0 };
 
   async function operate(chance) {

@@ -49,6 +49,9 @@ function furnish(session) {
   addServer(session, { args: ['=ls', `it's "a" b`, ''], env: { STAGE: 'test' } });
 }
 
+/** Gemini CLI says this whenever its own clean-up of old files, which it does not wait for, outlasts its start. */
+const startUpRace = /^\[STARTUP\] .*'cleanup_ops'.*\n/gm;
+
 /** Takes out what differs between any two runs. */
 function withoutChance(session, text) {
   return text
@@ -85,7 +88,7 @@ async function observe(t, { shell, prepare = () => {}, steps = commands.map(host
       model: session.model.turns.at(-1).results,
       hooks: { log: session.read('hook.log'), worker: isRunning(worker), lateWork },
       server: { ...server, stage: variables.STAGE, variables: names.sort() },
-      person: { stdout, stderr, files: fs.readdirSync(session.folders.work) },
+      person: { stdout, stderr: stderr.replace(startUpRace, ''), files: fs.readdirSync(session.folders.work) },
     };
     seen = JSON.parse(withoutChance(session, JSON.stringify(all)));
   });

@@ -27,13 +27,17 @@ test('exited is the command, and settled the whole range', async (t) => {
   assert.deepEqual(await child.inspect(), { processes: [], ports: [] });
 });
 
-test('kill reaches the command alone', async (t) => {
+test('kill reaches the command alone, and the rest is stopped once that is gone', async (t) => {
   const witness = new Witness(t);
-  const child = await spawn(sh(witness.script('sleep 60 & echo ready >&9; wait')));
+  const script = `sleep 60 & trap 'echo trapped >&9; read line; exit 7' TERM; echo ready >&9; wait`;
+  const child = await spawn(sh(witness.script(script)));
   await witness.heard(/ready/);
   child.kill();
-  assert.deepEqual([(await child.exited).signal, witness.anyoneAlive()], ['SIGTERM', true]);
-  await child.stop();
+  await witness.heard(/trapped/);
+  assert.equal((await child.inspect()).processes.length, 2);
+  child.stdin.end();
+  const { exitCode, cause } = await child.settled;
+  assert.deepEqual([exitCode, cause, witness.anyoneAlive()], [7, 'request', false]);
 });
 
 test('aborting run rejects only once the range is gone', async (t) => {

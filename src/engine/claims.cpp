@@ -228,7 +228,8 @@ void sweep() {
     const os::Handle lock = os::lock_folder(folder, Duration(0));
     if (!lock) continue;
     Claims claims(folder);
-    claims.close(claims.stop_all(last_retry));
+    // Its host may be just about to kill the watcher, and will then need the claim.
+    if (!claims.are_watched()) claims.close(claims.stop_all(last_retry));
   }
 }
 

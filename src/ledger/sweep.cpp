@@ -108,8 +108,8 @@ void sweep() {
     std::this_thread::sleep_for(Duration(5));
   const auto give_up_at = os::from_now(time_to_be_swept);
   for (Remains& remains : abandoned) remains.kill(give_up_at);
-  engine::sweep();
   containment::sweep_abandoned();
+  engine::sweep();  // Last, since it passes over a claim whose watcher lives.
 }
 
 }  // namespace paddock::ledger

@@ -153,6 +153,23 @@ test("a lost keeper's container is stopped, and a kept job's is not", async (t) 
   assert.deepEqual(await running(), []);
 });
 
+test("another start of Paddock leaves a lost keeper's claims to a host that is slow to see to them", async (t) => {
+  const user = dockerUser(t);
+  const script = `docker run -d --name db ${idler} >/dev/null; echo $PPID; exec sleep 60`;
+  const host = user.starts([paddock, 'run', '--containment', 'subreaper', '--', 'sh', '-c', script]);
+  const keeper = Number(await eventually(() => host.output.stdout));
+  const isIn = (pid, state) => fs.readFileSync(`/proc/${pid}/stat`, 'utf8').includes(`) ${state} `);
+  host.child.kill('SIGSTOP');
+  await eventually(() => isIn(host.child.pid, 'T'));
+  process.kill(keeper, 'SIGKILL');
+  await eventually(() => isIn(keeper, 'Z'));
+  // It finds the claims, but no record by which it could kill their watcher.
+  await user.starts([paddock, 'run', '--', 'true'], { env: { XDG_RUNTIME_DIR: tempFolder() } }).ended();
+  host.child.kill('SIGCONT');
+  await host.ended();
+  assert.deepEqual(await running(), []);
+});
+
 test('a container whose engine was silent when its keeper died is stopped by a later start', async (t) => {
   const user = dockerUser(t);
   const link = path.join(tempFolder(), 'engine.sock');

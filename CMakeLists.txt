@@ -3,7 +3,7 @@ project(paddock VERSION 0.1.0 DESCRIPTION "The process runtime for AI agents" LA
 
 option(BUILD_TESTING "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(PADDOCK_WERROR "Treat compiler warnings as errors" $ENV{PADDOCK_WERROR})
-option(PADDOCK_UNITY "Compile each layer as one unit, which takes a third of the time" ON)
+option(PADDOCK_UNITY "Compile the sources in a few large units, which takes a third of the time" ON)
 option(PADDOCK_STATIC "Link paddock and paddock-shell statically, where glibc allows it" ON)
 set(PADDOCK_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 

@@ -1,24 +1,28 @@
-# Each layer of src/ is a target, which names the layers that it is built on. Including a header of any other
-# layer fails the build.
+# Each layer of src/ names the layers that it is built on. Including a header of any other layer fails the build.
+# Layers that are always linked together may share a unit of compilation, since most of the compiler's time goes to
+# the templates that they have in common.
 
-# paddock_layer(NAME [FOLDERS FOLDER...] [USES LAYER...] [WITHOUT FILE...])
-# Makes the object library paddock-layer-NAME from this system's sources in the folders; by default, in NAME.
+# paddock_layer(NAME [UNIT UNIT] [FOLDERS FOLDER...] [USES LAYER...] [WITHOUT FILE...])
+# Adds this system's sources in the folders to the object library paddock-unit-UNIT. Both are NAME by default.
 function(paddock_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FOLDERS;USES;WITHOUT")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" UNIT "FOLDERS;USES;WITHOUT")
   if(NOT arg_FOLDERS)
     set(arg_FOLDERS ${name})
   endif()
-  set(target paddock-layer-${name})
+  if(NOT arg_UNIT)
+    set(arg_UNIT ${name})
+  endif()
   list(TRANSFORM arg_FOLDERS APPEND "/*.?pp" OUTPUT_VARIABLE patterns)
   file(GLOB files RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS ${patterns})
   paddock_keep_native(files)
 
   set(visible ${arg_FOLDERS})
   foreach(lower IN LISTS arg_USES)
-    get_target_property(folders paddock-layer-${lower} PADDOCK_VISIBLE_FOLDERS)
+    get_directory_property(folders PADDOCK_VISIBLE_TO_${lower})
     list(APPEND visible ${folders})
   endforeach()
   list(REMOVE_DUPLICATES visible)
+  set_directory_properties(PROPERTIES PADDOCK_VISIBLE_TO_${name} "${visible}")
   set(checked "${CMAKE_CURRENT_BINARY_DIR}/${name}.checked")
   add_custom_command(
     OUTPUT "${checked}"
@@ -33,16 +37,20 @@ function(paddock_layer name)
   if(arg_WITHOUT)
     list(REMOVE_ITEM sources ${arg_WITHOUT})
   endif()
-  add_library(${target} OBJECT ${sources} "${checked}")
-  set_target_properties(${target} PROPERTIES PADDOCK_VISIBLE_FOLDERS "${visible}" UNITY_BUILD_BATCH_SIZE 0)
-  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
-  target_link_libraries(${target} PRIVATE tl::expected Threads::Threads)
+  set(target paddock-unit-${arg_UNIT})
+  if(NOT TARGET ${target})
+    add_library(${target} OBJECT)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+    target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src")
+    target_link_libraries(${target} PRIVATE tl::expected Threads::Threads)
+  endif()
+  target_sources(${target} PRIVATE ${sources} "${checked}")
 endfunction()
 
-# Puts these layers' code into a library or a program.
+# Puts these units' code into a library or a program.
 function(paddock_assemble target)
-  foreach(layer IN LISTS ARGN)
-    target_sources(${target} PRIVATE $<TARGET_OBJECTS:paddock-layer-${layer}>)
+  foreach(unit IN LISTS ARGN)
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:paddock-unit-${unit}>)
   endforeach()
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
 endfunction()

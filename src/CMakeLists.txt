@@ -1,6 +1,6 @@
 # The layers, lowest first.
 paddock_layer(base FOLDERS base text)
-paddock_layer(lifecycle USES base)
+paddock_layer(lifecycle UNIT work USES base)
 
 include(CheckCXXSymbolExists)
 check_cxx_symbol_exists(M_ARENA_MAX malloc.h PADDOCK_HAS_ARENAS)
@@ -13,10 +13,10 @@ paddock_layer(os FOLDERS os/file os/host os/ipc os/process os/system os/terminal
               WITHOUT ${unused_heap} os/host/loaded_static_linux.cpp)
 # So that it is a member of the archive by itself, which a static program can leave out.
 set_source_files_properties(os/host/loaded_posix.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-paddock_layer(agent USES os)
+paddock_layer(agent UNIT wire USES os)
 paddock_layer(containment USES agent)
 paddock_layer(wire USES containment)
-paddock_layer(engine USES wire)
+paddock_layer(engine UNIT ledger USES wire)
 paddock_layer(ledger USES engine)
 
 # A sanitizer cannot follow a child that shares our memory.
@@ -29,54 +29,54 @@ endif()
 paddock_layer(keeper USES ledger WITHOUT ${unused_clone} keeper/main.cpp)
 
 paddock_layer(loop FOLDERS os/loop USES os)
-paddock_layer(output USES base)
+paddock_layer(output UNIT work USES base)
 paddock_layer(screen USES base)
-paddock_layer(range USES ledger lifecycle loop)
+paddock_layer(range UNIT work USES ledger lifecycle loop)
 paddock_layer(work USES output range)
 paddock_layer(terminal FOLDERS terminal terminal/dialects USES screen work)
 paddock_layer(runtime USES terminal)
 
 # These reach the runtime through its public API alone.
-paddock_layer(json USES base)
+paddock_layer(json UNIT rpc USES base)
 paddock_layer(rpc USES json os)
-paddock_layer(serve USES rpc)
+paddock_layer(serve UNIT rpc USES rpc)
 paddock_layer(setup USES agent json)
-paddock_layer(guard USES rpc setup)
-paddock_layer(mcp USES guard)
+paddock_layer(guard UNIT setup USES rpc setup)
+paddock_layer(mcp UNIT rpc USES guard)
 
 # The programs.
-paddock_layer(control USES rpc runtime)
+paddock_layer(control UNIT rpc USES rpc runtime)
 paddock_layer(foreground USES keeper work)
-paddock_layer(sentry USES ledger)
-paddock_layer(warden USES keeper work)
+paddock_layer(sentry UNIT cli USES ledger)
+paddock_layer(warden UNIT cli USES keeper work)
 if(NOT WIN32) # No host has a way to use it there.
   set(shell_layer shell)
-  paddock_layer(shell USES foreground WITHOUT shell/main.cpp)
+  paddock_layer(shell UNIT foreground USES foreground WITHOUT shell/main.cpp)
 endif()
 paddock_layer(cli USES control foreground mcp sentry serve setup warden ${shell_layer})
 
 # No byte of output passes through these, and optimising them fully would take a third of the whole build.
-foreach(layer IN ITEMS engine ledger runtime rpc setup guard mcp control sentry warden cli)
+foreach(unit IN ITEMS ledger runtime rpc setup cli)
   if(NOT MSVC)
-    target_compile_options(paddock-layer-${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
+    target_compile_options(paddock-unit-${unit} PRIVATE $<$<CONFIG:Release>:-O1>)
   endif()
 endforeach()
 
-target_link_libraries(paddock-layer-loop PRIVATE paddock::asio)
+target_link_libraries(paddock-unit-loop PRIVATE paddock::asio)
 if(NOT WIN32) # Or, but on x86 Linux, Asio would use a thread key that `exit` deletes under the loop's thread.
-  target_compile_definitions(paddock-layer-loop PRIVATE ASIO_HAS_THREAD_KEYWORD_EXTENSION=1)
+  target_compile_definitions(paddock-unit-loop PRIVATE ASIO_HAS_THREAD_KEYWORD_EXTENSION=1)
 endif()
-target_link_libraries(paddock-layer-screen PRIVATE paddock::utf8proc)
-target_link_libraries(paddock-layer-cli PRIVATE paddock::cli11)
+target_link_libraries(paddock-unit-screen PRIVATE paddock::utf8proc)
+target_link_libraries(paddock-unit-cli PRIVATE paddock::cli11)
 set_source_files_properties(cli/arguments.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON) # CLI11 is slow to compile.
-foreach(layer IN ITEMS json rpc guard mcp serve control setup cli)
-  target_link_libraries(paddock-layer-${layer} PRIVATE paddock::json)
-  target_compile_definitions(paddock-layer-${layer} PRIVATE PADDOCK_VERSION="${PROJECT_VERSION}")
+foreach(unit IN ITEMS rpc setup cli)
+  target_link_libraries(paddock-unit-${unit} PRIVATE paddock::json)
+  target_compile_definitions(paddock-unit-${unit} PRIVATE PADDOCK_VERSION="${PROJECT_VERSION}")
 endforeach()
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Only its header: the library is loaded when there is a manager to talk to.
   paddock_find_headers(systemd systemd/sd-bus.h)
-  target_link_libraries(paddock-layer-containment PRIVATE paddock::systemd)
+  target_link_libraries(paddock-unit-containment PRIVATE paddock::systemd)
 endif()
 
 # The shell hooks are kept as shell files, and compiled in as text.
@@ -85,7 +85,7 @@ foreach(shell bash zsh fish ps1)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS terminal/dialects/hooks.${shell})
 endforeach()
 configure_file(terminal/dialects/hooks.hpp.in generated/terminal/hooks.hpp @ONLY)
-target_include_directories(paddock-layer-terminal PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
+target_include_directories(paddock-unit-terminal PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 
 # So are the files that setup writes.
 foreach(script launcher.sh restore.sh bash_env.sh zshenv.zsh opencode/plugins/paddock.js
@@ -96,11 +96,11 @@ foreach(script launcher.sh restore.sh bash_env.sh zshenv.zsh opencode/plugins/pa
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS setup/scripts/${script})
 endforeach()
 configure_file(setup/scripts/texts.hpp.in generated/setup/texts.hpp @ONLY)
-target_include_directories(paddock-layer-setup PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
+target_include_directories(paddock-unit-setup PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 
 add_library(paddock STATIC)
 add_library(paddock::paddock ALIAS paddock)
-paddock_assemble(paddock base lifecycle os agent containment wire engine ledger loop output screen range work terminal runtime)
+paddock_assemble(paddock base os containment wire ledger loop screen work terminal runtime)
 target_compile_features(paddock PUBLIC cxx_std_20)
 target_include_directories(paddock PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
                                           "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
@@ -124,12 +124,12 @@ endfunction()
 # It has no loop, and so no Asio.
 add_executable(paddock-keeper keeper/main.cpp)
 target_include_directories(paddock-keeper PRIVATE . ../include)
-paddock_assemble(paddock-keeper base os agent containment wire engine ledger keeper)
+paddock_assemble(paddock-keeper base os containment wire ledger keeper)
 target_link_libraries(paddock-keeper PRIVATE tl::expected Threads::Threads ${CMAKE_DL_LIBS})
 paddock_link_lean(paddock-keeper)
 
 add_executable(paddock-cli)
-paddock_assemble(paddock-cli keeper json rpc guard mcp serve control setup foreground sentry warden ${shell_layer} cli)
+paddock_assemble(paddock-cli keeper foreground rpc setup cli)
 set_target_properties(paddock-cli PROPERTIES OUTPUT_NAME paddock)
 target_link_libraries(paddock-cli PRIVATE paddock)
 add_dependencies(paddock-cli paddock-keeper)
@@ -138,7 +138,7 @@ paddock_link_front(paddock-cli)
 if(shell_layer)
   add_executable(paddock-shell shell/main.cpp)
   target_include_directories(paddock-shell PRIVATE .)
-  paddock_assemble(paddock-shell keeper foreground shell)
+  paddock_assemble(paddock-shell keeper foreground)
   target_link_libraries(paddock-shell PRIVATE paddock)
   paddock_link_front(paddock-shell)
   add_dependencies(paddock-shell paddock-keeper)

@@ -23,7 +23,7 @@ list(FILTER keeper INCLUDE REGEX "/keeper/[^/]*$")
 list(REMOVE_ITEM system ${keeper})
 
 add_library(paddock-darwin STATIC ${system} kqueue_linux.cpp proc_linux.cpp queries_linux.cpp)
-paddock_assemble(paddock-darwin base lifecycle agent wire engine ledger loop output screen range work terminal runtime)
+paddock_assemble(paddock-darwin base wire ledger loop screen work terminal runtime)
 set_target_properties(paddock-darwin PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(kqueue_linux.cpp proc_linux.cpp queries_linux.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(paddock-darwin PUBLIC "${PROJECT_SOURCE_DIR}/include" "${src}" "${PROJECT_SOURCE_DIR}/tests"
@@ -40,7 +40,7 @@ endfunction()
 paddock_add_darwin_program(paddock-keeper ${keeper})
 list(FILTER keeper EXCLUDE REGEX "/main\\.cpp$")
 paddock_add_darwin_program(paddock ${keeper})
-paddock_assemble(darwin-paddock json rpc guard mcp serve control setup foreground sentry warden shell cli)
+paddock_assemble(darwin-paddock foreground rpc setup cli)
 paddock_add_darwin_program(paddock-test-host ../programs/host.cpp)
 paddock_add_darwin_program(paddock-test-child ../programs/child.cpp ../programs/child_posix.cpp)
 paddock_add_darwin_program(paddock-contract-tests

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "json/lines.hpp"
+#include "os/host/host.hpp"
 #include "os/system/error.hpp"
 #include "os/thread/thread.hpp"
 #include "rpc/method.hpp"
@@ -95,6 +96,7 @@ void Server::serve(Caller& caller) {
   std::array<char, 4096> buffer;
   for (std::string_view bytes; !(bytes = caller.stream->read(buffer, std::nullopt)).empty();)
     requests.feed(bytes);
+  os::return_freed_memory();  // A list of all jobs takes more than the jobs do.
   const std::lock_guard lock(mutex_);
   caller.stream.reset();
 }

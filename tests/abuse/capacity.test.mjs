@@ -1,9 +1,12 @@
 // The limits on what a server keeps, just under and far over. It would die of using more than 256 MiB.
 import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import { test } from 'node:test';
+import { promisify } from 'node:util';
+import { paddock, privateEnvironment } from '../clients/support/harness.js';
 import { Client, pipe } from '../clients/support/serve.js';
-import { eventually, Server } from './server.mjs';
+import { eventually, Server, sharedFolders } from './server.mjs';
 
 const mebibyte = 1 << 20;
 const before = ['prlimit', `--data=${256 * mebibyte}`];
@@ -31,6 +34,25 @@ test('finished jobs: 10,000', async (t) => {
   await fill(100, 300);
   assert.equal(await kept(300), 10_000);
   await server.assertServes();
+});
+
+test('the memory that it took to list thousands of jobs for ps is given back', async (t) => {
+  const env = sharedFolders();
+  const server = new Server(t, { env });
+  const finish = async (chat) => {
+    const task = { owner: `chat ${chat % 40}`, kind: 'task', label: 'a task' };
+    const { job_id } = (await server.request('paddock/job/start', task)).result;
+    await server.request('paddock/job/settle', { job_id, state: 'completed' });
+  };
+  for (let chat = 0; chat < 4000; chat++) await finish(chat);
+  const atFirst = server.memory('RssAnon');
+  let listed;
+  const options = { env: privateEnvironment(env), maxBuffer: 16 * mebibyte };
+  const ps = promisify(execFile)(paddock, ['ps', '--all', '--json'], options).finally(() => (listed = true));
+  // What these allocate meanwhile lies above the list, so the heap cannot simply shrink.
+  for (let chat = 0; !listed; chat++) await finish(chat);
+  assert.ok((await ps).stdout.split('"job_id"').length > 3900);
+  await eventually(() => Math.max(server.memory('RssAnon') - atFirst, 1024), 1024);
 });
 
 test('input waiting for a job: 4 MiB', async (t) => {

@@ -46,6 +46,8 @@ void raise_descriptor_limit();
 void share_one_heap();
 /// Or the heap would shrink and grow again for every few pieces of a stream. POSIX only.
 void keep_freed_memory(int most_bytes);
+/// glibc keeps all that was freed below a block that is still in use, until it is told this.
+void return_freed_memory();
 
 /// A file with no name, open for reading from its start.
 Result<Handle> anonymous_file(std::string_view content);

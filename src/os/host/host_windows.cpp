@@ -70,6 +70,8 @@ std::filesystem::path own_state_folder() { return state_folder(); }
 std::uint64_t descriptor_limit() { return std::uint64_t{1} << 24; }
 void raise_descriptor_limit() {}
 
+void return_freed_memory() {}
+
 std::string random_token() {
   std::array<char, 8> bytes{};
   if (::BCryptGenRandom(nullptr, reinterpret_cast<UCHAR*>(bytes.data()), static_cast<ULONG>(bytes.size()),

@@ -55,7 +55,7 @@ if(NOT WIN32) # No host has a way to use it there.
 endif()
 paddock_layer(cli USES control foreground mcp sentry serve setup warden ${shell_layer})
 
-# No byte of output passes through these, and optimising them fully would take a third of the whole build.
+# These do little to output but copy it, and optimising them fully would take a third of the whole build.
 foreach(unit IN ITEMS ledger runtime rpc setup cli)
   if(NOT MSVC)
     target_compile_options(paddock-unit-${unit} PRIVATE $<$<CONFIG:Release>:-O1>)

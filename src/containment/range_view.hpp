@@ -88,7 +88,7 @@ std::vector<Process> describe(const os::ProcessTable& members);
 
 /// Removes what a dead keeper left at the plan's path.
 void remove_boundary(const Plan& plan);
-/// Empties and removes the cgroups of ranges whose keeper is dead.
-void sweep_abandoned();
+/// Empties and removes the cgroups of ranges whose keeper is dead. False if there were none.
+bool sweep_abandoned();
 
 }  // namespace paddock::containment

@@ -28,6 +28,6 @@ void RangeView::kill() { kill_lineage(); }
 void RangeView::kill_within_boundary() const {}
 bool RangeView::boundary_is_empty() const { return false; }
 void remove_boundary(const Plan& /*plan*/) {}
-void sweep_abandoned() {}
+bool sweep_abandoned() { return false; }
 
 }  // namespace paddock::containment

@@ -68,6 +68,6 @@ bool RangeView::boundary_is_empty() const {
 
 // A job goes with its last handle.
 void remove_boundary(const Plan& /*plan*/) {}
-void sweep_abandoned() {}
+bool sweep_abandoned() { return false; }
 
 }  // namespace paddock::containment

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <thread>
 
 #include "containment/cgroup_tree.hpp"
@@ -21,6 +22,7 @@ constexpr Duration time_to_die{500};
 struct Abandoned {
   std::string folder;
   os::Handle lock;
+  os::ProcessTable members;
 };
 
 void kill_abandoned_in(const std::string& parent, std::vector<Abandoned>& killed) {
@@ -39,14 +41,22 @@ void kill_abandoned_in(const std::string& parent, std::vector<Abandoned>& killed
     }
     // A living keeper may have let go of this one, and made another by the same name.
     if (!os::names_file(folder, lock)) continue;
+    os::ProcessTable members;
+    cgroup::add_members(folder, members);
     cgroup::kill(folder);
-    killed.push_back({std::move(folder), std::move(lock)});
+    killed.push_back({std::move(folder), std::move(lock), std::move(members)});
   }
+}
+
+/// A process leaves its cgroup a moment before it is dead.
+bool try_to_finish(const Abandoned& killed) {
+  if (!cgroup::remove(killed.folder) && errno == EBUSY) return false;
+  return std::ranges::none_of(killed.members, [](const auto& entry) { return os::is_alive(entry.id); });
 }
 
 }  // namespace
 
-void sweep_abandoned() {
+bool sweep_abandoned() {
   std::vector<Abandoned> killed;
   if (const auto own = cgroup::of(os::own_pid())) kill_abandoned_in(*own, killed);
   if (const auto tree = scope::managers_tree()) {
@@ -54,14 +64,15 @@ void sweep_abandoned() {
     kill_abandoned_in(*tree, killed);  // Where scopes were before systemd 247.
   }
   const auto give_up_at = std::chrono::steady_clock::now() + time_to_die;
-  for (const auto& [folder, lock] : killed) {
-    while (!cgroup::remove(folder) && errno == EBUSY && std::chrono::steady_clock::now() < give_up_at) {
+  for (const Abandoned& one : killed) {
+    while (!try_to_finish(one) && std::chrono::steady_clock::now() < give_up_at) {
       std::this_thread::sleep_for(Duration(1));
     }
-    if (const std::string above = cgroup::parent(folder); cgroup::is_paddocks(cgroup::name(above))) {
+    if (const std::string above = cgroup::parent(one.folder); cgroup::is_paddocks(cgroup::name(above))) {
       scope::remove_if_unmanaged(above);
     }
   }
+  return !killed.empty();
 }
 
 }  // namespace paddock::containment

@@ -228,8 +228,10 @@ void sweep() {
     const os::Handle lock = os::lock_folder(folder, Duration(0));
     if (!lock) continue;
     Claims claims(folder);
-    // Its host may be just about to kill the watcher, and will then need the claim.
-    if (!claims.are_watched()) claims.close(claims.stop_all(last_retry));
+    // Its host may be just about to kill a watcher, and will then need the claim.
+    const bool is_needed = claims.are_watched();
+    const bool are_gone = claims.stop_all(last_retry);
+    if (!are_gone || !is_needed) claims.close(are_gone);
   }
 }
 

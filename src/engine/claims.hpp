@@ -72,8 +72,8 @@ std::vector<wire::Claim> rivals_of(const wire::Claim& claim);
 /// Those of its own range, and of its chat's others.
 std::vector<wire::Claim> kin_of(const wire::Claim& claim);
 
-/// Stops the containers of the ranges whose keepers are dead. An engine that does not answer is asked
-/// again by later calls, ever more rarely, for a day.
+/// Stops the containers of the ranges whose keepers are dead, but for those whose watcher lives. An engine
+/// that does not answer is asked again by later calls, ever more rarely, for a day.
 void sweep();
 
 }  // namespace paddock::engine

@@ -108,8 +108,9 @@ void sweep() {
     std::this_thread::sleep_for(Duration(5));
   const auto give_up_at = os::from_now(time_to_be_swept);
   for (Remains& remains : abandoned) remains.kill(give_up_at);
-  containment::sweep_abandoned();
-  engine::sweep();  // Last, since it passes over a claim whose watcher lives.
+  // Before a cgroup is killed whole, since podman may be in it. And after, for the watchers that were.
+  engine::sweep();
+  if (containment::sweep_abandoned()) engine::sweep();
 }
 
 }  // namespace paddock::ledger

@@ -300,15 +300,16 @@ void LiveRange::on_keeper_lost() {
   ticker_.cancel();
   lifecycle_.stop(StopCause::keeper_lost);
   kill_at_ = os::Clock::now();
-  clear_up_for_keeper();
+  clear_up_for_keeper(std::nullopt);
   changed();
 }
 
-void LiveRange::clear_up_for_keeper() {
+void LiveRange::clear_up_for_keeper(std::optional<os::Clock::time_point> first_kill) {
   context_.spawner.post([weak = weak_from_this(), view = view_, &context = context_,
-                         lost_at = kill_at_](os::Worker::Gate& gate) mutable {
+                         first_kill](os::Worker::Gate& gate) mutable {
     const bool remains = kill_for_lost_keeper(view, context, gate);
-    const Duration spent = os::since(lost_at);
+    if (!first_kill) first_kill = os::Clock::now();  // We may have been suspended since the loss.
+    const Duration spent = os::since(*first_kill);
     engine::Claims claims(view.keeper());
     // A watcher that has been killed leaves its cgroup a moment before it is dead.
     const bool tries_again = (remains || claims.are_watched()) && spent < proof_time;
@@ -321,8 +322,10 @@ void LiveRange::clear_up_for_keeper() {
     gate.enter(weak, [&](LiveRange& range) {
       if (range.lifecycle_.settled()) return;
       range.view_ = std::move(view);
-      if (tries_again)
-        return range.ticker_.start(Duration(1) + spent / 4, [&range] { range.clear_up_for_keeper(); });
+      if (tries_again) {
+        return range.ticker_.start(Duration(1) + spent / 4,
+                                   [&range, first_kill] { range.clear_up_for_keeper(first_kill); });
+      }
       range.recorded_.processes = std::move(survivors);
       range.recorded_.containers = claims.containers();
       range.settle(Event::lost, keeper_lost(proof));

@@ -99,7 +99,7 @@ class LiveRange : public std::enable_shared_from_this<LiveRange> {
   void kill_for_late_keeper();
   void on_overdue(const std::string& cause);
   void on_keeper_lost();
-  void clear_up_for_keeper();
+  void clear_up_for_keeper(std::optional<os::Clock::time_point> first_kill);
   void settle(Event event, Lifecycle::Details details, os::Clock::time_point at = os::Clock::now());
   void send(const wire::Order& order);
   void changed();

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { test } from 'node:test';
+import { processes } from '../abuse/server.mjs';
 import { eventually } from '../clients/support/eventually.js';
 import { execute, paddock, tempFolder } from '../clients/support/harness.js';
 import { assertFields } from '../clients/support/jobs.js';
@@ -153,22 +154,56 @@ test("a lost keeper's container is stopped, and a kept job's is not", async (t) 
   assert.deepEqual(await running(), []);
 });
 
-test("another start of Paddock leaves a lost keeper's claims to a host that is slow to see to them", async (t) => {
+const isIn = (pid, state) => fs.readFileSync(`/proc/${pid}/stat`, 'utf8').includes(`) ${state} `);
+const pidOf = (title) => eventually(() => processes().find(({ pid }) => titleOf(pid) === title)?.pid);
+
+function titleOf(pid) {
+  try {
+    return fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8').replaceAll('\0', ' ').trim();
+  } catch {
+    return undefined; // It has just gone.
+  }
+}
+
+test("another start of Paddock leaves a lost keeper's watched claims to a host that is slow to see to them", async (t) => {
   const user = dockerUser(t);
-  const script = `docker run -d --name db ${idler} >/dev/null; echo $PPID; exec sleep 60`;
+  const starts = ['a', 'b'].map((name) => `docker run -d --name ${name} ${idler} >/dev/null`);
+  const script = `${starts.join('; ')}; echo $PPID; exec sleep 60`;
   const host = user.starts([paddock, 'run', '--containment', 'subreaper', '--', 'sh', '-c', script]);
   const keeper = Number(await eventually(() => host.output.stdout));
-  const isIn = (pid, state) => fs.readFileSync(`/proc/${pid}/stat`, 'utf8').includes(`) ${state} `);
+  const watcher = await pidOf('container a');
   host.child.kill('SIGSTOP');
   await eventually(() => isIn(host.child.pid, 'T'));
-  process.kill(keeper, 'SIGKILL');
-  await eventually(() => isIn(keeper, 'Z'));
-  // It finds the claims, but no record by which it could kill their watcher.
+  for (const pid of [keeper, watcher]) {
+    process.kill(pid, 'SIGKILL');
+    await eventually(() => isIn(pid, 'Z'));
+  }
+  // It finds the claims, but no record by which it could kill the other watcher.
   await user.starts([paddock, 'run', '--', 'true'], { env: { XDG_RUNTIME_DIR: tempFolder() } }).ended();
+  assert.deepEqual(await running(), ['b']);
   host.child.kill('SIGCONT');
   await host.ended();
   assert.deepEqual(await running(), []);
 });
+
+for (const client of ['docker', 'podman']) {
+  test(`${client}: after KILL of all of Paddock, the next start has the engine stop the container`, async (t) => {
+    const user = dockerUser(t);
+    const { tool, client: mcp } = await user.serve();
+    const command = `${client} run -d --name db --stop-timeout 9 ${idler} >/dev/null; echo $PPID; exec sleep 60`;
+    const { output } = await tool('run', { command, until: '\n' });
+    await pidOf('sleep 100'); // So the container has set its trap.
+    const all = [mcp.transport.pid, Number(output), await pidOf('container db')];
+    for (const pid of all) process.kill(pid, 'SIGSTOP');
+    await eventually(() => all.every((pid) => isIn(pid, 'T')));
+    for (const pid of all.toReversed()) process.kill(pid, 'SIGKILL');
+    await eventually(() => processes().every(({ pid, state }) => !all.includes(pid) || state === 'Z'));
+    // With no record, it knows only the cgroup and the claim.
+    await user.starts([paddock, 'run', '--', 'true'], { env: { XDG_RUNTIME_DIR: tempFolder() } }).ended();
+    assert.deepEqual(await running(), []);
+    assertFields((await inspect('db')).State, { ExitCode: 0 });
+  });
+}
 
 test('a container whose engine was silent when its keeper died is stopped by a later start', async (t) => {
   const user = dockerUser(t);

@@ -3,14 +3,18 @@
 // An app speaks to its warden through three named pipes in one folder, since those are all that Node can wait
 // for synchronously. All its threads share them. It writes lines to `orders`:
 //
-//   attach [fork]       At its start, or at that of a fork. The answer is one byte on `receipts`.
-//   mark                Before a spawn. The answer is a grant on `grants`, which whoever reads it may use:
-//   `m`
-//                       if the app now wears the mark, or else `v` for "add the token to PADDOCK_RANGES", and
-//                       then the token as 20 digits.
-//   forked TOKEN PID    After it, with 0 for a pid that is not known. The answer is one byte on `receipts`.
-//   signalled PID N     It has sent the signal N to that process, or to a group if PID is negative.
-//   ended TOKEN         It has ended that child.
+//   attach [fork]            At its start, or at that of a fork. The answer is one byte on `receipts`.
+//   mark THREAD              Before a spawn. The answer is a grant on `grants`, which whoever reads it may
+//                            use: `m` if the app now wears the mark, or else `v` for "add the token to
+//                            PADDOCK_RANGES", and then the token as 20 digits.
+//   forked TOKEN PID THREAD  After it. The answer is one byte on `receipts`.
+//   signalled PID N          It has sent the signal N to that process, or to a group if PID is negative.
+//   ended TOKEN              It has ended that child.
+//
+// THREAD is the number of the caller's thread in /proc. A pid or a thread that is not known is 0.
+//
+// All threads wear one mark, so the app gets a new one only while no earlier grant can still be used. A child
+// that was born with the mark meant for another would be stopped with that one.
 
 #include <filesystem>
 #include <mutex>
@@ -89,6 +93,7 @@ class Desk {
   void tell(Event event);
   void grant_to_next();
   void grant();
+  [[nodiscard]] bool may_fork_late();
   void check_on_holder();
   void take_mark_back();
   bool put(os::Mark mark);
@@ -99,7 +104,9 @@ class Desk {
   const os::Native bell_;
   os::Mark resting_;
   std::uint64_t granted_ = 0;
-  std::size_t waiting_ = 0;  ///< Threads that have asked for a mark.
+  std::size_t waiting_ = 0;            ///< Requests that have no grant yet.
+  std::set<os::ThreadNumber> askers_;  ///< Those that have made one, and are not known to have forked since.
+  std::set<Token> unused_;             ///< The grants under which no fork is known.
   /// The grant whose mark the app wears.
   struct Held {
     Token token = 0;

@@ -16,10 +16,14 @@ namespace {
 
 constexpr std::uint64_t tokens_per_warden = std::uint64_t{1} << 24;
 constexpr std::size_t token_digits = 20;
-/// A thread that has not forked by then is taken to have been interrupted, and to have dropped its grant.
+/// A thread that has not forked by then may have dropped its grant, so the others wait no longer.
 constexpr Duration time_to_fork = std::chrono::seconds(1);
 /// Our own last order, which follows all of the app's.
 constexpr std::string_view farewell = "close";
+
+os::ThreadNumber to_thread(std::string_view word) {
+  return os::ThreadNumber{text::to_number<std::uint32_t>(word).value_or(0)};
+}
 
 }  // namespace
 
@@ -98,12 +102,15 @@ void Desk::serve() {
 
 void Desk::obey(std::string_view order) {
   auto words = text::split(order, ' ');
-  words.resize(3);
+  words.resize(4);
   const Token token = text::to_number<Token>(words[1]).value_or(0);
   const int number = text::to_number<int>(words[2]).value_or(0);
   if (words[0] == "mark") {
     ++waiting_;
+    askers_.insert(to_thread(words[1]));
   } else if (words[0] == "forked") {
+    askers_.erase(to_thread(words[3]));
+    unused_.erase(token);
     if (held_ && held_->token == token) take_mark_back();
     os::write_all(pipes_.receipts.native(), "\n");
     tell(Forked{token, number});
@@ -139,15 +146,25 @@ void Desk::grant_to_next() {
   while (!held_ && waiting_ != 0) grant();
 }
 
+/// Whether a thread still has a grant, and can fork at any moment. One that has ended, or asks anew, has
+/// none.
+bool Desk::may_fork_late() {
+  if (unused_.empty()) return false;
+  std::erase_if(askers_, [&](os::ThreadNumber thread) { return !os::children_of_thread(app_.pid, thread); });
+  if (askers_.size() <= waiting_) unused_.clear();
+  return !unused_.empty();
+}
+
 void Desk::grant() {
-  --waiting_;
   const Token token = tokens_.nth(granted_++);
-  if (put(tokens_.mark_for(token))) {
+  if (!may_fork_late() && put(tokens_.mark_for(token))) {
     held_ = {token};
   } else {
     const std::lock_guard lock(mutex_);
     news_.uses_variable = true;
   }
+  --waiting_;
+  unused_.insert(token);
   const std::string digits = std::to_string(token);
   os::write_all(pipes_.grants.native(),
                 (held_ ? "m" : "v") + std::string(token_digits - digits.size(), '0') + digits);
@@ -155,12 +172,17 @@ void Desk::grant() {
 }
 
 /// A synchronous call says nothing until its child has ended, so the child itself is the sign of the fork.
+/// The child of a thread that has not asked is no such sign, though it wears the mark too.
 void Desk::check_on_holder() {
   const os::Mark mark = tokens_.mark_for(held_->token);
-  for (const os::ProcessEntry& entry : os::descendants(app_)) {
-    if (entry.parent != app_.pid || os::wardens_mark_on(entry.id.pid) != mark) continue;
-    tell(Forked{held_->token, entry.id.pid});
-    return take_mark_back();
+  for (const os::ThreadNumber thread : askers_) {
+    for (const os::Pid child : os::children_of_thread(app_.pid, thread).value_or(std::vector<os::Pid>())) {
+      if (os::wardens_mark_on(child) != mark) continue;
+      tell(Forked{held_->token, child});
+      askers_.erase(thread);
+      unused_.erase(held_->token);
+      return take_mark_back();
+    }
   }
   if (waiting_ != 0 && os::since(held_->since) >= time_to_fork) take_mark_back();
 }

@@ -186,6 +186,54 @@ test('threads that spawn at once, some of them synchronously, each end only thei
   await kept.allGone();
 });
 
+const answeringDaemon = `setsid -f sh -c 'trap "echo alive >&9" USR1; sleep 60 & echo $$ >&9; wait; wait' >/dev/null 2>&1`;
+const meanwhile = {
+  'another waits a long time for its turn': '',
+  'another forks unhooked':
+    "process.binding('spawn_sync').spawn({ file: 'sleep', args: ['sleep', '0.3'], stdio: [{ type: 'ignore' }] });",
+};
+for (const [what, source] of Object.entries(meanwhile)) {
+  test(`a thread that is slow to fork keeps its own child, while ${what}`, async (t) => {
+    const [kept, ended] = [new Witness(t), new Witness(t)];
+    const app = startApp(
+      t,
+      `import { Worker, isMainThread, parentPort, workerData } from 'node:worker_threads';
+      if (!isMainThread) {
+        // Node reads the options after the hook has asked for a mark.
+        const stall = () => {
+          parentPort.postMessage('');
+          Atomics.wait(workerData, 0, 0);
+        };
+        cp.execSync(${literal(kept.script(answeringDaemon))}, { get cwd() { return stall(); } });
+        process.exit();
+      }
+      const gate = new Int32Array(new SharedArrayBuffer(4));
+      const slow = new Worker(new URL(import.meta.url), { workerData: gate });
+      await once(slow, 'message');
+      ${source}
+      const forkAfterTheOther = () => {
+        Atomics.store(gate, 0, 1);
+        Atomics.notify(gate, 0);
+        while (!fs.existsSync(${literal(`${kept.path}.forked`)})) Atomics.wait(gate, 0, 1, 5);
+      };
+      const script = ${literal(ended.script(`${daemon}; exec sleep 60`))};
+      const options = { timeout: 1000, get cwd() { return forkAfterTheOther(); } };
+      assert.throws(() => cp.execSync(script, options), { code: 'ETIMEDOUT' });
+      await told();
+      process.exit();`,
+    );
+    const [pid] = await kept.heard(/\d+\n/);
+    fs.writeFileSync(`${kept.path}.forked`, '');
+    await ended.heard(/ready/);
+    await ended.allGone();
+    process.kill(Number(pid), 'SIGUSR1');
+    await kept.heard(/alive/);
+    app.tell();
+    await kept.allGone();
+    assert.equal(app.output.stderr, '');
+  });
+}
+
 test('ps shows each range, and stop ends it', async (t) => {
   const [me, witness] = [person(t), new Witness(t)];
   const script = witness.script(`${stubbornDaemon}; exec sleep 61`);

@@ -1,5 +1,6 @@
 // The app's side of its warden. src/warden/desk.hpp describes what they say to each other.
-import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
+import { closeSync, constants, openSync, readlinkSync, readSync, writeSync } from 'node:fs';
+import { basename } from 'node:path';
 import { PaddockError } from './errors.js';
 import { askProgram } from './helper.js';
 
@@ -15,6 +16,7 @@ class Line {
   readonly #orders: number;
   readonly #grants: number;
   readonly #receipts: number;
+  readonly thread = threadNumber();
 
   constructor(folder: string) {
     // With a reader of our own, a warden that has died costs no signal.
@@ -38,7 +40,7 @@ class Line {
   }
 
   grant(): Grant | undefined {
-    const answer = this.tell('mark') ? read(this.#grants, 21) : '';
+    const answer = this.tell(`mark ${this.thread}`) ? read(this.#grants, 21) : '';
     if (!answer) return undefined;
     const token = String(BigInt(answer.slice(1)));
     return answer[0] === 'm' ? { token } : { token, stamp: (ranges) => (ranges ? `${ranges}:${token}` : token) };
@@ -46,6 +48,14 @@ class Line {
 
   close(): void {
     for (const descriptor of [this.#orders, this.#grants, this.#receipts]) closeSync(descriptor);
+  }
+}
+
+function threadNumber(): string {
+  try {
+    return basename(readlinkSync('/proc/thread-self'));
+  } catch {
+    return '0';
   }
 }
 
@@ -109,7 +119,7 @@ export function inNewRange(fork: (grant: Grant) => number | undefined): Grant {
     pid = fork(grant);
   } finally {
     inProgress = undefined;
-    line?.confirm(`forked ${grant.token} ${pid ?? 0}`);
+    line?.confirm(`forked ${grant.token} ${pid ?? 0} ${line.thread}`);
   }
   return grant;
 }

@@ -11,7 +11,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Mapping
 
-from ._warden import Line, post, refusal
+from ._warden import Line, post, refusal, thread_number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class _Hooks:
             finally:
                 if line and grant and self._line:  # In the child of a fork there is none.
                     pid = pid_in(result)
-                    line.confirm(f"forked {grant[0]} {pid if isinstance(pid, int) else 0}")
+                    line.confirm(f"forked {grant[0]} {pid if isinstance(pid, int) else 0} {thread_number()}")
 
 
 def _stamped(env: Mapping[Any, Any] | None, token: int) -> dict[Any, Any]:

@@ -35,6 +35,13 @@ def post(grace: float | None) -> bytes:
     return done.stdout
 
 
+def thread_number() -> str:
+    try:
+        return os.path.basename(os.readlink("/proc/thread-self"))
+    except OSError:
+        return "0"
+
+
 class _End:
     """One end of a named pipe. The app may close any descriptor, and get its number again for a file."""
 
@@ -117,6 +124,6 @@ class Line:
             if not self._grants.is_ours():
                 return None
             while unclaimed := self._grants.take_unread():
-                self.confirm(f"forked {int(unclaimed[1 - _GRANT_SIZE :])} 0")
-            answer = os.read(self._grants.number, _GRANT_SIZE) if self.tell("mark") else b""
+                self.confirm(f"forked {int(unclaimed[1 - _GRANT_SIZE :])} 0 0")
+            answer = os.read(self._grants.number, _GRANT_SIZE) if self.tell(f"mark {thread_number()}") else b""
         return (int(answer[1:]), answer.startswith(b"v")) if answer else None

@@ -45,6 +45,12 @@ inline constexpr std::uint64_t wardens_tokens = std::uint64_t{1} << 40;
 bool put_wardens_mark(Pid pid, Mark mark);
 std::optional<Mark> wardens_mark_on(Pid pid);
 
+/// A thread's number, as /proc shows it.
+enum class ThreadNumber : std::uint32_t {};
+/// The children that this thread of the process has forked, where the kernel lists them. Nothing if there is
+/// no such thread.
+std::optional<std::vector<Pid>> children_of_thread(Pid pid, ThreadNumber thread);
+
 struct Marked {
   ProcessEntry entry{};
   std::optional<Mark> wardens_mark{};

@@ -114,6 +114,15 @@ bool put_wardens_mark(Pid pid, Mark mark) {
 
 std::optional<Mark> wardens_mark_on(Pid pid) { return SoftLimits(pid).wardens_mark(); }
 
+std::optional<std::vector<Pid>> children_of_thread(Pid pid, ThreadNumber thread) {
+  const std::string task = proc_path(pid, "task/" + std::to_string(static_cast<std::uint32_t>(thread)));
+  if (::access(task.c_str(), F_OK) != 0) return std::nullopt;
+  const std::string listed = read_file(task + "/children").value_or("");
+  std::vector<Pid> found;
+  for (const std::string_view word : text::split(listed, ' ')) found.push_back(pid_of_listed(word));
+  return found;
+}
+
 std::vector<Marked> marked_processes(std::uint64_t since) {
   std::map<Pid, Marked> found;
   const Pid newest_before = newest_pid();

@@ -7,11 +7,11 @@
 //   mark THREAD              Before a spawn. The answer is a grant on `grants`, which whoever reads it may
 //                            use: `m` if the app now wears the mark, or else `v` for "add the token to
 //                            PADDOCK_RANGES", and then the token as 20 digits.
-//   forked TOKEN PID THREAD  After it. The answer is one byte on `receipts`.
+//   forked TOKEN PID THREAD  After it, or in its place. The answer is one byte on `receipts`.
 //   signalled PID N          It has sent the signal N to that process, or to a group if PID is negative.
 //   ended TOKEN              It has ended that child.
 //
-// THREAD is the number of the caller's thread in /proc. A pid or a thread that is not known is 0.
+// THREAD is the number of the caller's thread in /proc. What is not known is 0.
 //
 // All threads wear one mark, so the app gets a new one only while no earlier grant can still be used. A child
 // that was born with the mark meant for another would be stopped with that one.
@@ -93,8 +93,9 @@ class Desk {
   void tell(Event event);
   void grant_to_next();
   void grant();
-  [[nodiscard]] bool may_fork_late();
+  [[nodiscard]] std::optional<os::Pid> marked_child_of(os::ThreadNumber thread) const;
   void check_on_holder();
+  void void_dropped_grants();
   void take_mark_back();
   bool put(os::Mark mark);
 
@@ -105,12 +106,14 @@ class Desk {
   os::Mark resting_;
   std::uint64_t granted_ = 0;
   std::size_t waiting_ = 0;            ///< Requests that have no grant yet.
-  std::set<os::ThreadNumber> askers_;  ///< Those that have made one, and are not known to have forked since.
-  std::set<Token> unused_;             ///< The grants under which no fork is known.
+  std::set<os::ThreadNumber> askers_;  ///< The threads that are between `mark` and `forked`.
+  std::set<Token> unused_;             ///< The grants under which someone may yet fork.
   /// The grant whose mark the app wears.
   struct Held {
     Token token = 0;
     os::Clock::time_point since = os::Clock::now();
+    /// The threads that had a child with the mark when they asked. They may have forked it unhooked.
+    std::set<os::ThreadNumber> doubted{};
   };
   std::optional<Held> held_;
   bool closing_ = false;

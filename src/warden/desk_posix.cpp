@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <climits>
+
 #include "containment/evidence.hpp"
 #include "os/file/file.hpp"
 #include "os/system/error.hpp"
@@ -16,6 +18,9 @@ namespace {
 
 constexpr std::uint64_t tokens_per_warden = std::uint64_t{1} << 24;
 constexpr std::size_t token_digits = 20;
+constexpr std::size_t grant_size = 1 + token_digits;
+/// It stands for any number of threads, so it is never known to have left its spawn.
+constexpr os::ThreadNumber unknown_thread{};
 /// A thread that has not forked by then may have dropped its grant, so the others wait no longer.
 constexpr Duration time_to_fork = std::chrono::seconds(1);
 /// Our own last order, which follows all of the app's.
@@ -107,13 +112,15 @@ void Desk::obey(std::string_view order) {
   const int number = text::to_number<int>(words[2]).value_or(0);
   if (words[0] == "mark") {
     ++waiting_;
-    askers_.insert(to_thread(words[1]));
+    const os::ThreadNumber thread = to_thread(words[1]);
+    askers_.insert(thread);
+    if (held_ && marked_child_of(thread)) held_->doubted.insert(thread);
   } else if (words[0] == "forked") {
-    askers_.erase(to_thread(words[3]));
+    if (const auto thread = to_thread(words[3]); thread != unknown_thread) askers_.erase(thread);
     unused_.erase(token);
     if (held_ && held_->token == token) take_mark_back();
     os::write_all(pipes_.receipts.native(), "\n");
-    tell(Forked{token, number});
+    if (tokens_.has(token)) tell(Forked{token, number});
   } else if (words[0] == "signalled") {
     tell(Signalled{text::to_number<os::Pid>(words[1]).value_or(0), number});
   } else if (words[0] == "ended") {
@@ -143,21 +150,13 @@ void Desk::tell(Event event) {
 bool Desk::put(os::Mark mark) { return os::is_alive(app_) && os::put_wardens_mark(app_.pid, mark); }
 
 void Desk::grant_to_next() {
+  void_dropped_grants();
   while (!held_ && waiting_ != 0) grant();
-}
-
-/// Whether a thread still has a grant, and can fork at any moment. One that has ended, or asks anew, has
-/// none.
-bool Desk::may_fork_late() {
-  if (unused_.empty()) return false;
-  std::erase_if(askers_, [&](os::ThreadNumber thread) { return !os::children_of_thread(app_.pid, thread); });
-  if (askers_.size() <= waiting_) unused_.clear();
-  return !unused_.empty();
 }
 
 void Desk::grant() {
   const Token token = tokens_.nth(granted_++);
-  if (!may_fork_late() && put(tokens_.mark_for(token))) {
+  if (unused_.empty() && put(tokens_.mark_for(token))) {
     held_ = {token};
   } else {
     const std::lock_guard lock(mutex_);
@@ -171,20 +170,39 @@ void Desk::grant() {
   tell(Forked{token, 0});
 }
 
+std::optional<os::Pid> Desk::marked_child_of(os::ThreadNumber thread) const {
+  for (const os::Pid child : os::children_of_thread(app_.pid, thread).value_or(std::vector<os::Pid>())) {
+    if (os::wardens_mark_on(child) == tokens_.mark_for(held_->token)) return child;
+  }
+  return std::nullopt;
+}
+
 /// A synchronous call says nothing until its child has ended, so the child itself is the sign of the fork.
-/// The child of a thread that has not asked is no such sign, though it wears the mark too.
 void Desk::check_on_holder() {
-  const os::Mark mark = tokens_.mark_for(held_->token);
   for (const os::ThreadNumber thread : askers_) {
-    for (const os::Pid child : os::children_of_thread(app_.pid, thread).value_or(std::vector<os::Pid>())) {
-      if (os::wardens_mark_on(child) != mark) continue;
-      tell(Forked{held_->token, child});
-      askers_.erase(thread);
-      unused_.erase(held_->token);
-      return take_mark_back();
-    }
+    const auto child = held_->doubted.contains(thread) ? std::nullopt : marked_child_of(thread);
+    if (!child) continue;
+    tell(Forked{held_->token, *child});
+    unused_.erase(held_->token);
+    return take_mark_back();
   }
   if (waiting_ != 0 && os::since(held_->since) >= time_to_fork) take_mark_back();
+}
+
+/// A thread that is ended or interrupted leaves its grant unread or unused. Nobody says who has read which,
+/// so they are void only once no thread is in a spawn.
+void Desk::void_dropped_grants() {
+  if (unused_.empty() || askers_.contains(unknown_thread)) return;
+  std::erase_if(askers_, [&](os::ThreadNumber thread) { return !os::children_of_thread(app_.pid, thread); });
+  if (!askers_.empty()) return;
+  waiting_ = 0;
+  std::array<char, PIPE_BUF / grant_size * grant_size> unread;
+  while (::read(pipes_.grants.fd(), unread.data(), unread.size()) > 0) {
+  }
+  // A newcomer may have read one first, but it has asked before that.
+  if (pollfd asked{pipes_.orders.fd(), POLLIN, 0}; ::poll(&asked, 1, 0) != 0) return;
+  unused_.clear();
+  if (held_) take_mark_back();
 }
 
 void Desk::take_mark_back() {

@@ -187,10 +187,12 @@ test('threads that spawn at once, some of them synchronously, each end only thei
 });
 
 const answeringDaemon = `setsid -f sh -c 'trap "echo alive >&9" USR1; sleep 60 & echo $$ >&9; wait; wait' >/dev/null 2>&1`;
+/** A synchronous call with `maxBuffer: 1` kills this, once its daemon is there. */
+const overflowing = 'setsid -f sh -c "echo ready >&9; echo more; exec sleep 60"; exec sleep 60';
 const meanwhile = {
   'another waits a long time for its turn': '',
-  'another forks unhooked':
-    "process.binding('spawn_sync').spawn({ file: 'sleep', args: ['sleep', '0.3'], stdio: [{ type: 'ignore' }] });",
+  'another forks unhooked': `new (process.binding('process_wrap').Process)()
+    .spawn({ file: 'sleep', args: ['sleep', '60'], stdio: [] });`,
 };
 for (const [what, source] of Object.entries(meanwhile)) {
   test(`a thread that is slow to fork keeps its own child, while ${what}`, async (t) => {
@@ -216,9 +218,9 @@ for (const [what, source] of Object.entries(meanwhile)) {
         Atomics.notify(gate, 0);
         while (!fs.existsSync(${literal(`${kept.path}.forked`)})) Atomics.wait(gate, 0, 1, 5);
       };
-      const script = ${literal(ended.script(`${daemon}; exec sleep 60`))};
-      const options = { timeout: 1000, get cwd() { return forkAfterTheOther(); } };
-      assert.throws(() => cp.execSync(script, options), { code: 'ETIMEDOUT' });
+      const script = ${literal(ended.script(overflowing))};
+      const options = { maxBuffer: 1, get cwd() { return forkAfterTheOther(); } };
+      assert.throws(() => cp.execSync(script, options), { code: 'ENOBUFS' });
       await told();
       process.exit();`,
     );
@@ -231,6 +233,44 @@ for (const [what, source] of Object.entries(meanwhile)) {
     app.tell();
     await kept.allGone();
     assert.equal(app.output.stderr, '');
+  });
+}
+
+for (const moment of ['before', 'after']) {
+  test(`a thread that is ended ${moment} it reads its grant mixes up no later children`, async (t) => {
+    const [kept, ended] = [new Witness(t), new Witness(t)];
+    const app = startApp(
+      t,
+      `import { syncBuiltinESMExports } from 'node:module';
+      import { Worker, isMainThread, parentPort } from 'node:worker_threads';
+      const stall = (milliseconds) => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
+      if (!isMainThread) {
+        cp.execSync('true');
+        const { readSync } = fs;
+        fs.readSync = (...args) => {
+          if (${moment === 'after'}) readSync(...args);
+          parentPort.postMessage('');
+          stall(Infinity);
+        };
+        syncBuiltinESMExports();
+        cp.execSync('true');
+      }
+      const worker = new Worker(new URL(import.meta.url));
+      await once(worker, 'message');
+      await worker.terminate();
+      stall(1100); // The grant is overdue by then, and the warden reads the next request before its fork.
+      cp.execSync(${literal(kept.script(answeringDaemon))}, { get cwd() { return stall(50); } });
+      const script = ${literal(ended.script(`env -i ${overflowing}`))};
+      assert.throws(() => cp.execSync(script, { maxBuffer: 1 }), { code: 'ENOBUFS' });
+      await told();`,
+    );
+    const [pid] = await kept.heard(/\d+\n/);
+    await ended.heard(/ready/);
+    await ended.allGone();
+    process.kill(Number(pid), 'SIGUSR1');
+    await kept.heard(/alive/);
+    app.child.kill();
+    await kept.allGone();
   });
 }
 

@@ -48,9 +48,10 @@ class _Hooks:
         if thread in self._spawning:  # One hooked function may call another, and so does the warden's start.
             return fork(None, False)
         line = grant = result = None
+        number = thread_number()
         try:
             self._spawning.add(thread)
-            while not ((line := self._line) and (grant := line.grant())):
+            while not ((line := self._line) and (grant := line.grant(number))):
                 self._line = Line.attach(self._grace, is_fork=self._is_fork)
             result = fork(*grant)
             return result
@@ -58,9 +59,9 @@ class _Hooks:
             try:
                 self._spawning.discard(thread)
             finally:
-                if line and grant and self._line:  # In the child of a fork there is none.
+                if line and self._line:  # In the child of a fork there is none.
                     pid = pid_in(result)
-                    line.confirm(f"forked {grant[0]} {pid if isinstance(pid, int) else 0} {thread_number()}")
+                    line.confirm(f"forked {grant[0] if grant else 0} {pid if isinstance(pid, int) else 0} {number}")
 
 
 def _stamped(env: Mapping[Any, Any] | None, token: int) -> dict[Any, Any]:

@@ -53,7 +53,6 @@ class _End:
         opened = os.open(path, flags | os.O_NONBLOCK)
         try:
             self._identity = os.fstat(opened)
-            self.turn = _thread.allocate_lock()
             # If the app has closed a standard stream, this must not take its place.
             self.number = fcntl.fcntl(opened, fcntl.F_DUPFD_CLOEXEC, 3)
         finally:
@@ -65,12 +64,11 @@ class _End:
         except (OSError, AttributeError):
             return False
 
-    def take_unread(self) -> bytes:
+    def drop_unread(self) -> None:
         os.set_blocking(self.number, False)
         try:
             with contextlib.suppress(BlockingIOError):
-                return os.read(self.number, 4096)
-            return b""
+                os.read(self.number, 4096)
         finally:
             os.set_blocking(self.number, True)
 
@@ -87,6 +85,8 @@ class Line:
         self._orders = _End(folder + b"/orders", os.O_RDWR)
         self._grants = _End(folder + b"/grants", os.O_RDONLY)
         self._receipts = _End(folder + b"/receipts", os.O_RDONLY)
+        os.set_blocking(self._grants.number, True)
+        self._turn = _thread.allocate_lock()
 
     @staticmethod
     def attach(grace: float | None, *, is_fork: bool = False) -> Line:
@@ -108,22 +108,16 @@ class Line:
         except BlockingIOError:
             return False  # The pipe fills up only without a warden.
 
-    # An interrupt can come between an order and its answer. So each first takes what an earlier call has left.
-
     def confirm(self, order: str) -> bool:
         """False if the warden has died."""
-        with self._receipts.turn:
+        with self._turn:
             if not self._receipts.is_ours():
                 return False
-            self._receipts.take_unread()
+            self._receipts.drop_unread()  # An interrupt can come between an order and its answer.
             return self.tell(order) and bool(os.read(self._receipts.number, 1))
 
-    def grant(self) -> tuple[int, bool] | None:
+    def grant(self, thread: str) -> tuple[int, bool] | None:
         """Leave to spawn one child: its token, and whether it needs that in `PADDOCK_RANGES`."""
-        with self._grants.turn:
-            if not self._grants.is_ours():
-                return None
-            while unclaimed := self._grants.take_unread():
-                self.confirm(f"forked {int(unclaimed[1 - _GRANT_SIZE :])} 0 0")
-            answer = os.read(self._grants.number, _GRANT_SIZE) if self.tell(f"mark {thread_number()}") else b""
+        asked = self._grants.is_ours() and self.tell(f"mark {thread}")
+        answer = os.read(self._grants.number, _GRANT_SIZE) if asked else b""
         return (int(answer[1:]), answer.startswith(b"v")) if answer else None

@@ -5,9 +5,10 @@
 //
 //   attach [fork]            At its start, or at that of a fork. The answer is one byte on `receipts`.
 //   mark THREAD              Before a spawn. The answer is a grant on `grants`, which whoever reads it may
-//                            use: `m` if the app now wears the mark, or else `v` for "add the token to
+//                            use: `m` if the app was given the mark, or else `v` for "add the token to
 //                            PADDOCK_RANGES", and then the token as 20 digits.
-//   forked TOKEN PID THREAD  After it, or in its place. The answer is one byte on `receipts`.
+//   nested THREAD            It is about to fork inside that spawn, without a grant.
+//   forked TOKEN PID THREAD  After the spawn, or in its place. The answer is one byte on `receipts`.
 //   signalled PID N          It has sent the signal N to that process, or to a group if PID is negative.
 //   ended TOKEN              It has ended that child.
 //
@@ -105,15 +106,14 @@ class Desk {
   const os::Native bell_;
   os::Mark resting_;
   std::uint64_t granted_ = 0;
-  std::size_t waiting_ = 0;            ///< Requests that have no grant yet.
-  std::set<os::ThreadNumber> askers_;  ///< The threads that are between `mark` and `forked`.
-  std::set<Token> unused_;             ///< The grants under which someone may yet fork.
+  std::size_t waiting_ = 0;             ///< Requests that have no grant yet.
+  std::set<os::ThreadNumber> askers_;   ///< The threads that have asked, and are not known to have forked.
+  std::set<os::ThreadNumber> doubted_;  ///< Until they ask again: their child may wear another's mark.
+  std::set<Token> unused_;              ///< The grants under which someone may yet fork.
   /// The grant whose mark the app wears.
   struct Held {
     Token token = 0;
     os::Clock::time_point since = os::Clock::now();
-    /// The threads that had a child with the mark when they asked. They may have forked it unhooked.
-    std::set<os::ThreadNumber> doubted{};
   };
   std::optional<Held> held_;
   bool closing_ = false;

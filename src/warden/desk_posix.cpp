@@ -114,7 +114,10 @@ void Desk::obey(std::string_view order) {
     ++waiting_;
     const os::ThreadNumber thread = to_thread(words[1]);
     askers_.insert(thread);
-    if (held_ && marked_child_of(thread)) held_->doubted.insert(thread);
+    doubted_.erase(thread);
+    if (held_ && marked_child_of(thread)) doubted_.insert(thread);
+  } else if (words[0] == "nested") {
+    doubted_.insert(to_thread(words[1]));
   } else if (words[0] == "forked") {
     if (const auto thread = to_thread(words[3]); thread != unknown_thread) askers_.erase(thread);
     unused_.erase(token);
@@ -165,13 +168,14 @@ void Desk::grant() {
   --waiting_;
   unused_.insert(token);
   const std::string digits = std::to_string(token);
-  os::write_all(pipes_.grants.native(),
-                (held_ ? "m" : "v") + std::string(token_digits - digits.size(), '0') + digits);
+  const std::string answer = (held_ ? "m" : "v") + std::string(token_digits - digits.size(), '0') + digits;
+  // If dropped grants have filled the pipe, one of those will do.
+  [[maybe_unused]] const auto full = ::write(pipes_.grants.fd(), answer.data(), answer.size());
   tell(Forked{token, 0});
 }
 
 std::optional<os::Pid> Desk::marked_child_of(os::ThreadNumber thread) const {
-  for (const os::Pid child : os::children_of_thread(app_.pid, thread).value_or(std::vector<os::Pid>())) {
+  for (const os::Pid child : os::children_of_thread(app_.pid, thread)) {
     if (os::wardens_mark_on(child) == tokens_.mark_for(held_->token)) return child;
   }
   return std::nullopt;
@@ -180,9 +184,10 @@ std::optional<os::Pid> Desk::marked_child_of(os::ThreadNumber thread) const {
 /// A synchronous call says nothing until its child has ended, so the child itself is the sign of the fork.
 void Desk::check_on_holder() {
   for (const os::ThreadNumber thread : askers_) {
-    const auto child = held_->doubted.contains(thread) ? std::nullopt : marked_child_of(thread);
+    const auto child = doubted_.contains(thread) ? std::nullopt : marked_child_of(thread);
     if (!child) continue;
     tell(Forked{held_->token, *child});
+    askers_.erase(thread);
     unused_.erase(held_->token);
     return take_mark_back();
   }
@@ -193,7 +198,7 @@ void Desk::check_on_holder() {
 /// so they are void only once no thread is in a spawn.
 void Desk::void_dropped_grants() {
   if (unused_.empty() || askers_.contains(unknown_thread)) return;
-  std::erase_if(askers_, [&](os::ThreadNumber thread) { return !os::children_of_thread(app_.pid, thread); });
+  std::erase_if(askers_, [&](os::ThreadNumber thread) { return os::has_ended(app_.pid, thread); });
   if (!askers_.empty()) return;
   waiting_ = 0;
   std::array<char, PIPE_BUF / grant_size * grant_size> unread;

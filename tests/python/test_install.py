@@ -135,6 +135,40 @@ class Install(TestCase):
         for pid in kept.said.split():
             os.kill(int(pid), 0)
 
+    def test_threads_of_a_fork_may_all_spawn_first(self):
+        code = """
+            import threading
+            for _ in range(10):
+                if not (pid := os.fork()):
+                    threads = [threading.Thread(target=subprocess.run, args=["true"]) for _ in range(4)]
+                    signal.alarm(30), [each.start() for each in threads], [each.join() for each in threads]
+                    os._exit(0)
+                assert os.waitpid(pid, 0)[1] == 0
+            print("done")
+        """
+        self.expect(self.start(code), "done\n")
+
+    def test_a_signal_handler_may_spawn(self):
+        code = """
+            children = []
+            signal.signal(signal.SIGCHLD, lambda *_: len(children) < 100 and children.append(subprocess.Popen("true")))
+            while len(children) < 100:
+                children.append(subprocess.Popen("true"))
+            print("done")
+        """
+        self.expect(self.start(code), "done\n")
+
+    def test_posix_spawn_starts_a_range(self):
+        code = """
+            child = os.posix_spawnp("sh", ["sh", "-c", sys.argv[1]], os.environ)
+            input(), os.kill(child, signal.SIGTERM), input()
+        """
+        witness = Witness(self)
+        app = self.start(code, witness.script(f"{DAEMON}; exec sleep 60"))
+        witness.hear("ready")
+        print(file=app.stdin, flush=True)
+        witness.await_all_gone()
+
     def test_an_app_may_close_all_descriptors_and_use_their_numbers(self):
         code = """
             os.closerange(3, 100)

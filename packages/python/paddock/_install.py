@@ -33,6 +33,7 @@ class _Hooks:
         """A fork of the app gets a warden of its own, when it first spawns."""
         self._line, self._is_fork = None, True
         self._spawning &= {_thread.get_ident()}
+        Line.turn = _thread.allocate_lock()
 
     @property
     def has_warden(self) -> bool:
@@ -44,11 +45,12 @@ class _Hooks:
 
     def in_new_range(self, fork: Callable[[int | None, bool], Any], pid_in: Callable[[Any], object]) -> Any:
         """`fork` is given the child's token, and whether that has to go into its environment."""
-        thread = _thread.get_ident()
-        if thread in self._spawning:  # One hooked function may call another, and so does the warden's start.
+        thread, number = _thread.get_ident(), thread_number()
+        # One hooked function may call another, and so may the warden's start, or a signal handler.
+        if thread in self._spawning:
+            self.tell(f"nested {number}")
             return fork(None, False)
         line = grant = result = None
-        number = thread_number()
         try:
             self._spawning.add(thread)
             while not ((line := self._line) and (grant := line.grant(number))):
@@ -57,11 +59,11 @@ class _Hooks:
             return result
         finally:
             try:
-                self._spawning.discard(thread)
-            finally:
                 if line and self._line:  # In the child of a fork there is none.
                     pid = pid_in(result)
                     line.confirm(f"forked {grant[0] if grant else 0} {pid if isinstance(pid, int) else 0} {number}")
+            finally:
+                self._spawning.discard(thread)
 
 
 def _stamped(env: Mapping[Any, Any] | None, token: int) -> dict[Any, Any]:
@@ -127,7 +129,7 @@ class _Builtin:
         self.__module__ = "os"
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
-        return self._around(lambda: self._original(*arguments, **options), *arguments)
+        return self._around(functools.partial(self._original, **options), *arguments)
 
     def __reduce__(self) -> str:
         return str(self._original.__name__)
@@ -140,9 +142,9 @@ def _hook_signals(hooks: _Hooks, name: str, sign: int) -> None:
         if number:
             hooks.tell(f"signalled {sign * operator.index(target)} {operator.index(number):d}")
 
-    def send(original: Callable[[], None], *arguments: int) -> None:
+    def send(original: Callable[..., None], *arguments: int) -> None:
         try:
-            original()
+            original(*arguments)
         except ProcessLookupError:
             note(*arguments)
             raise
@@ -154,10 +156,16 @@ def _hook_signals(hooks: _Hooks, name: str, sign: int) -> None:
 def _hook_fork(hooks: _Hooks, name: str, pid_in: Callable[[Any], object]) -> None:
     """Or its child could be born with the mark that the app wears for another thread's."""
 
-    def fork(original: Callable[[], Any], *arguments: object) -> Any:
+    def fork(original: Callable[..., Any], *arguments: Any) -> Any:
+        def with_grant(token: int | None, needs_variable: bool) -> Any:
+            match arguments:
+                case (path, argv, Mapping() as env) if token and needs_variable:  # Those of `posix_spawn`.
+                    return original(path, argv, _stamped(env, token))
+            return original(*arguments)
+
         if name.startswith("fork") and not hooks.has_warden:
-            return original()
-        return hooks.in_new_range(lambda _token, _needs_variable: original(), pid_in)
+            return original(*arguments)
+        return hooks.in_new_range(with_grant, pid_in)
 
     if hasattr(os, name):
         setattr(os, name, _Builtin(name, fork))

@@ -80,13 +80,15 @@ class _End:
 class Line:
     """All threads share it. Each of its calls blocks for a moment."""
 
+    turn = _thread.allocate_lock()
+    """To wait for a receipt. Threads that attach at once have several lines to one pipe."""
+
     def __init__(self, folder: bytes) -> None:
         # With a reader of our own, a warden that has died costs no signal.
         self._orders = _End(folder + b"/orders", os.O_RDWR)
         self._grants = _End(folder + b"/grants", os.O_RDONLY)
         self._receipts = _End(folder + b"/receipts", os.O_RDONLY)
         os.set_blocking(self._grants.number, True)
-        self._turn = _thread.allocate_lock()
 
     @staticmethod
     def attach(grace: float | None, *, is_fork: bool = False) -> Line:
@@ -110,7 +112,7 @@ class Line:
 
     def confirm(self, order: str) -> bool:
         """False if the warden has died."""
-        with self._turn:
+        with Line.turn:
             if not self._receipts.is_ours():
                 return False
             self._receipts.drop_unread()  # An interrupt can come between an order and its answer.

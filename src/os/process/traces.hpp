@@ -47,9 +47,10 @@ std::optional<Mark> wardens_mark_on(Pid pid);
 
 /// A thread's number, as /proc shows it.
 enum class ThreadNumber : std::uint32_t {};
-/// The children that this thread of the process has forked, where the kernel lists them. Nothing if there is
-/// no such thread.
-std::optional<std::vector<Pid>> children_of_thread(Pid pid, ThreadNumber thread);
+/// The children that this thread of the process has forked, where the kernel lists them.
+std::vector<Pid> children_of_thread(Pid pid, ThreadNumber thread);
+/// False if it cannot be told.
+bool has_ended(Pid pid, ThreadNumber thread);
 
 struct Marked {
   ProcessEntry entry{};

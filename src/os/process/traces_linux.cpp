@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <csignal>
 #include <map>
 
@@ -54,6 +55,8 @@ std::optional<std::uint64_t> limit_for(Mark mark, std::uint64_t hard_limit) {
 bool is_limit_for(Mark mark, std::optional<std::uint64_t> limit) {
   return limit && (limit == limit_for(mark, RLIM_INFINITY) || limit == limit_for(mark, wide_marks));
 }
+
+std::string to_text(ThreadNumber thread) { return std::to_string(static_cast<std::uint32_t>(thread)); }
 
 /// From /proc, since `prlimit` answers only for a process whose ids are all ours.
 class SoftLimits {
@@ -114,13 +117,17 @@ bool put_wardens_mark(Pid pid, Mark mark) {
 
 std::optional<Mark> wardens_mark_on(Pid pid) { return SoftLimits(pid).wardens_mark(); }
 
-std::optional<std::vector<Pid>> children_of_thread(Pid pid, ThreadNumber thread) {
-  const std::string task = proc_path(pid, "task/" + std::to_string(static_cast<std::uint32_t>(thread)));
-  if (::access(task.c_str(), F_OK) != 0) return std::nullopt;
-  const std::string listed = read_file(task + "/children").value_or("");
+std::vector<Pid> children_of_thread(Pid pid, ThreadNumber thread) {
+  const std::string listed = read_file(proc_path(pid, "task/" + to_text(thread) + "/children")).value_or("");
   std::vector<Pid> found;
   for (const std::string_view word : text::split(listed, ' ')) found.push_back(pid_of_listed(word));
   return found;
+}
+
+bool has_ended(Pid pid, ThreadNumber thread) {
+  const std::string tasks = proc_path(pid, "task/");
+  return ::access((tasks + to_text(thread)).c_str(), F_OK) != 0 && errno == ENOENT &&
+         ::access(tasks.c_str(), F_OK) == 0;
 }
 
 std::vector<Marked> marked_processes(std::uint64_t since) {

@@ -43,9 +43,8 @@ void put_mark(const ProcessId& /*process*/, Mark /*mark*/) {}
 Pid author_of_mark(Pid /*pid*/) { return 0; }
 bool put_wardens_mark(Pid /*pid*/, Mark /*mark*/) { return false; }
 std::optional<Mark> wardens_mark_on(Pid /*pid*/) { return std::nullopt; }
-std::optional<std::vector<Pid>> children_of_thread(Pid /*pid*/, ThreadNumber /*thread*/) {
-  return std::nullopt;
-}
+std::vector<Pid> children_of_thread(Pid /*pid*/, ThreadNumber /*thread*/) { return {}; }
+bool has_ended(Pid /*pid*/, ThreadNumber /*thread*/) { return false; }
 void kill_newborn(Mark /*mark*/) {}
 
 std::vector<Marked> marked_processes(std::uint64_t since) {

@@ -9,6 +9,8 @@ namespace paddock::warden {
 namespace {
 
 constexpr os::Pid init = 1;
+constexpr int most_snapshots = 4;
+constexpr Duration time_to_exec = std::chrono::seconds(1);
 
 /// Takes the roots out of the table, with all below them.
 os::ProcessTable take_trees(os::ProcessTable& table,
@@ -47,19 +49,29 @@ std::optional<Token> Census::token_by_mark(os::Pid pid) const {
   return std::nullopt;
 }
 
-std::optional<Token> Census::token_by_variable(const os::ProcessEntry& entry) const {
+/// A process has none in the middle of an exec. If we passed over it, its range might be closed as empty.
+std::string Census::environment_of(const os::ProcessId& process) const {
+  for (;; std::this_thread::sleep_for(Duration(1))) {
+    if (auto environment = os::first_environment(process.pid)) return std::move(*environment);
+    if (!os::is_alive(process) || os::out_of_reach(process.pid) || os::since(began_) > time_to_exec)
+      return {};
+  }
+}
+
+std::optional<Token> Census::token_by_variable(const os::ProcessEntry& entry) {
   // A service that is handed work may be handed the environment with it, but stays the parent of that work.
   const bool is_child_or_orphan =
       entry.parent == app_.pid || entry.parent == init || entry.parent == warden_.parent;
   if (!news_.uses_variable || !is_child_or_orphan || !os::may_be_kin(entry.id.pid)) return std::nullopt;
-  for (const Token token : containment::tokens_in(os::first_environment(entry.id.pid).value_or(""))) {
+  for (const Token token : containment::tokens_in(environment_of(entry.id))) {
     // Checked last: if the pid still means that process, the variable was its own.
     if (tokens_.has(token) && os::exists(entry.id)) return token;
   }
+  is_stale_ = is_stale_ || !os::is_alive(entry.id);
   return std::nullopt;
 }
 
-std::optional<Token> Census::own_token(const os::ProcessEntry& entry) const {
+std::optional<Token> Census::own_token(const os::ProcessEntry& entry) {
   const auto leader = leaders_.find(entry.id.pid);
   if (leader != leaders_.end()) return leader->second.token;
   if (const auto worn = token_by_mark(entry.id.pid); worn && worn != tokens_.resting()) return worn;
@@ -80,6 +92,14 @@ bool Census::is_stray(const os::ProcessEntry& entry, Token token) const {
 }
 
 std::map<Token, os::ProcessTable> Census::take() {
+  for (int snapshots = 1;; ++snapshots) {
+    is_stale_ = false;
+    auto ranges = sort_snapshot();
+    if (!is_stale_ || snapshots == most_snapshots) return ranges;
+  }
+}
+
+std::map<Token, os::ProcessTable> Census::sort_snapshot() {
   os::ProcessTable table;
   for (auto& [entry, mark] : os::marked_processes(app_.start)) {
     if (entry.id == app_ || entry.id == warden_.id) continue;

@@ -169,6 +169,20 @@ class Install(TestCase):
         print(file=app.stdin, flush=True)
         witness.await_all_gone()
 
+    def test_a_daemon_is_found_between_two_programs(self):
+        code = """
+            for _ in range(40):
+                child = subprocess.Popen(sys.argv[1], shell=True, stdout=subprocess.PIPE)
+                child.stdout.readline(), child.kill(), child.communicate()
+            print("done", flush=True)
+            input()
+        """
+        witness = Witness(self)
+        again = """again='[ $0 -lt 50000 ] && exec sh -c "$again" $(($0 + 1))'"""
+        daemon = f"""export {again}; setsid -f sh -c 'echo; exec sh -c "$again" 0' 2>/dev/null"""
+        self.expect(self.start(code, witness.script(f"{daemon}; exec sleep 60")), "done\n")
+        witness.await_all_gone()
+
     def test_an_app_may_close_all_descriptors_and_use_their_numbers(self):
         code = """
             os.closerange(3, 100)

@@ -50,7 +50,7 @@ struct ProcStat {
   std::string name{};
   char state = '?';
   /// Numbered from 1, as in proc(5). Negative values read as 0.
-  std::array<std::uint64_t, 39> fields{};
+  std::array<std::uint64_t, 52> fields{};
 };
 /// Whether it is on its way out, and needs only the time of a processor.
 bool is_dying(Pid pid);

@@ -184,12 +184,19 @@ Pid author_of_mark(Pid pid) {
   return is_mark(worn) ? static_cast<Pid>(worn % (std::uint64_t{1} << pid_bits)) : 0;
 }
 
+// An exec cuts a read short. If it has ended since, a second read has the new program's.
 std::optional<std::string> first_environment(Pid pid) {
-  const auto read = [pid] { return read_file(proc_path(pid, "environ")).value_or(""); };
-  if (std::string environment = read(); !environment.empty()) return environment;
-  // An exec sets the start of the code last. It may also have ended just now.
-  const auto stat = ProcStat::read(pid);
-  return stat && stat->fields[26] == 0 ? std::nullopt : std::optional(read());
+  for (int reads = 0; reads < 2; ++reads) {
+    auto environment = read_file(proc_path(pid, "environ"));
+    if (environment && environment->ends_with('\0')) return environment;
+    const auto stat = ProcStat::read(pid);
+    if (!stat) return "";
+    // An exec sets the start of the code last.
+    const bool is_in_exec = stat->fields[26] == 0;
+    const bool is_cut_short = environment && environment->size() < stat->fields[51] - stat->fields[50];
+    if (!is_in_exec && !is_cut_short) return environment.value_or("");
+  }
+  return std::nullopt;
 }
 
 // The link's text, since `stat` on a stranger's file could hang with its mount.

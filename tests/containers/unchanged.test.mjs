@@ -18,7 +18,8 @@ const commands = [
   `docker run --rm ${box} sh -c 'echo "$1"; exit 7' sh "a  b"`,
   `docker run --rm ${box} no-such-program`,
   `echo typed | docker run -i --rm ${box} cat`,
-  `script -qec 'docker run -it --rm ${box} tty' /dev/null </dev/null | grep -c /dev/pts`,
+  // At the end of its input `script` types Ctrl-D, and podman may drop the output of a container that has not read it.
+  `script -qec 'docker run -it --rm ${box} tty' /dev/null <&$silent | grep /dev/pts`,
   `WORD=mine docker run --rm -e WORD -e PATH ${box} /bin/sh -c 'echo $WORD $PATH'`,
   `docker run --rm --env-file <(echo A=1) ${box} sh -c 'echo $A'`,
   `docker run --rm ${box} sh -c 'echo $0' --cidfile=inner`,
@@ -52,7 +53,8 @@ test(`${commands.length} commands behave the same under wrap`, async (t) => {
   const { env } = dockerUser(t);
   const cwd = project('shop', { web: { depends_on: ['db'] }, db: {} });
   // It stays, so that its containers can be looked at.
-  const script = `${commands.map((line) => `(${line}) </dev/null 2>&1; echo "=== $?"`).join('\n')}\necho END; read -r _`;
+  const steps = commands.map((line) => `(${line}) </dev/null 2>&1; echo "=== $?"`);
+  const script = ['exec {silent}<&0', ...steps, 'echo END', 'read -r _'].join('\n');
   const outcome = async (wrapper) => {
     const { child, output } = launch(t, [...wrapper, 'bash', '-c', script], { cwd, env });
     while (!output.stdout.endsWith('END\n')) await once(child.stdout, 'data');

@@ -50,6 +50,7 @@ struct Caller {
 std::optional<Caller> named_ancestor() {
   const auto claude = text::to_number<os::Pid>(os::variable("CLAUDE_PID").value_or(""));
   const auto opencode = text::to_number<os::Pid>(os::variable("OPENCODE_PID").value_or(""));
+  if (!claude && !opencode) return std::nullopt;
   const auto found = os::find_ancestor([&](const os::ProcessEntry& ancestor, int /*distance*/) {
     return ancestor.id.pid == claude || ancestor.id.pid == opencode;
   });

@@ -37,9 +37,9 @@ Invocation as_hook(const std::string& line, os::Pid claude, bool is_parent) {
 }  // namespace
 
 std::optional<Invocation> as_hook_or_server(const std::string& line) {
+  if (!os::variable("CLAUDE_CODE_SHELL_PREFIX") || !os::variable("CLAUDE_PROJECT_DIR")) return std::nullopt;
   const auto parent = os::own_parent();
-  if (!parent || !os::variable("CLAUDE_CODE_SHELL_PREFIX") || !os::variable("CLAUDE_PROJECT_DIR"))
-    return std::nullopt;
+  if (!parent) return std::nullopt;
   const agent::Variables own(os::own_pid());
   const agent::Variables parents(parent->id.pid);
   if (agent::role_of(agent::Kind::claude, own, parents) == agent::Role::command) return std::nullopt;

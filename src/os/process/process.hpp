@@ -46,8 +46,9 @@ struct ProcessEntry {
   /// The signals up to 31 that it ignores, and those that it has handlers for. Signal N is bit N - 1.
   std::uint32_t ignored = 0;
   std::uint32_t caught = 0;
-  Pid foreground = 0;  ///< The process group that has its terminal, or 0.
-  bool busy = false;   ///< It needs only a processor or the disk to go on. Windows does not tell.
+  Pid foreground = 0;         ///< The process group that has its terminal, or 0.
+  bool busy = false;          ///< It needs only a processor or the disk to go on. Windows does not tell.
+  std::uint32_t threads = 0;  ///< 0 if it is not known.
 };
 using ProcessTable = std::vector<ProcessEntry>;
 

@@ -75,6 +75,7 @@ ProcessEntry to_entry(Pid pid, const ProcStat& stat) {
       .caught = static_cast<std::uint32_t>(field[34]),
       .foreground = static_cast<Pid>(field[8]),
       .busy = stat.state == 'R' || stat.state == 'D',
+      .threads = static_cast<std::uint32_t>(field[20]),
   };
 }
 
@@ -83,13 +84,20 @@ bool kernel_lists_children() {
   return lists;
 }
 
+std::vector<ThreadNumber> threads_of(const ProcessEntry& process) {
+  // Most have only their first, and to list it would take a third of a look at a range.
+  if (process.threads == 1 && proc_is_ours()) return {static_cast<ThreadNumber>(process.id.pid)};
+  std::vector<ThreadNumber> threads;
+  for (const std::string& name : list_folder(proc_path(process.id.pid, "task")))
+    threads.push_back(ThreadNumber{text::to_number<std::uint32_t>(name).value_or(0)});
+  return threads;
+}
+
 /// Needs CONFIG_PROC_CHILDREN, and costs nothing for processes outside the tree.
-void add_children(ProcessId parent, ProcessTable& found) {
-  const std::string tasks = proc_path(parent.pid, "task/");
-  for (const auto& task : list_folder(tasks)) {
-    const std::string pids = read_file(tasks + task + "/children").value_or("");
-    for (const auto word : text::split(pids, ' ')) {
-      auto child = inspect_listed(pid_of_listed(word), parent);
+void add_children(ProcessId parent, const std::vector<ThreadNumber>& threads, ProcessTable& found) {
+  for (const ThreadNumber thread : threads) {
+    for (const Pid pid : children_of_thread(parent.pid, thread)) {
+      auto child = inspect_listed(pid, parent);
       const auto is_parent = [&](const ProcessEntry& entry) { return entry.id.pid == child->parent; };
       // It may have been handed to an ancestor meanwhile, or its pid to a stranger.
       if (child && (child->parent == parent.pid || std::ranges::any_of(found, is_parent))) {
@@ -225,7 +233,7 @@ std::optional<ProcessEntry> inspect_listed(Pid pid, const ProcessId& parent) {
 
 ProcessTable children(const ProcessId& parent) {
   ProcessTable found;
-  add_children(parent, found);
+  add_children(parent, threads_of({.id = parent}), found);
   return found;
 }
 
@@ -274,7 +282,8 @@ ProcessTable descendants(const ProcessId& root) {
   } else if (auto entry = inspect(root.pid); entry && entry->id == root) {
     const Pid newest_before = newest_pid();
     found.push_back(std::move(*entry));
-    for (std::size_t next = 0; next < found.size(); ++next) add_children(found[next].id, found);
+    for (std::size_t next = 0; next < found.size(); ++next)
+      add_children(found[next].id, threads_of(found[next]), found);
     add_newborn(newest_before, found);
   }
   found = with_descendants(found, [&](const ProcessEntry& entry) { return entry.id == root; });

@@ -21,11 +21,9 @@ json::Json row_for_program(os::Pid pid, const std::string& command, const os::Pr
 
 json::Json list_spared() {
   json::Json rows = json::Json::array();
-  const std::vector<ledger::Record> records = ledger::read_spared();
-  const os::ProcessTable table = records.empty() ? os::ProcessTable() : os::process_table();
-  for (const ledger::Record& record : records) {
+  for (const auto& [record, members] : ledger::read_spared()) {
     const auto& [id, command] = record.spared.front();
-    rows.push_back(row_for_program(id.pid, command, ledger::processes_of_spared(record, table)));
+    rows.push_back(row_for_program(id.pid, command, members));
     rows.back().update({{"state", "spared"},
                         {"owner", record.name.owner},
                         {"cwd", record.name.folder},
@@ -35,10 +33,7 @@ json::Json list_spared() {
 }
 
 std::optional<StoppedProcesses> stop_spared(std::int64_t pid) {
-  const std::vector<ledger::Record> records = ledger::read_spared();
-  const os::ProcessTable table = records.empty() ? os::ProcessTable() : os::process_table();
-  for (const ledger::Record& record : records) {
-    const os::ProcessTable members = ledger::processes_of_spared(record, table);
+  for (const auto& [record, members] : ledger::read_spared()) {
     const auto named = std::ranges::find(members, pid, [](const auto& member) { return member.id.pid; });
     if (named == members.end()) continue;
     const bool is_whole = named->id == record.spared.front().id;

@@ -57,9 +57,8 @@ class Search {
     for (const ledger::Record& record : ledger::read_records()) {
       for (const os::ProcessEntry& member : record.view().list()) held.insert(member.id.pid);
     }
-    for (const ledger::Record& record : ledger::read_spared()) {
-      for (const os::ProcessEntry& member : ledger::processes_of_spared(record, table_))
-        held.insert(member.id.pid);
+    for (const ledger::SparedTree& spared : ledger::read_spared()) {
+      for (const os::ProcessEntry& member : spared.processes) held.insert(member.id.pid);
     }
     for (const os::ProcessEntry& entry : own) {
       if (!entry.zombie && !held.contains(entry.id.pid) && os::is_this_users(entry.id.pid) &&

@@ -39,6 +39,29 @@ std::vector<Record> read_all(const std::vector<std::filesystem::path>& paths) {
   return records;
 }
 
+/// It clears the rest away.
+std::vector<Record> living_spared() {
+  std::vector<Record> records = read_all(paths_that_end(spared_suffix));
+  std::erase_if(records, [](const Record& record) {
+    if (!record.spared.empty() && os::is_alive(record.spared.front().id)) return false;
+    std::error_code gone;
+    std::filesystem::remove(record.path, gone);
+    return true;
+  });
+  return records;
+}
+
+os::ProcessTable processes_of_spared(const Record& record, const os::ProcessTable& table) {
+  const os::ProcessId root = record.spared.front().id;
+  os::ProcessTable found = os::with_descendants(table, [&](const os::ProcessEntry& entry) {
+    return entry.id == root || (entry.id.start >= root.start && os::author_of_mark(entry.id.pid) == root.pid);
+  });
+  // A drain may serve several, and ends by itself.
+  std::erase_if(found,
+                [](const os::ProcessEntry& entry) { return entry.zombie || entry.name == titles::drain; });
+  return found;
+}
+
 }  // namespace
 
 containment::RangeView Record::view() const {
@@ -158,29 +181,16 @@ void note_spared(const containment::SparedProgram& program, const wire::Name& na
                                    wire::encode_note(wire::Spared{{program}}));
   history::add(history_file,
                {history::Event::spared, {name.id, name.owner, program.command, name.folder}, "it is yours"});
-  read_spared();  // Or those of a person who never looks would pile up.
+  living_spared();  // Or those of a person who never looks would pile up.
 }
 
-std::vector<Record> read_spared() {
-  std::vector<Record> records = read_all(paths_that_end(spared_suffix));
-  std::erase_if(records, [](const Record& record) {
-    if (!record.spared.empty() && os::is_alive(record.spared.front().id)) return false;
-    std::error_code gone;
-    std::filesystem::remove(record.path, gone);
-    return true;
-  });
-  return records;
-}
-
-os::ProcessTable processes_of_spared(const Record& record, const os::ProcessTable& table) {
-  const os::ProcessId root = record.spared.front().id;
-  os::ProcessTable found = os::with_descendants(table, [&](const os::ProcessEntry& entry) {
-    return entry.id == root || (entry.id.start >= root.start && os::author_of_mark(entry.id.pid) == root.pid);
-  });
-  // A drain may serve several, and ends by itself.
-  std::erase_if(found,
-                [](const os::ProcessEntry& entry) { return entry.zombie || entry.name == titles::drain; });
-  return found;
+std::vector<SparedTree> read_spared() {
+  const std::vector<Record> records = living_spared();
+  const os::ProcessTable table = records.empty() ? os::ProcessTable() : os::process_table();
+  std::vector<SparedTree> trees;
+  trees.reserve(records.size());
+  for (const Record& record : records) trees.push_back({record, processes_of_spared(record, table)});
+  return trees;
 }
 
 }  // namespace paddock::ledger

@@ -81,10 +81,12 @@ std::vector<Record> read_records();
 /// Keeps a spared program in sight after its range has gone. The first to note one names it.
 void note_spared(const containment::SparedProgram& program, const wire::Name& name,
                  const std::string& history_file);
-/// One record for each that still lives, with it as the only entry in `spared`. It clears the rest away.
-std::vector<Record> read_spared();
-/// That program, and all that descends from it.
-os::ProcessTable processes_of_spared(const Record& record, const os::ProcessTable& table);
+struct SparedTree {
+  Record record;               ///< The program is the only entry in its `spared`.
+  os::ProcessTable processes;  ///< That program, and all that descends from it.
+};
+/// One for each that still lives.
+std::vector<SparedTree> read_spared();
 
 /// Stops what is left of the ranges whose keeper is dead, and removes their cgroups and records. It blocks
 /// for as long as they need of their grace period, but for at most `agents_grace`, and then for their

@@ -66,11 +66,8 @@ bool kill_for_lost_keeper(containment::RangeView& view, const Context& context, 
   if (ask([&] { return !context.adopts_orphans; })) return remains;
   // What earlier ranges have spared has fallen to us too.
   std::vector<os::ProcessId> spared;
-  const std::vector<ledger::Record> records = ledger::read_spared();
-  const os::ProcessTable table = records.empty() ? os::ProcessTable() : os::process_table();
-  for (const ledger::Record& record : records)
-    std::ranges::copy(containment::ids(ledger::processes_of_spared(record, table)),
-                      std::back_inserter(spared));
+  for (const ledger::SparedTree& tree : ledger::read_spared())
+    std::ranges::copy(containment::ids(tree.processes), std::back_inserter(spared));
   const bool orphans = containment::orphans::kill(
       view.keeper(), [&](os::Pid pid) { return ask([&] { return context.is_own_child(pid); }); },
       [&](const os::ProcessEntry& orphan) {

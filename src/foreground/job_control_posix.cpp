@@ -24,31 +24,14 @@ bool has_died_out(pid_t group) {
   return !members.empty() && std::ranges::all_of(members, &os::ProcessEntry::zombie);
 }
 
-/// Takes the CONT that ends a stop of this process, which would otherwise come again as a notice. Acted on
-/// late, that could undo the next Ctrl-Z.
-class ResumptionTaken {
- public:
-  ResumptionTaken() {
-    sigemptyset(&only_);
-    sigaddset(&only_, SIGCONT);
-    ::pthread_sigmask(SIG_BLOCK, &only_, &previous_);
-  }
-  ResumptionTaken(const ResumptionTaken&) = delete;
-  ResumptionTaken& operator=(const ResumptionTaken&) = delete;
-  ~ResumptionTaken() {
-    // Ignoring a signal discards it.
-    struct sigaction ignore{};
-    struct sigaction handler{};
-    ignore.sa_handler = SIG_IGN;
-    ::sigaction(SIGCONT, &ignore, &handler);
-    ::sigaction(SIGCONT, &handler, nullptr);
-    ::pthread_sigmask(SIG_SETMASK, &previous_, nullptr);
-  }
-
- private:
-  sigset_t only_{};
-  sigset_t previous_{};
-};
+/// Ignoring a signal discards it.
+void discard_pending(int signal) {
+  struct sigaction ignore{};
+  struct sigaction handler{};
+  ignore.sa_handler = SIG_IGN;
+  ::sigaction(signal, &ignore, &handler);
+  ::sigaction(signal, &handler, nullptr);
+}
 
 }  // namespace
 
@@ -67,14 +50,8 @@ struct JobControl::State {
   }
 
   void give_foreground(os::Pid group) const {
-    // From the background this would otherwise stop us.
-    sigset_t stopper;
-    sigset_t previous;
-    sigemptyset(&stopper);
-    sigaddset(&stopper, SIGTTOU);
-    ::pthread_sigmask(SIG_BLOCK, &stopper, &previous);
+    const os::SignalsBlocked held({SIGTTOU});  // From the background this would otherwise stop us.
     ::tcsetpgrp(terminal.fd(), static_cast<pid_t>(group));
-    ::pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   }
 
   /// Asked afresh each time, since the shell may have continued it after the news was sent.
@@ -155,8 +132,11 @@ void JobControl::on_command_suspended(int signal) {
     return on_resumed();
   take_back_terminal();
   {
-    const ResumptionTaken taken;
+    // The CONT that ends this stop must not come again as a notice. Acted on late, it could undo the next
+    // Ctrl-Z.
+    const os::SignalsBlocked held({SIGCONT});
     state_->stop_ourselves(state_->hands_over_terminal, signal);
+    discard_pending(SIGCONT);
   }
   on_resumed();
 }

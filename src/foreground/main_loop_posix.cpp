@@ -17,24 +17,13 @@ constexpr unsigned char typed = 0x80;
 volatile std::sig_atomic_t bell = -1;
 
 void on_signal(int signal, siginfo_t* origin, void* /*context*/) {
-  const int cause = errno;
-  const auto news = static_cast<unsigned char>(signal | (os::came_from_terminal(*origin) ? typed : 0));
-  [[maybe_unused]] const auto full = ::write(bell, &news, 1);
-  errno = cause;
+  os::ring(bell, signal | (os::came_from_terminal(*origin) ? typed : 0));
 }
 
-/// A handler, unlike a block or SIG_IGN, is not handed on to the command.
 void listen_for(int signal) {
-  struct sigaction action{};
-  ::sigaction(signal, nullptr, &action);
-  if (action.sa_handler == SIG_IGN) return;
-  action.sa_sigaction = on_signal;
-  action.sa_flags = SA_SIGINFO | SA_RESTART;
-  ::sigaction(signal, &action, nullptr);
-  sigset_t only;
-  sigemptyset(&only);
-  sigaddset(&only, signal);
-  ::pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+  if (os::is_ignored(signal)) return;
+  os::set_handler(signal, on_signal);
+  os::unblock_signals({signal});
 }
 
 std::optional<Notice::Kind> kind_of(int signal, bool from_terminal, MainLoop::Role role) {
@@ -113,18 +102,12 @@ void MainLoop::run(const std::function<void(Notice)>& on_notice) {
   platform_->tell();
 }
 
-bool ignores_hang_up() {
-  struct sigaction action{};
-  return ::sigaction(SIGHUP, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
-}
+bool ignores_hang_up() { return os::is_ignored(SIGHUP); }
 
 void die_of(int signal) {
   const rlimit none{};
   ::setrlimit(RLIMIT_CORE, &none);
-  sigset_t only;
-  sigemptyset(&only);
-  sigaddset(&only, signal);
-  ::pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
+  os::unblock_signals({signal});
   std::ignore = std::signal(signal, SIG_DFL);
   std::ignore = std::raise(signal);
 }

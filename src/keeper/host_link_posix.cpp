@@ -16,25 +16,12 @@ namespace {
 
 volatile std::sig_atomic_t bell = -1;
 
-void ring(int /*signal*/) {
-  const int cause = errno;
-  [[maybe_unused]] const auto full = ::write(bell, "", 1);
-  errno = cause;
-}
-
 constexpr std::sig_atomic_t nobody = -1;
 volatile std::sig_atomic_t dismissed_by = nobody;
 
-void on_dismissal(int signal, siginfo_t* origin, void* /*context*/) {
-  dismissed_by = origin->si_pid;
-  ring(signal);
-}
-
-void mask_termination(int how) {
-  sigset_t only;
-  sigemptyset(&only);
-  sigaddset(&only, SIGTERM);
-  ::sigprocmask(how, &only, nullptr);
+void on_signal(int signal, siginfo_t* origin, void* /*context*/) {
+  if (signal == SIGURG) dismissed_by = origin->si_pid;
+  os::ring(bell, signal);
 }
 
 }  // namespace
@@ -63,16 +50,9 @@ HostLink::HostLink(os::Native connection, os::Pid host, bool shares_callers_stre
   os::set_nonblocking(own.alarm);
   os::set_nonblocking(own.alarm_bell);
   bell = own.alarm_bell.fd();
-  struct sigaction action{};
-  struct sigaction previous{};
-  action.sa_handler = ring;
-  action.sa_flags = SA_RESTART;  // CONT comes unasked, as when the host's thread that started us ends.
-  ::sigaction(SIGCONT, &action, nullptr);
-  ::sigaction(SIGCHLD, &action, &previous);
-  own.children_were_ignored = previous.sa_handler == SIG_IGN;
-  action.sa_sigaction = on_dismissal;
-  action.sa_flags |= SA_SIGINFO;
-  ::sigaction(SIGURG, &action, nullptr);
+  own.children_were_ignored = os::is_ignored(SIGCHLD);
+  // CONT also comes unasked, as when the host's thread that started us ends.
+  for (const int signal : heard_signals) os::set_handler(signal, on_signal);
 }
 
 HostLink::~HostLink() {
@@ -96,9 +76,9 @@ void HostLink::wait(const containment::Wakeup& wakeup) {
   const auto& [socket, host, alarm, tracked, record] = watched;
   const auto timeout = wakeup.after ? std::min<Duration>(*wakeup.after, std::chrono::hours(1)).count() : -1;
   const bool terminable = wakeup.may_be_terminated && unsent_.empty();
-  if (terminable) mask_termination(SIG_UNBLOCK);
+  if (terminable) os::unblock_signals({SIGTERM});
   const bool interrupted = ::poll(watched.data(), watched.size(), static_cast<int>(timeout)) < 0;
-  if (terminable) mask_termination(SIG_BLOCK);
+  if (terminable) os::block_signals({SIGTERM});
 
   std::array<char, 16384> buffer;
   if (interrupted || alarm.revents != 0) {

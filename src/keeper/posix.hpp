@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include <csignal>
 #include <functional>
 
 #include "keeper/host_link.hpp"
@@ -19,8 +20,8 @@ struct HostLink::Platform {
   bool children_were_ignored = false;  ///< SIGCHLD was ignored at our start, and should be in the command.
 };
 
-/// Blocks all signals but SIGCHLD, SIGCONT and SIGURG, and arranges what the system offers to outlast the
-/// host.
+inline constexpr auto heard_signals = {SIGCHLD, SIGCONT, SIGURG};
+/// Blocks all other signals, and arranges what the system offers to outlast the host.
 void shield();
 /// Who has sent the TERM that is pending, which it takes. 0 if there is none, or the system cannot say.
 os::Pid take_pending_termination();

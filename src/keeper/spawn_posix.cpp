@@ -12,6 +12,7 @@
 #include "containment/evidence.hpp"
 #include "keeper/posix.hpp"
 #include "keeper/spawn.hpp"
+#include "os/process/signal_posix.hpp"
 #include "os/system/error.hpp"
 #include "os/system/posix.hpp"
 #include "text/strings.hpp"
@@ -199,20 +200,13 @@ tl::unexpected<Error> explain(Failure failure, const wire::Launch& order) {
 }
 
 /// While this lives no handler runs, and so no call of ours fails with EINTR and sets a child's `errno`.
+/// `os::SignalsBlocked` would not do: as it restores the mask, the C library unblocks its own two signals.
 class HandlersHeld {
  public:
-  HandlersHeld() { change(SIG_BLOCK); }
+  HandlersHeld() { os::block_signals(heard_signals); }
   HandlersHeld(const HandlersHeld&) = delete;
   HandlersHeld& operator=(const HandlersHeld&) = delete;
-  ~HandlersHeld() { change(SIG_UNBLOCK); }
-
- private:
-  static void change(int how) {
-    sigset_t handled;
-    sigemptyset(&handled);
-    for (const int signal : {SIGCHLD, SIGCONT, SIGURG}) sigaddset(&handled, signal);
-    ::sigprocmask(how, &handled, nullptr);
-  }
+  ~HandlersHeld() { os::unblock_signals(heard_signals); }
 };
 
 /// Waits until the child has become the program or failed to, which both show on `verdict`. Its `chdir` or

@@ -16,6 +16,7 @@
 #include "os/file/file.hpp"
 #include "os/host/console.hpp"
 #include "os/host/host.hpp"
+#include "os/process/signal_posix.hpp"
 #include "os/system/error.hpp"
 #include "os/system/posix.hpp"
 
@@ -28,11 +29,7 @@ using engine::operator+;
 constexpr std::array requests_to_end{SIGTERM, SIGINT, SIGHUP};
 volatile std::sig_atomic_t request_bell = -1;
 
-void on_request(int /*signal*/) {
-  const int cause = errno;
-  [[maybe_unused]] const auto full = ::write(request_bell, "", 1);
-  errno = cause;
-}
+void on_request(int signal, siginfo_t* /*origin*/, void* /*context*/) { os::ring(request_bell, signal); }
 
 /// A container's place in its range. It lives for as long as one of the command's containers runs, and when
 /// it is asked to end, it has the engine stop them. So all that follows, keeps or spares a process does so
@@ -126,7 +123,7 @@ void leave_watcher(engine::Errand& errand) {
     sigemptyset(&none);
     ::sigprocmask(SIG_SETMASK, &none, nullptr);
     std::ignore = std::signal(SIGCHLD, SIG_DFL);
-    for (const int signal : requests_to_end) std::ignore = std::signal(signal, on_request);
+    for (const int signal : requests_to_end) os::set_handler(signal, on_request);
     take_name(titles::watcher);
     errand.file.claim.watcher = self->id;
     errand.file.save();

@@ -9,6 +9,7 @@
 #include "keeper/clone_linux.hpp"
 #include "keeper/posix.hpp"
 #include "os/host/title.hpp"
+#include "os/process/signal_posix.hpp"
 
 namespace paddock::keeper {
 
@@ -16,7 +17,7 @@ void shield() {
   // The C library keeps signals 32 and 33 out of reach, and its posix_spawn leaves them ignored, which the
   // command would inherit. So these calls go straight to the kernel.
   std::uint64_t mask = ~std::uint64_t{0};
-  for (const int heard : {SIGCHLD, SIGCONT, SIGURG}) mask &= ~(std::uint64_t{1} << (heard - 1));
+  for (const int heard : heard_signals) mask &= ~(std::uint64_t{1} << (heard - 1));
   ::syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, nullptr, sizeof mask);
   const std::array<std::uint64_t, 4> default_action{};
   for (const int reserved : {32, 33})
@@ -29,9 +30,7 @@ void shield() {
 }
 
 os::Pid take_pending_termination() {
-  sigset_t only;
-  sigemptyset(&only);
-  sigaddset(&only, SIGTERM);
+  const sigset_t only = os::signal_set({SIGTERM});
   siginfo_t origin{};
   const timespec no_wait{};
   return ::sigtimedwait(&only, &origin, &no_wait) == SIGTERM ? origin.si_pid : 0;

@@ -12,7 +12,7 @@ namespace paddock::keeper {
 void shield() {
   sigset_t blocked;
   sigfillset(&blocked);
-  for (const int heard : {SIGCHLD, SIGCONT, SIGURG}) sigdelset(&blocked, heard);
+  for (const int heard : heard_signals) sigdelset(&blocked, heard);
   ::sigprocmask(SIG_SETMASK, &blocked, nullptr);
 }
 

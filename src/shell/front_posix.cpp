@@ -21,12 +21,7 @@ constexpr Duration patience_when_leaving{1000};
 volatile std::sig_atomic_t channel_to_back = -1;
 volatile std::sig_atomic_t leaving_on = 0;
 
-void tell_back(int news) {
-  const int cause = errno;
-  const auto byte = static_cast<unsigned char>(news);
-  [[maybe_unused]] const auto gone = ::write(channel_to_back, &byte, 1);
-  errno = cause;
-}
+void tell_back(int news) { os::ring(channel_to_back, news); }
 
 /// What is typed reaches the command directly, and a broken pipe shows in the write.
 void on_signal(int signal, siginfo_t* origin, void* /*context*/) {
@@ -36,15 +31,10 @@ void on_signal(int signal, siginfo_t* origin, void* /*context*/) {
   tell_back(signal);
 }
 
-/// A handler, unlike SIG_IGN, is not handed on if we come to run the command ourselves.
+/// It leaves the mask alone, since we may come to run the command ourselves.
 void pass_signals_to_back() {
   for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGPIPE}) {
-    struct sigaction action{};
-    ::sigaction(signal, nullptr, &action);
-    if (action.sa_handler == SIG_IGN) continue;
-    action.sa_sigaction = on_signal;
-    action.sa_flags = SA_SIGINFO | SA_RESTART;
-    ::sigaction(signal, &action, nullptr);
+    if (!os::is_ignored(signal)) os::set_handler(signal, on_signal);
   }
 }
 

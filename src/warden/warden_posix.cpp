@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "base/overloaded.hpp"
+#include "os/process/signal_posix.hpp"
 #include "os/system/posix.hpp"
 #include "text/utf8.hpp"
 #include "warden/census.hpp"
@@ -22,26 +23,14 @@ constexpr Duration time_between_looks{200};
 
 volatile std::sig_atomic_t signal_bell = -1;
 
-void ring_with(int signal) {
-  const int cause = errno;
-  const auto number = static_cast<char>(signal);
-  [[maybe_unused]] const auto full = ::write(signal_bell, &number, 1);
-  errno = cause;
-}
+void on_signal(int signal, siginfo_t* /*origin*/, void* /*context*/) { os::ring(signal_bell, signal); }
 
 /// Has the signals that mean something to a warden arrive on that pipe, as bytes.
 void listen_for_signals(const os::Handle& bell) {
   signal_bell = bell.fd();
-  struct sigaction action{};
-  action.sa_handler = ring_with;
-  action.sa_flags = SA_RESTART;
-  sigset_t heard;
-  sigemptyset(&heard);
-  for (const int signal : {SIGCONT, SIGURG, SIGTERM}) {
-    ::sigaction(signal, &action, nullptr);
-    sigaddset(&heard, signal);
-  }
-  ::pthread_sigmask(SIG_UNBLOCK, &heard, nullptr);
+  const auto heard = {SIGCONT, SIGURG, SIGTERM};
+  for (const int signal : heard) os::set_handler(signal, on_signal);
+  os::unblock_signals(heard);
 }
 
 }  // namespace

@@ -64,6 +64,55 @@ int signal_number(Signal signal) {
 
 bool has_signals() { return true; }
 
+sigset_t signal_set(std::initializer_list<int> signals) {
+  sigset_t set;
+  sigemptyset(&set);
+  for (const int signal : signals) sigaddset(&set, signal);
+  return set;
+}
+
+void block_signals(std::initializer_list<int> signals) {
+  const sigset_t set = signal_set(signals);
+  ::pthread_sigmask(SIG_BLOCK, &set, nullptr);
+}
+
+void unblock_signals(std::initializer_list<int> signals) {
+  const sigset_t set = signal_set(signals);
+  ::pthread_sigmask(SIG_UNBLOCK, &set, nullptr);
+}
+
+SignalsBlocked::SignalsBlocked() {
+  sigset_t all;
+  sigfillset(&all);
+  ::pthread_sigmask(SIG_BLOCK, &all, &previous_);
+}
+
+SignalsBlocked::SignalsBlocked(std::initializer_list<int> signals) {
+  const sigset_t set = signal_set(signals);
+  ::pthread_sigmask(SIG_BLOCK, &set, &previous_);
+}
+
+SignalsBlocked::~SignalsBlocked() { ::pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+
+bool is_ignored(int signal) {
+  struct sigaction action{};
+  return ::sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+void set_handler(int signal, void (*handler)(int, siginfo_t*, void*)) {
+  struct sigaction action{};
+  action.sa_sigaction = handler;
+  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  ::sigaction(signal, &action, nullptr);
+}
+
+void ring(int bell, int byte) {
+  const int cause = errno;
+  const auto news = static_cast<unsigned char>(byte);
+  [[maybe_unused]] const auto full = ::write(bell, &news, 1);
+  errno = cause;
+}
+
 Pid fork_with_signals_blocked() {
   sigset_t all;
   sigset_t before;

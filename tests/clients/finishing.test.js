@@ -14,6 +14,8 @@ const slowPipes = [
   'echo hi > >(tee >(sleep .3; cat) >/dev/null)',
   'exec > >(sleep .3; cat); sleep 2 & echo hi',
   '(exec > >(sleep .3; cat); echo hi) & wait',
+  // Nobody reads its standard output any more, and it still has something to deliver.
+  'exec 3>&1; echo hi | tee >(text=$(cat); sleep .3; echo "$text" >&3) | grep -q hi',
 ];
 
 for (const [name, front] of Object.entries(fronts)) {

@@ -184,6 +184,8 @@ void Keeper::deal_with_leftovers() {
   // A `docker run` that has left nothing must not seem to have.
   if (containers_ && containers_->claims().are_being_decided() && range_.leftovers.put_off()) return;
   const os::ProcessTable left = members();
+  // The proof can come after the last of them has gone, as when a cgroup is slow to let go of it.
+  if (left.empty() && os::inspect(os::own_pid()) && range_.leftovers.put_off()) return;
   // A terminal's session has been hung up by now.
   wire::Leftovers report{.hold_output_back = range_.attachment != wire::Attachment::terminal &&
                                              range_.finishers.are_among(left)};

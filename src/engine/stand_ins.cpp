@@ -37,8 +37,7 @@ bool is_ours(const std::string& folder) { return text::contains(folder, folder_s
 
 Words::const_iterator holder_of(std::string_view name, const Words& folders) {
   return std::ranges::find_if(folders, [&](const std::string& folder) {
-    return !is_ours(folder) &&
-           os::is_executable(text::to_path(((folder.empty() ? "." : folder) + "/").append(name)));
+    return !is_ours(folder) && os::is_executable(text::to_path(folder.empty() ? "." : folder) / name);
   });
 }
 

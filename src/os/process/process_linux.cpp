@@ -85,7 +85,7 @@ bool kernel_lists_children() {
 }
 
 std::vector<ThreadNumber> threads_of(const ProcessEntry& process) {
-  // Most have only their first, and to list it would take a third of a look at a range.
+  // Most have only their first, which needs no listing.
   if (process.threads == 1 && proc_is_ours()) return {static_cast<ThreadNumber>(process.id.pid)};
   std::vector<ThreadNumber> threads;
   for (const std::string& name : list_folder(proc_path(process.id.pid, "task")))

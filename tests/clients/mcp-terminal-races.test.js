@@ -107,3 +107,14 @@ forEachShell((shell) => {
     assert.notDeepEqual(await race(t, terminal, watch, limits), []);
   });
 });
+
+test("zsh's hooks are as good as before, after interrupts have met every step of them", async (t) => {
+  const { send, signal, wait } = await openShell(t, 'zsh');
+  const below = seeded(firstSeed);
+  for (let count = 0; count < 100 * races; count++) {
+    await signal('interrupt');
+    spin(below(500));
+  }
+  assertFields(await wait(), { wait: 'finished' });
+  assertFields(await send('echo whole'), finished('whole\n'));
+});

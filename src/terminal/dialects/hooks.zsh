@@ -4,6 +4,9 @@
 #
 # The functions that zsh calls do their work in braces with standard error redirected, which alone keeps them out
 # of the traces of `set -x`.
+#
+# In a function, no pattern of [[ or case may have a variable in it. If an interrupt stops its expansion, zsh takes
+# the pattern for a constant, and keeps it unexpanded for all later calls.
 
 typeset -g +x __paddock_dir __paddock_zdotdir __paddock_startup
 if [[ ${ZDOTDIR-} == $__paddock_dir ]]; then
@@ -86,7 +89,7 @@ __paddock_mark_prompts() {
   local __paddock_name __paddock_before="%{${__paddock_open}B"$'\a%}' __paddock_after="%{${__paddock_open}D"$'\a%}'
   for __paddock_name in PS1 RPS1 RPROMPT; do
     [[ -z ${(P)__paddock_name} ]] && continue
-    [[ ${(P)__paddock_name} == $__paddock_before*$__paddock_after && ${(Pt)__paddock_name} != *export* ]] && continue
+    [[ -z ${${(P)__paddock_name}:#$__paddock_before*$__paddock_after} && ${(Pt)__paddock_name} != *export* ]] && continue
     # An exported prompt would take the marks to other shells.
     typeset -g +x $__paddock_name=$__paddock_before${${${(P)__paddock_name}//$__paddock_before}//$__paddock_after}$__paddock_after
   done
@@ -102,17 +105,18 @@ __paddock_wrap_hooks() {
   fi
   precmd_functions=(__paddock_begin ${precmd_functions:#__paddock_(begin|prompt)} __paddock_prompt)
   preexec_functions=(${preexec_functions:#__paddock_start} __paddock_start)
+  [[ -o zle ]] || return 0
   local -a __paddock_hooked
   builtin zstyle -g __paddock_hooked zle-line-init widgets || :
-  # A plug-in that has wrapped the hook's widget still calls it, and would be called by it if we hooked again.
-  if [[ -n ${__paddock_widget-} && $widgets[zle-line-init] != $__paddock_widget && -n ${(k)widgets[(Re)$__paddock_widget]} ]]; then
-    return 0
-  elif [[ -o zle && ( $widgets[zle-line-init] != ${__paddock_widget-none} || $__paddock_hooked[-1] != *:__paddock_ready ) ]]; then
-    builtin zmodload zsh/zle
-    builtin autoload -Uz add-zle-hook-widget
-    add-zle-hook-widget -d line-init __paddock_ready
-    add-zle-hook-widget line-init __paddock_ready && typeset -g __paddock_widget=$widgets[zle-line-init]
+  if builtin test "$widgets[zle-line-init]" = "${__paddock_widget-none}"; then
+    [[ $__paddock_hooked[-1] == *:__paddock_ready ]] && return 0
+  elif [[ -n ${__paddock_widget-} && -n ${(k)widgets[(Re)$__paddock_widget]} ]]; then
+    return 0 # A plug-in that has wrapped the hook's widget still calls it, and would be called by it if we hooked again.
   fi
+  builtin zmodload zsh/zle
+  builtin autoload -Uz add-zle-hook-widget
+  add-zle-hook-widget -d line-init __paddock_ready
+  add-zle-hook-widget line-init __paddock_ready && typeset -g __paddock_widget=$widgets[zle-line-init]
 }
 
 # Descriptor 9 is the shell's standard error. Each line of the message is a reason to doubt that it is idle.
@@ -145,7 +149,7 @@ __paddock_ask() {
   __paddock_token=
   builtin print -r -- $'\n'"? $(( ++__paddock_sequence )) $1"
   while builtin read -r -t 5 __paddock_answered __paddock_answer; do
-    if [[ $__paddock_answered == $__paddock_sequence ]]; then
+    if builtin test "$__paddock_answered" = $__paddock_sequence; then
       __paddock_token=$__paddock_answer
       return 0
     fi

@@ -111,7 +111,7 @@ forEachShell((shell) => {
 test("zsh's hooks are as good as before, after interrupts have met every step of them", async (t) => {
   const { send, signal, wait } = await openShell(t, 'zsh');
   const below = seeded(firstSeed);
-  for (let count = 0; count < 100 * races; count++) {
+  for (let count = 0; count < 6000; count++) {
     await signal('interrupt');
     spin(below(500));
   }

@@ -5,8 +5,8 @@
 # The functions that zsh calls do their work in braces with standard error redirected, which alone keeps them out
 # of the traces of `set -x`.
 #
-# In a function, no pattern of [[ or case may have a variable in it. If an interrupt stops its expansion, zsh takes
-# the pattern for a constant, and keeps it unexpanded for all later calls.
+# An interrupt can end a hook at any step. So in a function, no pattern of [[ or case may have a variable in it: if
+# its expansion is stopped, zsh takes the pattern for a constant, and keeps it unexpanded for all later calls.
 
 typeset -g +x __paddock_dir __paddock_zdotdir __paddock_startup
 if [[ ${ZDOTDIR-} == $__paddock_dir ]]; then
@@ -49,6 +49,8 @@ __paddock_called_by_zsh() {
   emulate -L zsh
   [[ $zsh_eval_context[1] != (toplevel|file|cmdarg) ]] && (( ! ${+WIDGET} ))
 }
+
+__paddock_same() { [[ ! $1 < $2 && ! $1 > $2 ]] }
 
 __paddock_mark() { builtin print -rn -- "$__paddock_open$1"$'\a'"${2-}" >/dev/tty }
 
@@ -100,15 +102,15 @@ __paddock_wrap_hooks() {
   # A function called precmd would run before our first hook.
   if (( ${+functions[precmd]} )); then
     functions[__paddock_users_precmd]=$functions[precmd]
-    unfunction precmd
     precmd_functions=(__paddock_users_precmd ${precmd_functions:#__paddock_users_precmd})
+    unfunction precmd
   fi
   precmd_functions=(__paddock_begin ${precmd_functions:#__paddock_(begin|prompt)} __paddock_prompt)
   preexec_functions=(${preexec_functions:#__paddock_start} __paddock_start)
   [[ -o zle ]] || return 0
   local -a __paddock_hooked
   builtin zstyle -g __paddock_hooked zle-line-init widgets || :
-  if builtin test "$widgets[zle-line-init]" = "${__paddock_widget-none}"; then
+  if __paddock_same "$widgets[zle-line-init]" "${__paddock_widget-none}"; then
     [[ $__paddock_hooked[-1] == *:__paddock_ready ]] && return 0
   elif [[ -n ${__paddock_widget-} && -n ${(k)widgets[(Re)$__paddock_widget]} ]]; then
     return 0 # A plug-in that has wrapped the hook's widget still calls it, and would be called by it if we hooked again.
@@ -149,7 +151,7 @@ __paddock_ask() {
   __paddock_token=
   builtin print -r -- $'\n'"? $(( ++__paddock_sequence )) $1"
   while builtin read -r -t 5 __paddock_answered __paddock_answer; do
-    if builtin test "$__paddock_answered" = $__paddock_sequence; then
+    if __paddock_same "$__paddock_answered" $__paddock_sequence; then
       __paddock_token=$__paddock_answer
       return 0
     fi

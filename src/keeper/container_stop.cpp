@@ -17,6 +17,11 @@ ContainerStop::ContainerStop(HostLink& host, Scribe& scribe)
       folder_(engine::claims_folder(engine::home(),
                                     os::inspect(os::own_pid()).value_or(os::ProcessEntry()).id)) {}
 
+bool ContainerStop::has_been_used() const {
+  std::error_code absent;
+  return std::filesystem::exists(folder_, absent);
+}
+
 void ContainerStop::tell(const wire::Containers& news) {
   scribe_.note(news);
   host_.report(news);

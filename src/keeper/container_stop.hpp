@@ -13,6 +13,8 @@ class ContainerStop {
   ContainerStop(HostLink& host, Scribe& scribe);
 
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+  /// Whether the range has called an engine's client.
+  [[nodiscard]] bool has_been_used() const;
   [[nodiscard]] engine::Claims claims() const { return engine::Claims(folder_); }
   /// When the kill is due. Once, it answers with a later time, if these members only wait for an engine.
   std::optional<os::Clock::time_point> put_off_kill(const std::function<os::ProcessTable()>& members);

@@ -176,7 +176,8 @@ os::ProcessTable Keeper::members() const {
                              .leader = has_leader ? identify(range_.leader) : os::ProcessId(),
                              .seen = range_.reported,
                              .spared = range_.spared};
-  return containers_ ? containment::without_engines(known.view().list()) : known.view().list();
+  const bool uses_engine = containers_ && containers_->has_been_used();
+  return uses_engine ? containment::without_engines(known.view().list()) : known.view().list();
 }
 
 void Keeper::deal_with_leftovers() {
@@ -184,13 +185,14 @@ void Keeper::deal_with_leftovers() {
   // A `docker run` that has left nothing must not seem to have.
   if (containers_ && containers_->claims().are_being_decided() && range_.leftovers.put_off()) return;
   const os::ProcessTable left = members();
-  // The proof can come after the last of them has gone, as when a cgroup is slow to let go of it.
-  if (left.empty() && os::inspect(os::own_pid()) && range_.leftovers.put_off()) return;
   // A terminal's session has been hung up by now.
   wire::Leftovers report{.hold_output_back = range_.attachment != wire::Attachment::terminal &&
                                              range_.finishers.are_among(left)};
   // The last of them may have ended during the look.
   if (report.hold_output_back ? range_.leftovers.put_off() : observe()) return;
+  // The proof can come later still, as when a cgroup is slow to let go of it.
+  const bool can_see = os::inspect(os::own_pid()).has_value();
+  if (can_see && (left.empty() || members().empty()) && range_.leftovers.put_off()) return;
   if (range_.leftovers.fate() >= Fate::named) report.processes = name_leftovers(left);
   host_.report(report);
   if (range_.leftovers.fate() != Fate::stopped) return;

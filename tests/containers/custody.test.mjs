@@ -102,6 +102,13 @@ test('a leftover is named beside a container, whatever it is called', async (t) 
   assert.match(stderr, /^paddock: stopped a leftover: .*containerd 60.*\npaddock: stopped the container db\n$/);
 });
 
+test("a leftover with the name of an engine's helper is named, where no engine was used", async (t) => {
+  const script = 'cp /bin/sleep slirp4netns; ./slirp4netns 60 & ';
+  const awaitExec = 'until grep -q slirp4netns /proc/$!/comm; do :; done';
+  const { stderr } = await dockerUser(t).says('run', '--', 'bash', '-c', script + awaitExec);
+  assert.match(stderr, /^paddock: stopped a leftover: .*slirp4netns 60.*\n$/);
+});
+
 test('a container without a name is followed, and so is one that is renamed', async (t) => {
   const { tool } = await dockerUser(t).serve();
   const { job_id, containers } = await tool('run', { command: `docker run -dit -e A=1 ${idler} --name inner` });

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <fstream>
 #include <system_error>
@@ -258,6 +259,32 @@ TEST_P(Cgroups, AreRemovedWithThoseThatTheCommandMade) {
                  "mkdir -p \"$ours/a/b\" && echo 0 >\"$ours/a/b/cgroup.procs\"",
              .env = {{"TOP", own_cgroup()}}});
   EXPECT_EQ(cgroups_made(), before);
+}
+
+CONTRACT_SUITE(AsUserCgroups, std::vector{Containment::cgroup});
+
+TEST_P(AsUserCgroups, ThatAreSlowToLetGoOfTheLastProcessHaveNoLeftovers) {
+  Runtime runtime(options());
+  auto range = start(runtime, {.argv = child({"cat"}), .keep_stdin = true}, {.linger = 0ms});
+  const auto cgroups = cgroups_made();
+  const auto cgroup = std::ranges::find_if(cgroups, [&](const std::string& folder) {
+    std::int64_t member = 0;
+    return std::ifstream(folder + "/cgroup.procs") >> member && member == range.pid();
+  });
+  ASSERT_NE(cgroup, cgroups.end());
+  // Like a process in the middle of its exit, this one keeps the cgroup populated, and is not listed.
+  Program unlisted(child({"cat"}));
+  ASSERT_TRUE(std::ofstream(*cgroup + "/cgroup.procs") << unlisted.pid() << std::flush);
+  std::filesystem::permissions(*cgroup + "/cgroup.procs", std::filesystem::perms::owner_write);
+
+  ASSERT_TRUE(range.close_input());
+  await(range, Event::exit);
+  EXPECT_EQ(range.wait({.timeout = 100ms}).state, State::running);
+  unlisted.close_input();
+  EXPECT_EQ(unlisted.wait().exit_code, 0);
+  const Status status = await(range);
+  EXPECT_TRUE(proven_empty(status, State::completed));
+  EXPECT_EQ(status.cause, std::nullopt);
 }
 
 /// For its lifetime an ordinary user can make no cgroup.

@@ -39,8 +39,8 @@ class Install(TestCase):
         return app
 
     def expect(self, app, line):
-        self.assertTrue(select.select([app.stdout], [], [], PATIENCE)[0])
-        if (heard := app.stdout.readline()) != line:
+        heard = app.stdout.readline() if select.select([app.stdout], [], [], PATIENCE)[0] else "(silence)\n"
+        if heard != line:
             app.kill()
             self.fail(heard + app.stderr.read())
 
@@ -150,8 +150,9 @@ class Install(TestCase):
 
     def test_a_signal_handler_may_spawn(self):
         code = """
-            children = []
-            signal.signal(signal.SIGCHLD, lambda *_: len(children) < 100 and children.append(subprocess.Popen("true")))
+            # A child can end before Popen has returned, so the handlers nest as deep as they have turns.
+            children, turns = [], iter(range(50, 0, -1))
+            signal.signal(signal.SIGCHLD, lambda *_: next(turns, 0) and children.append(subprocess.Popen("true")))
             while len(children) < 100:
                 children.append(subprocess.Popen("true"))
             print("done")

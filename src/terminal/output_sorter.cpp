@@ -126,15 +126,21 @@ std::optional<std::size_t> OutputSorter::remove_echo(std::vector<std::string>& l
 std::string OutputSorter::take_repainted_line() {
   const std::size_t erasure = held_.rfind("\x1b[J");
   if (erasure == std::string::npos || typed_lines_.size() < 2) return {};
-  const auto lines = lines_of(render(std::string_view(held_).substr(erasure), size_));
-  const auto echo = std::ranges::find_if(lines, [&](const std::string& line) {
-    return std::any_of(typed_lines_.begin(), typed_lines_.end() - 1, [&](const std::string& typed) {
-      return !is_blank(typed) && text::contains(line, text::trim(typed));
-    });
-  });
-  if (echo == lines.end()) return {};
-  held_.resize(erasure);
-  return text::join(std::span(echo + 1, lines.end()), "");
+  auto lines = lines_of(render(std::string_view(held_).substr(erasure), size_));
+  for (auto line = lines.begin(); line != lines.end(); ++line) {
+    for (const std::string& typed : std::span(typed_lines_).first(typed_lines_.size() - 1)) {
+      const std::string_view sent = text::trim(typed);
+      if (sent.empty() || !text::contains(*line, sent)) continue;
+      line->erase(0,
+                  (text::trim(*line).ends_with(sent) ? line->rfind(sent) : line->find(sent)) + sent.size());
+      // A job's line can come before the shell has ended this one.
+      if (const auto line_end = std::find_if(line, lines.end(), is_blank); line_end != lines.end())
+        line_end->clear();
+      held_.resize(erasure);
+      return text::join(lines, "");
+    }
+  }
+  return {};
 }
 
 void OutputSorter::on_command_start(Echo echo) {

@@ -26,5 +26,26 @@ TEST(OutputSorter, KeepsABackgroundJobsLinesInOrderAroundAPrompt) {
   EXPECT_EQ(output, "one\ntwo\nthree\n");
 }
 
+TEST(OutputSorter, KeepsABackgroundJobsLineWhereverItMeetsARepaintedCommand) {
+  constexpr screen::Size size{80, 24};
+  const auto sorted = [&](std::string_view repainted) {
+    std::string output;
+    Transcript transcript(size, [&](std::string_view text) { output += text; });
+    OutputSorter sorter(transcript, [] { return true; });
+    sorter.on_prompt_due();
+    sorter.on_prompt_ready(OutputSorter::Editor::untouched);
+    sorter.on_typed("make\r");
+    sorter.on_output("make\r\x1b[J" + std::string(repainted), {}, size);
+    sorter.on_command_start(OutputSorter::Echo::has_come);
+    transcript.flush();
+    return output;
+  };
+  EXPECT_EQ(sorted("~/cmake> make\r\n"), "");
+  EXPECT_EQ(sorted("job\r\n> make\r\n"), "job\n");
+  EXPECT_EQ(sorted("> job\r\nmake\r\n"), "> job\n");
+  EXPECT_EQ(sorted("> makejob makes\r\n\r\n"), "job makes\n");
+  EXPECT_EQ(sorted("> make\r\njob\r\n"), "job\n");
+}
+
 }  // namespace
 }  // namespace paddock::terminal

@@ -59,6 +59,25 @@ bool remove_pieces(std::span<std::string> lines, std::string_view echo, int& tri
   return false;
 }
 
+/// What a background job has added to the repaint of `sent`, which is in one of these lines. The shell writes
+/// the prompt, the command and the line end one by one, so a job's line can come after either of the first
+/// two.
+std::string without_repaint(std::vector<std::string> lines, std::string_view sent) {
+  auto echo = std::ranges::find_if(lines, [&](const auto& line) { return text::trim(line).ends_with(sent); });
+  if (echo == lines.end())
+    echo = std::ranges::find_if(lines, [&](const auto& line) { return text::contains(line, sent); });
+  const bool was_parted_from_prompt = text::trim(*echo).starts_with(sent);
+  const auto late_line_end = std::find_if(echo, lines.end(), is_blank);
+  if (late_line_end != lines.end()) {
+    echo->erase(0, echo->find(sent) + sent.size());
+    late_line_end->clear();
+  } else {
+    echo->erase(0, echo->rfind(sent) + sent.size());
+    if (is_blank(*echo) || echo->starts_with(' ')) echo->clear();  // It is a prompt on the right.
+  }
+  return text::join(std::span(was_parted_from_prompt ? lines.begin() : echo, lines.end()), "");
+}
+
 }  // namespace
 
 void OutputSorter::on_output(std::string_view bytes, screen::Position cursor, screen::Size size) {
@@ -126,21 +145,15 @@ std::optional<std::size_t> OutputSorter::remove_echo(std::vector<std::string>& l
 std::string OutputSorter::take_repainted_line() {
   const std::size_t erasure = held_.rfind("\x1b[J");
   if (erasure == std::string::npos || typed_lines_.size() < 2) return {};
-  auto lines = lines_of(render(std::string_view(held_).substr(erasure), size_));
-  for (auto line = lines.begin(); line != lines.end(); ++line) {
-    for (const std::string& typed : std::span(typed_lines_).first(typed_lines_.size() - 1)) {
-      const std::string_view sent = text::trim(typed);
-      if (sent.empty() || !text::contains(*line, sent)) continue;
-      line->erase(0,
-                  (text::trim(*line).ends_with(sent) ? line->rfind(sent) : line->find(sent)) + sent.size());
-      // A job's line can come before the shell has ended this one.
-      if (const auto line_end = std::find_if(line, lines.end(), is_blank); line_end != lines.end())
-        line_end->clear();
-      held_.resize(erasure);
-      return text::join(lines, "");
-    }
+  const std::string painted = render(std::string_view(held_).substr(erasure), size_);
+  std::string_view sent;
+  for (const std::string& typed : std::span(typed_lines_).first(typed_lines_.size() - 1)) {
+    const std::string_view line = text::trim(typed);
+    if (line.size() > sent.size() && text::contains(painted, line)) sent = line;
   }
-  return {};
+  if (sent.empty()) return {};
+  held_.resize(erasure);
+  return without_repaint(lines_of(painted), sent);
 }
 
 void OutputSorter::on_command_start(Echo echo) {

@@ -53,7 +53,7 @@ class OutputSorter {
   /// Takes the echo out of the lines, and answers with the index of the first line after it.
   std::optional<std::size_t> remove_echo(std::vector<std::string>& lines);
   /// A theme may erase an accepted line, and paint it again behind another prompt. This takes that out of
-  /// what is held, and answers with the rest of the text since the erasure.
+  /// what is held, and answers with what others have printed since the erasure.
   std::string take_repainted_line();
   bool end_editing_without_command();
   void pass_on(std::string_view text);

@@ -42,6 +42,7 @@ class InputEstimate final : public work::Condition, public std::enable_shared_fr
       : session_(std::move(session)),
         // Type-ahead behind a short command is no mistake.
         time_to_read_(std::max<Duration>(wait / 3, std::chrono::seconds(2))),
+        outlasts_quiet_time_(wait > quiet_time),
         timer_(session_->context.loop),
         subscription_(session_->changed.subscribe([this] {
           changed_at_ = os::Clock::now();
@@ -108,7 +109,8 @@ class InputEstimate final : public work::Condition, public std::enable_shared_fr
                        (!session.keyboard_->ends_with_escape() || silence >= time_to_act_on_escape);
     // On a busy machine samples are slow and far apart. Silence must not overtake what they are about to
     // show.
-    const bool is_quiet = samples_waiting_ == 0 && silence - os::since(taken_at) >= quiet_time;
+    const bool is_quiet =
+        outlasts_quiet_time_ && samples_waiting_ == 0 && silence - os::since(taken_at) >= quiet_time;
     if (!waits && !(is_quiet && silence_ends_it(sample))) return std::nullopt;
     if (watch != nullptr) {
       // The command has ended, and only an unfinished line was typed ahead of its prompt.
@@ -141,6 +143,7 @@ class InputEstimate final : public work::Condition, public std::enable_shared_fr
   bool follows_send_ = !session_->waiting_send_.expired();
   bool had_unread_output_ = !follows_send_ && session_->has_unread_output();
   Duration time_to_read_;
+  bool outlasts_quiet_time_;  ///< A shorter wait can seem quiet only by a race with its own deadline.
   os::Timer timer_;
   Notifier::Subscription subscription_;
   os::Clock::time_point began_at_ = os::Clock::now();

@@ -59,21 +59,27 @@ bool remove_pieces(std::span<std::string> lines, std::string_view echo, int& tri
   return false;
 }
 
-/// What a background job has added to the repaint of `sent`, which is in one of these lines. The shell writes
-/// the prompt, the command and the line end one by one, so a job's line can come after either of the first
-/// two.
-std::string without_repaint(std::vector<std::string> lines, std::string_view sent) {
-  auto echo = std::ranges::find_if(lines, [&](const auto& line) { return text::trim(line).ends_with(sent); });
+/// What a background job has added to the repaint of `sent`, which is in one of these lines. The shell makes
+/// three writes: the erasure with the whole prompt, the command, and the line end. A job's text can follow
+/// each of them.
+std::string without_repaint(std::vector<std::string> lines, std::string_view sent, screen::Size size) {
+  const auto may_be_echo = [&](const std::string& line) {
+    return text::contains(" " + line, " " + std::string(sent));
+  };
+  if (std::ranges::count_if(lines, may_be_echo) > 1) return text::join(lines, "");
+  auto echo = std::ranges::find_if(lines, may_be_echo);
   if (echo == lines.end())
     echo = std::ranges::find_if(lines, [&](const auto& line) { return text::contains(line, sent); });
   const bool was_parted_from_prompt = text::trim(*echo).starts_with(sent);
   const auto late_line_end = std::find_if(echo, lines.end(), is_blank);
-  if (late_line_end != lines.end()) {
-    echo->erase(0, echo->find(sent) + sent.size());
+  const bool is_ended = late_line_end == lines.end();
+  const bool reaches_margin = std::ssize(*echo) >= size.cols;
+  echo->erase(0, (is_ended ? echo->rfind(sent) : echo->find(sent)) + sent.size());
+  const bool is_right_prompt = is_ended && reaches_margin && echo->starts_with("  ");
+  if (is_blank(*echo) || is_right_prompt) {
+    echo->clear();
+  } else if (!is_ended) {
     late_line_end->clear();
-  } else {
-    echo->erase(0, echo->rfind(sent) + sent.size());
-    if (is_blank(*echo) || echo->starts_with(' ')) echo->clear();  // It is a prompt on the right.
   }
   return text::join(std::span(was_parted_from_prompt ? lines.begin() : echo, lines.end()), "");
 }
@@ -142,26 +148,31 @@ std::optional<std::size_t> OutputSorter::remove_echo(std::vector<std::string>& l
   return best->line + 1;
 }
 
-std::string OutputSorter::take_repainted_line() {
+std::optional<std::string> OutputSorter::take_repainted_line() {
   const std::size_t erasure = held_.rfind("\x1b[J");
-  if (erasure == std::string::npos || typed_lines_.size() < 2) return {};
+  if (erasure == std::string::npos || typed_lines_.size() < 2) return std::nullopt;
   const std::string painted = render(std::string_view(held_).substr(erasure), size_);
-  std::string_view sent;
-  for (const std::string& typed : std::span(typed_lines_).first(typed_lines_.size() - 1)) {
-    const std::string_view line = text::trim(typed);
-    if (line.size() > sent.size() && text::contains(painted, line)) sent = line;
-  }
-  if (sent.empty()) return {};
+  const auto size_shown = [&](std::string_view typed) {
+    return text::contains(painted, text::trim(typed)) ? text::trim(typed).size() : 0;
+  };
+  const auto sent = std::ranges::max_element(typed_lines_.begin(), typed_lines_.end() - 1, {}, size_shown);
+  if (size_shown(*sent) == 0) return std::nullopt;
   held_.resize(erasure);
-  return without_repaint(lines_of(painted), sent);
+  typed_lines_.erase(typed_lines_.begin(), sent);  // Earlier programs have read those.
+  return without_repaint(lines_of(painted), text::trim(typed_lines_.front()), size_);
 }
 
 void OutputSorter::on_command_start(Echo echo) {
   drawing_.reset();
-  const std::string after_repaint = take_repainted_line();
+  const auto after_repaint = take_repainted_line();
   auto lines = take_held_lines();
+  if (after_repaint) {
+    // The erasure ends the first echo, in place of the shell's line end.
+    if (!lines.empty() && !lines.back().ends_with('\n')) lines.back() += '\n';
+    lines.emplace_back();
+  }
   remove_echo(lines);
-  lines.push_back(after_repaint);
+  lines.push_back(after_repaint.value_or(""));
   if (echo == Echo::has_come && may_have_others_()) pass_on(text::join(lines, ""));
   transcript_.break_off();
   stretch_ = echo == Echo::is_next ? Stretch::echo : Stretch::command;

@@ -54,7 +54,7 @@ class OutputSorter {
   std::optional<std::size_t> remove_echo(std::vector<std::string>& lines);
   /// A theme may erase an accepted line, and paint it again behind another prompt. This takes that out of
   /// what is held, and answers with what others have printed since the erasure.
-  std::string take_repainted_line();
+  std::optional<std::string> take_repainted_line();
   bool end_editing_without_command();
   void pass_on(std::string_view text);
   void pass_on_unfamiliar(std::string_view text);

@@ -255,6 +255,13 @@ test('a prompt that redraws the accepted line does not pass for output', async (
   }
 });
 
+test('nor do the other lines and the right side of such a prompt, beside a background job', async (t) => {
+  const rc = `sleep 60 &!
+    stamp() { PROMPT=$'top %~\\n> ' RPROMPT='at %*'; zle .reset-prompt; zle -R }; zle -N zle-line-finish stamp`;
+  const shell = await openShell(t, 'zsh', { rc });
+  assert.equal((await shell.send('echo BUILT')).output, 'BUILT\n');
+});
+
 test('opening waits out a start-up file that prints and changes the modes', async (t) => {
   const shell = await openShell(t, 'zsh', { rc: 'echo hi; stty -icanon; sleep 1.5; stty icanon' });
   assert.equal(shell.opened.wait, 'finished');

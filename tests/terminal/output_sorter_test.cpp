@@ -26,28 +26,41 @@ TEST(OutputSorter, KeepsABackgroundJobsLinesInOrderAroundAPrompt) {
   EXPECT_EQ(output, "one\ntwo\nthree\n");
 }
 
-TEST(OutputSorter, KeepsABackgroundJobsLineWhereverItMeetsARepaintedCommand) {
+/// The output once a theme has erased the echo of `make` and repainted it, beside a background job.
+std::string after_repaint(std::string_view repainted, std::string_view echo = "make\r") {
   constexpr screen::Size size{80, 24};
-  const auto sorted = [&](std::string_view repainted) {
-    std::string output;
-    Transcript transcript(size, [&](std::string_view text) { output += text; });
-    OutputSorter sorter(transcript, [] { return true; });
-    sorter.on_prompt_due();
-    sorter.on_prompt_ready(OutputSorter::Editor::untouched);
-    sorter.on_typed("y\rmake\r");
-    sorter.on_output("make\r\x1b[J" + std::string(repainted), {}, size);
-    sorter.on_command_start(OutputSorter::Echo::has_come);
-    transcript.flush();
-    return output;
-  };
-  EXPECT_EQ(sorted("~/cmake> make\r\n"), "");
-  EXPECT_EQ(sorted("~/src\r\nready> make      12:00\r\n"), "");
-  EXPECT_EQ(sorted("~/cmake> make      12:00\r\n"), "");
-  EXPECT_EQ(sorted("> make: done\r\nmake\r\n"), "> make: done\n");
-  EXPECT_EQ(sorted("> make50%\r\n"), "50%\n");
-  EXPECT_EQ(sorted("> job\r\nmake\r\n"), "> job\n");
-  EXPECT_EQ(sorted("> makejob makes\r\n\r\n"), "job makes\n");
-  EXPECT_EQ(sorted("> make\r\njob\r\n"), "job\n");
+  std::string output;
+  Transcript transcript(size, [&](std::string_view text) { output += text; });
+  OutputSorter sorter(transcript, [] { return true; });
+  sorter.on_prompt_due();
+  sorter.on_prompt_ready(OutputSorter::Editor::untouched);
+  sorter.on_typed("y\rmake\r");  // The first line answered an earlier program.
+  sorter.on_output(std::string(echo) + "\x1b[J" + std::string(repainted), {}, size);
+  sorter.on_command_start(OutputSorter::Echo::has_come);
+  transcript.flush();
+  return output;
+}
+
+TEST(OutputSorter, LeavesOutWhatAThemePaintsAroundACommand) {
+  EXPECT_EQ(after_repaint("~/cmake> make\r\n"), "");
+  EXPECT_EQ(after_repaint("~/cmake\r\nready> make\x1b[64Cmain\r\n"), "");
+  EXPECT_EQ(after_repaint("~/src\r\n>make\r\n"), "");
+}
+
+TEST(OutputSorter, KeepsABackgroundJobsTextWhereverItMeetsARepaintedCommand) {
+  EXPECT_EQ(after_repaint("> make\r\ntwo\r\n", "makeone\r\n\x1b[A"), "one\ntwo\n");
+  EXPECT_EQ(after_repaint("> job\r\nmake\r\n"), "> job\n");
+  EXPECT_EQ(after_repaint("> job\r\n make\r\n"), "> job\n");  // The space keeps it out of the history.
+  EXPECT_EQ(after_repaint("> make50%\r\n"), "50%\n");
+  EXPECT_EQ(after_repaint("> make  5%\r\n"), "  5%\n");
+  EXPECT_EQ(after_repaint("> makejob makes\r\n\r\n"), "job makes\n");
+  EXPECT_EQ(after_repaint("> make\r\nran cmake\r\n"), "ran cmake\n");
+  EXPECT_EQ(after_repaint("> make\r\none\r\n\r\ntwo\r\n"), "one\n\ntwo\n");
+}
+
+TEST(OutputSorter, KeepsBothOfTwoLinesThatMayBeTheRepaintedCommand) {
+  EXPECT_EQ(after_repaint("> make: done\r\nmake\r\n"), "> make: done\nmake\n");
+  EXPECT_EQ(after_repaint("> make\r\nrunning make\r\n"), "> make\nrunning make\n");
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "os/process/proc_linux.hpp"
 #include "os/process/signal_posix.hpp"
+#include "os/process/traces.hpp"
 
 namespace paddock::containment {
 

@@ -11,6 +11,7 @@
 #include "containment/children_posix.hpp"
 #include "os/process/proc_linux.hpp"
 #include "os/process/signal_posix.hpp"
+#include "os/process/traces.hpp"
 #include "os/system/clock.hpp"
 #include "os/system/error.hpp"
 

@@ -48,17 +48,22 @@ class Remains {
 
   bool is_in_grace() { return !look().empty() && os::Clock::now() < kill_at_; }
 
-  void kill(os::Clock::time_point give_up_at) {
-    for (bool is_first_look = true;; is_first_look = false) {
-      const os::ProcessTable members = look();
-      if (!spared_.any() && record().spared.empty()) {
-        os::kill_newborn({record().held.keeper.pid, record().held.plan.token});
-        view_.kill();
-      }
-      for (const os::ProcessEntry& member : members) os::send(member.id, {os::Signal::kill});
-      if ((members.empty() && !is_first_look) || os::Clock::now() > give_up_at) break;
-      std::this_thread::sleep_for(Duration(1));
+  /// False once nothing can be left.
+  bool kill() {
+    const os::Pid newest_before = os::newest_pid();
+    const os::ProcessTable members = look();
+    const bool takes_all = !spared_.any() && record().spared.empty();
+    if (takes_all) {
+      os::kill_newborn({record().held.keeper.pid, record().held.plan.token});
+      view_.kill();
     }
+    for (const os::ProcessEntry& member : members) os::send(member.id, {os::Signal::kill});
+    // A chain in which each forks and exits can slip through a look, but only by taking new pids.
+    const bool may_hide_a_chain = takes_all && record().held.plan.path.empty();
+    return !members.empty() || (may_hide_a_chain && os::newest_pid() != newest_before);
+  }
+
+  void remove() {
     containment::remove_boundary(record().held.plan);
     file_.remove();
   }
@@ -107,7 +112,11 @@ void sweep() {
   while (std::ranges::count_if(abandoned, &Remains::is_in_grace) != 0)
     std::this_thread::sleep_for(Duration(5));
   const auto give_up_at = os::from_now(time_to_be_swept);
-  for (Remains& remains : abandoned) remains.kill(give_up_at);
+  // The first round may kill what its own look has missed, so it is never the last.
+  for (Remains& remains : abandoned) remains.kill();
+  while (std::ranges::count_if(abandoned, &Remains::kill) != 0 && os::Clock::now() < give_up_at)
+    std::this_thread::sleep_for(Duration(1));
+  for (Remains& remains : abandoned) remains.remove();
   // Before a cgroup is killed whole, since podman may be in it. And after, for the watchers that were.
   engine::sweep();
   if (containment::sweep_abandoned()) engine::sweep();

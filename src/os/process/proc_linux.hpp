@@ -28,8 +28,6 @@ bool are_descendants_cheap();
 
 std::set<std::uint64_t> socket_inodes(const ProcessId& process);
 
-/// The pid that was given out last, or 0 if that is not known.
-Pid newest_pid();
 /// A chain in which each process forks and exits is always one step ahead of a reading of the table. Looking
 /// at a pid is far quicker than a fork, though, so those given out since the reading began can be caught up
 /// with. They are taken in order: once a link is seen dead, the next is sure to be there to see.

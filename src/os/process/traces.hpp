@@ -60,6 +60,8 @@ struct Marked {
 /// it has at least one link.
 std::vector<Marked> marked_processes(std::uint64_t since);
 
+/// The pid that was given out last, or 0 if that is not known.
+Pid newest_pid();
 /// Kills those among the very newest processes that wear it. A chain in which each forks and exits at once
 /// has moved on by the time that a whole snapshot has been judged.
 void kill_newborn(Mark mark);

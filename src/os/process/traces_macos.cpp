@@ -45,6 +45,8 @@ bool put_wardens_mark(Pid /*pid*/, Mark /*mark*/) { return false; }
 std::optional<Mark> wardens_mark_on(Pid /*pid*/) { return std::nullopt; }
 std::vector<Pid> children_of_thread(Pid /*pid*/, ThreadNumber /*thread*/) { return {}; }
 bool has_ended(Pid /*pid*/, ThreadNumber /*thread*/) { return false; }
+Pid newest_pid() { return 0; }
+
 void kill_newborn(Mark /*mark*/) {}
 
 std::vector<Marked> marked_processes(std::uint64_t since) {

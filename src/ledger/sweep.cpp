@@ -14,7 +14,8 @@
 namespace paddock::ledger {
 namespace {
 
-/// For all abandoned ranges together. What outlasts it is asleep in the kernel, with a KILL pending.
+/// For all abandoned ranges together. It runs out for a process that is asleep in the kernel with a KILL
+/// pending, or where pids are given out without a pause.
 constexpr Duration time_to_be_swept{500};
 
 /// What is left of a range whose keeper is dead.
@@ -50,15 +51,15 @@ class Remains {
 
   /// False once nothing can be left.
   bool kill() {
-    const os::Pid newest_before = os::newest_pid();
     const os::ProcessTable members = look();
+    const os::Pid newest_before = os::newest_pid();  // The look may have taken one for a thread.
     const bool takes_all = !spared_.any() && record().spared.empty();
     if (takes_all) {
       os::kill_newborn({record().held.keeper.pid, record().held.plan.token});
       view_.kill();
     }
     for (const os::ProcessEntry& member : members) os::send(member.id, {os::Signal::kill});
-    // A chain in which each forks and exits can slip through a look, but only by taking new pids.
+    // A chain in which each forks and exits can slip through those kills, but only by taking new pids.
     const bool may_hide_a_chain = takes_all && record().held.plan.path.empty();
     return !members.empty() || (may_hide_a_chain && os::newest_pid() != newest_before);
   }

@@ -38,7 +38,7 @@ async function instructions(session) {
 const closeChat = {
   claude: (window) => window.enter('/clear'),
   codex: (window) => window.enter('/new'),
-  gemini: (window) => window.enter('/clear'),
+  gemini: (window) => window.tellHost('/clear'),
   async opencode(window) {
     await window.enter('/sessions');
     await window.shows(/delete/);
@@ -197,7 +197,7 @@ if (name === 'claude') {
   test('claude: Esc spares the tmux server of a command, and --remove leaves the open window its shell', async (t) => {
     const session = await connected(t);
     session.model.steps = [host.shell('TMUX= tmux new -d sleep 651; setsid -f sleep 652; tail -f /dev/null')];
-    await session.window.enter('request-0');
+    await session.window.tellHost('request-0');
     await allRunning(['sleep 651', 'sleep 652', 'tail -f /dev/null']);
     session.window.press('Escape');
     await noneRunning(['sleep 652', 'tail -f /dev/null', 'paddock-shell']);

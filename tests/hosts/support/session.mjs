@@ -161,7 +161,7 @@ export class Session {
   async perform(calls, meanwhile = async () => {}) {
     const words = `Finished-${++this.#requests}`;
     this.model.steps = [...calls, { text: words }];
-    await this.window.enter(`request-${this.#requests}`);
+    await this.window.tellHost(`request-${this.#requests}`);
     await meanwhile();
     await this.window.shows(new RegExp(words));
     return this.model.turns.at(-1).results.slice(-calls.length);
@@ -175,7 +175,7 @@ export class Session {
 
   /** Resolves to the host's exit status. */
   async quit() {
-    await this.window.enter(host.quit);
+    await this.window.tellHost(host.quit);
     // Claude Code asks first, if it has background work.
     const asks = (screen) => screen.includes('to confirm');
     await this.window.until((screen) => asks(screen) || this.window.nextPrompt.test(screen), 'the end of the host');

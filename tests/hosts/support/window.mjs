@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { name } from './hosts.mjs';
 import { listing } from './processes.mjs';
 import { until } from './until.mjs';
 
@@ -62,6 +63,22 @@ export class Window {
   /** A host would take an Enter that came with the text, or right after a character, for part of a paste. */
   async enter(line) {
     await this.type(line);
+    this.press('C-e', 'Enter');
+  }
+
+  /**
+   * As `enter`, for the host's own prompt. Gemini CLI draws text before its key handler knows of it, and drops an Enter
+   * that comes in between. The handler knows by the next drawing, which a move of the cursor brings about.
+   */
+  async tellHost(line) {
+    if (name !== 'gemini') return this.enter(line);
+    await this.type(line);
+    const drawing = () => this.#tmux('capture-pane', '-p', '-e', ';', 'display', '-p', '#{cursor_x}');
+    for (const key of ['Left', 'C-e']) {
+      const before = drawing();
+      this.press(key);
+      await this.until(() => drawing() !== before, `a drawing after ${key}`);
+    }
     this.press('C-e', 'Enter');
   }
 

@@ -1,6 +1,7 @@
 #include "terminal/output_sorter.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <span>
 #include <utility>
 
@@ -59,24 +60,52 @@ bool remove_pieces(std::span<std::string> lines, std::string_view echo, int& tri
   return false;
 }
 
+void remove_pieces(std::span<std::string> lines, std::string_view echo) {
+  int tries_left = 10'000;
+  remove_pieces(lines, echo, tries_left);
+}
+
+/// For an echo of which nothing ends a line. Most often a job's line has followed all of it.
+void remove_overrun_echo(std::span<std::string> lines, std::string_view echo) {
+  const auto begins_with_it = [&](const std::string& line) { return line.starts_with(echo); };
+  const auto candidates = std::ranges::count_if(lines, begins_with_it);
+  if (candidates == 0) remove_pieces(lines, echo);
+  if (candidates == 1) std::ranges::find_if(lines, begins_with_it)->erase(0, echo.size());
+}
+
+/// Where `sent` ends, for each place in the line at which a prompt may have come before it.
+std::vector<std::size_t> ends_of_command(std::string_view line, std::string_view sent) {
+  std::vector<std::size_t> ends;
+  for (std::size_t at = line.find(sent); at != std::string_view::npos; at = line.find(sent, at + 1)) {
+    const auto before = static_cast<unsigned char>(at == 0 ? ' ' : line[at - 1]);
+    if (std::isalnum(before) == 0 && before != '/') ends.push_back(at + sent.size());
+  }
+  return ends;
+}
+
 /// What a background job has added to the repaint of `sent`, which is in one of these lines. The shell makes
 /// three writes: the erasure with the whole prompt, the command, and the line end. A job's text can follow
 /// each of them.
 std::string without_repaint(std::vector<std::string> lines, std::string_view sent, screen::Size size) {
-  const auto may_be_echo = [&](const std::string& line) {
-    return text::contains(" " + line, " " + std::string(sent));
-  };
+  const auto may_be_echo = [&](const std::string& line) { return !ends_of_command(line, sent).empty(); };
   if (std::ranges::count_if(lines, may_be_echo) > 1) return text::join(lines, "");
   auto echo = std::ranges::find_if(lines, may_be_echo);
   if (echo == lines.end())
     echo = std::ranges::find_if(lines, [&](const auto& line) { return text::contains(line, sent); });
+  auto ends = ends_of_command(*echo, sent);
+  if (ends.empty()) ends.push_back(echo->find(sent) + sent.size());
+
   const bool was_parted_from_prompt = text::trim(*echo).starts_with(sent);
   const auto late_line_end = std::find_if(echo, lines.end(), is_blank);
   const bool is_ended = late_line_end == lines.end();
-  const bool reaches_margin = std::ssize(*echo) >= size.cols;
-  echo->erase(0, (is_ended ? echo->rfind(sent) : echo->find(sent)) + sent.size());
-  const bool is_right_prompt = is_ended && reaches_margin && echo->starts_with("  ");
-  if (is_blank(*echo) || is_right_prompt) {
+  const bool may_have_right_prompt = std::ssize(*echo) >= size.cols;
+  const auto is_last_but_for_prompt = [&](std::size_t end) {
+    const std::string_view rest = std::string_view(*echo).substr(end);
+    return is_blank(rest) || (may_have_right_prompt && rest.starts_with(' '));
+  };
+  const bool is_alone = is_ended && std::ranges::any_of(ends, is_last_but_for_prompt);
+  echo->erase(0, ends.front());
+  if (is_alone || is_blank(*echo)) {
     echo->clear();
   } else if (!is_ended) {
     late_line_end->clear();
@@ -141,8 +170,12 @@ std::optional<std::size_t> OutputSorter::remove_echo(std::vector<std::string>& l
   std::string& line = lines[best->line];
   line.resize(line.find_last_not_of(" \t\r\n") + 1 - best->size);  // A job's unfinished line stays.
   if (is_blank(line)) line.clear();
-  int tries_left = 10'000;
-  remove_pieces(std::span(lines).first(best->line), sent.substr(0, sent.size() - best->size), tries_left);
+  const auto earlier = std::span(lines).first(best->line);
+  if (best->size == 0) {
+    remove_overrun_echo(earlier, sent);
+  } else {
+    remove_pieces(earlier, sent.substr(0, sent.size() - best->size));
+  }
   typed_lines_.erase(typed_lines_.begin(),
                      typed_lines_.begin() + static_cast<std::ptrdiff_t>(best->typed) + 1);
   return best->line + 1;

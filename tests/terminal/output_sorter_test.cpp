@@ -45,6 +45,10 @@ TEST(OutputSorter, LeavesOutWhatAThemePaintsAroundACommand) {
   EXPECT_EQ(after_repaint("~/cmake> make\r\n"), "");
   EXPECT_EQ(after_repaint("~/cmake\r\nready> make\x1b[64Cmain\r\n"), "");
   EXPECT_EQ(after_repaint("~/src\r\n>make\r\n"), "");
+  EXPECT_EQ(after_repaint("~/make\r\n> make\r\n"), "");
+  EXPECT_EQ(after_repaint("on makefiles > make\r\n"), "");
+  EXPECT_EQ(after_repaint("> make\x1b[60C~/cmake/build\r\n"), "");
+  EXPECT_EQ(after_repaint(std::string(68, '-') + "> make main\r\n"), "");
 }
 
 TEST(OutputSorter, KeepsABackgroundJobsTextWhereverItMeetsARepaintedCommand) {
@@ -56,11 +60,19 @@ TEST(OutputSorter, KeepsABackgroundJobsTextWhereverItMeetsARepaintedCommand) {
   EXPECT_EQ(after_repaint("> makejob makes\r\n\r\n"), "job makes\n");
   EXPECT_EQ(after_repaint("> make\r\nran cmake\r\n"), "ran cmake\n");
   EXPECT_EQ(after_repaint("> make\r\none\r\n\r\ntwo\r\n"), "one\n\ntwo\n");
+  EXPECT_EQ(after_repaint("> makerunning cmake\r\n"), "running cmake\n");
+}
+
+TEST(OutputSorter, CutsNoLetterOutOfAJobsLinesThatFollowTheEcho) {
+  EXPECT_EQ(after_repaint("> make\r\n", "makeone\r\nerror: x\r\n"), "one\nerror: x\n");
+  EXPECT_EQ(after_repaint("> make\r\n", "makeone\r\nmake: done\r\n"), "makeone\nmake: done\n");
+  EXPECT_EQ(after_repaint("> make\r\n", "maone\r\nketwo\r\n"), "one\ntwo\n");
 }
 
 TEST(OutputSorter, KeepsBothOfTwoLinesThatMayBeTheRepaintedCommand) {
   EXPECT_EQ(after_repaint("> make: done\r\nmake\r\n"), "> make: done\nmake\n");
   EXPECT_EQ(after_repaint("> make\r\nrunning make\r\n"), "> make\nrunning make\n");
+  EXPECT_EQ(after_repaint(">make\r\nrunning make\r\n"), ">make\nrunning make\n");
 }
 
 }  // namespace

@@ -101,7 +101,7 @@ std::string without_repaint(std::vector<std::string> lines, std::string_view sen
   const bool may_have_right_prompt = std::ssize(*echo) >= size.cols;
   const auto is_last_but_for_prompt = [&](std::size_t end) {
     const std::string_view rest = std::string_view(*echo).substr(end);
-    return is_blank(rest) || (may_have_right_prompt && rest.starts_with(' '));
+    return is_blank(rest) || (may_have_right_prompt && rest.starts_with("  "));
   };
   const bool is_alone = is_ended && std::ranges::any_of(ends, is_last_but_for_prompt);
   echo->erase(0, ends.front());

@@ -48,7 +48,6 @@ TEST(OutputSorter, LeavesOutWhatAThemePaintsAroundACommand) {
   EXPECT_EQ(after_repaint("~/make\r\n> make\r\n"), "");
   EXPECT_EQ(after_repaint("on makefiles > make\r\n"), "");
   EXPECT_EQ(after_repaint("> make\x1b[60C~/cmake/build\r\n"), "");
-  EXPECT_EQ(after_repaint(std::string(68, '-') + "> make main\r\n"), "");
 }
 
 TEST(OutputSorter, KeepsABackgroundJobsTextWhereverItMeetsARepaintedCommand) {
@@ -61,6 +60,14 @@ TEST(OutputSorter, KeepsABackgroundJobsTextWhereverItMeetsARepaintedCommand) {
   EXPECT_EQ(after_repaint("> make\r\nran cmake\r\n"), "ran cmake\n");
   EXPECT_EQ(after_repaint("> make\r\none\r\n\r\ntwo\r\n"), "one\n\ntwo\n");
   EXPECT_EQ(after_repaint("> makerunning cmake\r\n"), "running cmake\n");
+}
+
+TEST(OutputSorter, DoesNotTakeAJobsTextInALongLineForARightPrompt) {
+  const std::string progress = " 45% " + std::string(75, '#');
+  EXPECT_EQ(after_repaint("> make" + progress + "\r\nnext\r\n"), progress + "\nnext\n");
+  EXPECT_EQ(after_repaint(std::string(68, '-') + "> make done\r\n"), " done\n");
+  const std::string prompt = "via make 4.3 " + std::string(60, '-') + "> ";
+  EXPECT_TRUE(after_repaint(prompt + "make50% done\r\n").ends_with("50% done\n"));
 }
 
 TEST(OutputSorter, CutsNoLetterOutOfAJobsLinesThatFollowTheEcho) {

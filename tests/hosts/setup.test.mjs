@@ -184,7 +184,7 @@ open(sys.argv[1], "w").write(f"got {terms}")
   );
   await session.perform([
     host.paddock('run', { command: `python3 ${counter} ~/job`, background: true }),
-    host.shell(`setsid -f python3 ${counter} ~/leftover >/dev/null 2>&1`),
+    host.shell(`setsid -f sh -c 'exec python3 ${counter} ~/leftover >/dev/null 2>&1' | cat`),
   ]);
   const said = () => [session.read('job'), session.read('leftover')];
   await until(() => said().every(Boolean), said);
